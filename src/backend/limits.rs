@@ -1,0 +1,46 @@
+//! The limits of one search.
+
+use crate::search::Halt;
+use crate::store::Budget;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+pub(crate) struct Limits<'a> {
+    pub budget: &'a Budget,
+    deadline: Option<Instant>,
+    most_expansions: Option<u64>,
+    expansions: crossbeam_utils::CachePadded<AtomicU64>,
+    refused: AtomicBool,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(budget: &'a Budget, deadline: Option<Instant>, most_expansions: Option<u64>) -> Self {
+        Self { budget, deadline, most_expansions, expansions: Default::default(), refused: AtomicBool::new(false) }
+    }
+
+    /// How many of `wanted` expansions are within the limit.
+    #[inline(always)]
+    pub fn grant(&self, wanted: usize) -> usize {
+        let Some(most) = self.most_expansions else { return wanted };
+        let left = most.saturating_sub(self.expansions.fetch_add(wanted as u64, Relaxed));
+        if left < wanted as u64 {
+            self.refused.store(true, Relaxed);
+        }
+        left.min(wanted as u64) as usize
+    }
+
+    /// Backends call this after every step, so a worker that was refused expansions never goes on
+    /// as if it had made them.
+    #[inline(always)]
+    pub fn check(&self) -> Result<(), Halt> {
+        if self.refused.load(Relaxed) {
+            Err(Halt::ExpansionLimit)
+        } else if self.budget.is_spent() {
+            Err(Halt::OutOfMemory)
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Halt::Timeout)
+        } else {
+            Ok(())
+        }
+    }
+}

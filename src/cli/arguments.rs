@@ -1,0 +1,78 @@
+//! The commands and their flags, made from the registry's options.
+
+use crate::experiment::child;
+use crate::options::{Kind, OptionSpec, Settings};
+use crate::registry::Registry;
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
+use std::path::PathBuf;
+
+pub(super) fn command(registry: &Registry) -> Command {
+    Command::new("parsearch")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .max_term_width(110)
+        .subcommands([solve(registry), run(), generate(registry)])
+        .subcommand(Command::new("list").about("Show what exists, and what works with what"))
+        .subcommand(Command::new(child::COMMAND).hide(true))
+}
+
+fn solve(registry: &Registry) -> Command {
+    Command::new("solve")
+        .about("Solve each instance of an input, or one board")
+        .arg(Arg::new("INPUT").help("A file, - for standard input, or a built-in set such as korf100"))
+        .arg(Arg::new("board").long("board").value_name("TEXT").help("One instance, written out"))
+        .group(ArgGroup::new("instances").args(["INPUT", "board"]).required(true))
+        .arg(Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "csv", "json"]).default_value("text").help("JSON is one object a line"))
+        .args(registry.options().iter().map(|(heading, option)| flag(option).help_heading(heading.clone())))
+        .after_help(
+            "Examples:\n  \
+             parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
+             parsearch solve korf100 --select 1-5 --algorithm hda --distribution abstract-zobrist --format csv",
+        )
+}
+
+fn run() -> Command {
+    Command::new("run")
+        .about("Run an experiment; runs that already have their rows are skipped")
+        .arg(Arg::new("CONFIG").required(true).value_parser(value_parser!(PathBuf)).help("A TOML file"))
+        .arg(Arg::new("out").long("out").value_name("DIR").value_parser(value_parser!(PathBuf)).help("The result folder [default: results/<the config's name>]"))
+        .arg(Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue).help("List the runs, and write nothing"))
+        .after_help("Example:\n  parsearch run configs/quickstart.toml")
+}
+
+fn generate(registry: &Registry) -> Command {
+    let domains = registry.domains.iter().filter_map(|domain| {
+        Some(Command::new(domain.name).about(domain.help).args(domain.generator_options().ok()?.iter().map(flag)))
+    });
+    Command::new("generate")
+        .about("Print seeded instances, in a form that solve reads")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand_value_name("DOMAIN")
+        .subcommand_help_heading("Domains")
+        .subcommands(domains)
+        .after_help("Example:\n  parsearch generate tiles --size 4x4 --walk 40 --count 20 --seed 1 > boards.csv")
+}
+
+fn flag(option: &OptionSpec) -> Arg {
+    let (value_name, choices) = match option.kind {
+        Kind::Integer { .. } => ("N", String::new()),
+        Kind::Number { .. } | Kind::Ratio => ("NUMBER", String::new()),
+        Kind::Duration => ("TIME", String::new()),
+        Kind::Bytes => ("SIZE", String::new()),
+        Kind::Choice(choices) => ("NAME", format!(": {}", choices.join(" | "))),
+        Kind::Text => ("TEXT", String::new()),
+    };
+    let default = option.default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
+    // The registry checks the values, so that a flag and a config key fail in the same words.
+    let flag = Arg::new(option.name).long(option.name.replace('_', "-")).value_name(value_name).allow_negative_numbers(true);
+    flag.help(format!("{}{choices}{default}", option.help))
+}
+
+/// The values that the command line gives to `options`.
+pub(super) fn given<'a>(matches: &ArgMatches, options: impl IntoIterator<Item = &'a OptionSpec>) -> Settings {
+    let values = options.into_iter().filter_map(|option| Some((option.name, matches.get_one::<String>(option.name)?)));
+    values.fold(Settings::new(), |settings, (name, value)| settings.with(name, value))
+}

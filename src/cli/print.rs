@@ -1,0 +1,42 @@
+//! Writing to the terminal.
+
+use crate::error::{Error, Result};
+use std::io::Write;
+
+/// Writes to standard output. False if its reader has left, as `head` does, which is no error.
+pub(super) fn out(bytes: impl AsRef<[u8]>) -> Result<bool> {
+    let mut output = std::io::stdout().lock();
+    match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Error::failure(format!("cannot write to standard output: {error}"))),
+    }
+}
+
+/// Writes a line to standard error, where a failure has nowhere to be reported.
+pub(super) fn warn(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Aligned columns, the first `left` of them flush left and the rest flush right.
+pub(super) fn columns(rows: &[Vec<String>], left: usize) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate();
+        let cells = cells.map(|(column, (cell, &width))| if column < left { format!("  {cell:<width$}") } else { format!("  {cell:>width$}") });
+        cells.collect::<String>().trim_end().replace(char::is_control, " ") + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// `1234567` as `1,234,567`.
+pub(super) fn count(value: f64) -> String {
+    let digits = format!("{value:.0}");
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub(super) fn time(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{:.2} ms", seconds * 1e3) } else { format!("{seconds:.2} s") }
+}

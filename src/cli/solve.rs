@@ -1,0 +1,111 @@
+//! `parsearch solve`.
+
+use super::{Exit, arguments, exit_on_interrupt, print};
+use crate::error::Result;
+use crate::experiment::rows::{self, Identity};
+use crate::experiment::table;
+use crate::input::Source;
+use crate::machine;
+use crate::registry::{Figures, Job, Outcome, Registry, Status};
+use clap::ArgMatches;
+use std::path::Path;
+use std::time::Instant;
+
+pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
+    exit_on_interrupt("interrupted");
+    let mut began = Instant::now();
+    let text = |name| matches.get_one::<String>(name).map(String::as_str);
+    let given = arguments::given(matches, registry.options().iter().map(|(_, option)| option));
+    let (domain, source) = match text("INPUT") {
+        None => (registry.domain(given.text("domain"))?, Source::inline("--board", text("board").unwrap_or_default())),
+        Some("-") => (registry.domain(given.text("domain"))?, Source::standard_input()?),
+        Some(input) => registry.open_input(input, Path::new(""), &given)?,
+    };
+    let settings = registry.resolve_strictly(Some(domain), &given)?;
+    let instances = domain.instances(&[source], &given)?;
+    let mut note = None;
+    for instance in &instances {
+        let problem = domain.problem(instance, &settings)?;
+        registry.check(&problem, &settings)?;
+        note = note.or(problem.note);
+    }
+
+    let set = text("INPUT").and_then(|input| Path::new(input).file_stem()?.to_str()).filter(|&stem| stem != "-").unwrap_or("boards");
+    let search = [settings.text("algorithm"), settings.text("distribution")].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let columns = rows::columns([&settings].into_iter());
+    let format = text("format").unwrap_or_default();
+    let mut reader_stays = match (format, note) {
+        ("csv", _) => print::out(table::line(&columns))?,
+        ("text", Some(note)) => print::out(format!("note: {note}\n"))?,
+        _ => true,
+    };
+    let mut exit = Exit::Success;
+    for (position, instance) in instances.into_iter().enumerate() {
+        if !reader_stays {
+            break;
+        }
+        let peak_is_own = position == 0 || machine::reset_peak_memory();
+        let job = Job { domain: domain.name.to_owned(), instance, settings: settings.clone() };
+        let mut outcome = registry.run_job(&job, began)?;
+        outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
+        let identity = Identity { set, domain: domain.name, instance: &job.instance, search: &search, settings: &settings, repeat: 0 };
+        let row = rows::row(&identity, &outcome);
+        reader_stays = match format {
+            "csv" => print::out(table::row_line(&columns, &row))?,
+            "json" => print::out(json(&columns, row, &outcome))?,
+            _ => print::out(report(job.instance.id(), &outcome))?,
+        };
+        exit = exit.and(match outcome.status {
+            Status::Solved => Exit::Success,
+            Status::Unsolvable => Exit::Unsolvable,
+            Status::Timeout | Status::OutOfMemory | Status::ExpansionLimit => Exit::Limit,
+            Status::Crashed | Status::Wrong => {
+                let cause = outcome.message.as_deref().unwrap_or_default();
+                print::warn(format_args!("error: {}: {}: {cause}", job.instance.place, outcome.status.name()));
+                Exit::Failure
+            }
+        });
+        began = Instant::now();
+    }
+    Ok(exit)
+}
+
+fn json(columns: &[String], mut row: Figures, outcome: &Outcome) -> String {
+    let mut object: Figures = columns.iter().map(|column| (column.clone(), row.remove(column).unwrap_or_default())).collect();
+    object.insert("solution".to_owned(), outcome.cost.map(|_| outcome.solution.clone()).into());
+    serde_json::Value::Object(object).to_string() + "\n"
+}
+
+fn report(id: &str, outcome: &Outcome) -> String {
+    let mut text = format!("{id}: {}", outcome.status.name());
+    if outcome.cost.is_some() {
+        text += &format!(", cost {}", table::cell(outcome.figures.get("cost")));
+    }
+    if let Some(message) = &outcome.message {
+        text += &format!(": {message}");
+    }
+    if outcome.cost.is_some() {
+        text += &format!("\n  moves: {}", if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") });
+    }
+    let ratio = |value: f64| format!("{value:.3}");
+    let memory = |bytes: f64| format!("{:.1} MiB", bytes / f64::from(1 << 20));
+    let lines: [&[(&str, &str, fn(f64) -> String)]; 2] = [
+        &[
+            ("expanded", "expanded", print::count),
+            ("generated", "generated", print::count),
+            ("search_s", "search", print::time),
+            ("peak_rss_bytes", "peak memory", memory),
+        ],
+        &[("comm_overhead", "communication overhead", ratio), ("load_balance", "load balance", ratio), ("idle_share", "idle share", ratio)],
+    ];
+    for line in lines {
+        let parts: Vec<String> = line.iter().filter_map(|(column, label, show)| Some(format!("{label} {}", show(outcome.figure(column)?)))).collect();
+        if !parts.is_empty() {
+            text += &format!("\n  {}", parts.join(", "));
+        }
+    }
+    if outcome.figures.get("oversubscribed").is_some_and(|flag| flag == true) {
+        text += "\n  more threads than cores: the time says little";
+    }
+    text + "\n"
+}

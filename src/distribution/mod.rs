@@ -1,0 +1,105 @@
+//! Work distributions for HDA*: which worker owns which state.
+
+pub(crate) mod hash;
+pub(crate) mod perfect;
+pub(crate) mod zobrist;
+
+pub use crate::domain::view::{Capability, FeatureView, Successors};
+
+use crate::domain::view::{RankView, Views};
+use crate::error::{Error, Result};
+use crate::options::{OptionSpec, Settings};
+use std::sync::Arc;
+
+/// A function from states to workers. A state is given as its packed words.
+///
+/// Duplicates are found only where one state always has one owner.
+pub trait Distribution: Send + Sync {
+    /// The owner of `state`, below [`Context::workers`].
+    fn owner(&self, state: &[u64]) -> usize;
+
+    /// Writes the owner of each successor. Override it where the parent makes that cheaper.
+    fn assign(&self, successors: &Successors<'_>, owners: &mut [u32]) {
+        for ((state, _), owner) in successors.children().zip(owners) {
+            *owner = u32::try_from(self.owner(state)).unwrap_or(u32::MAX);
+        }
+    }
+}
+
+/// What a distribution is built from: the run's settings and the domain's structure.
+pub struct Context<'a> {
+    pub(crate) workers: usize,
+    pub(crate) seed: u64,
+    pub(crate) settings: &'a Settings,
+    pub(crate) views: &'a Views,
+}
+
+impl Context<'_> {
+    /// The number of workers.
+    pub fn workers(&self) -> usize {
+        self.workers
+    }
+
+    /// The run's seed, from which any randomness must come.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The run's settings, the distribution's own options among them.
+    pub fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    /// The domain's features.
+    pub fn features(&self) -> Result<Arc<dyn FeatureView>> {
+        self.views.features.clone().ok_or_else(|| missing(Capability::Features))
+    }
+
+    pub(crate) fn ranks(&self) -> Result<Arc<dyn RankView>> {
+        self.views.ranks.clone().ok_or_else(|| missing(Capability::PerfectHash))
+    }
+
+    /// A Zobrist distribution in which features of one `group` share a key, and those of none have
+    /// no key.
+    pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
+        Ok(Box::new(zobrist::Zobrist::new(self, group)?))
+    }
+}
+
+fn missing(capability: Capability) -> Error {
+    Error::option("distribution", format!("the distribution needs {}, which this domain lacks", capability.name()))
+}
+
+type Build = dyn Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync;
+
+/// A distribution as the [`Registry`](crate::Registry) knows it.
+pub struct DistributionEntry {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) needs: Vec<Capability>,
+    pub(crate) options: Vec<OptionSpec>,
+    pub(crate) build: Box<Build>,
+}
+
+impl DistributionEntry {
+    /// A distribution called `name`. `build` runs once per search, and counts as search time.
+    pub fn new(
+        name: &'static str,
+        help: &'static str,
+        build: impl Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { name, help, needs: Vec::new(), options: Vec::new(), build: Box::new(build) }
+    }
+
+    /// Refuses domains without `capability` before anything runs.
+    pub fn needs(mut self, capability: Capability) -> Self {
+        self.needs.push(capability);
+        self
+    }
+
+    /// Declares an option of its own, which configs can sweep like any other.
+    pub fn option(mut self, option: OptionSpec) -> Self {
+        self.options.push(option);
+        self
+    }
+}

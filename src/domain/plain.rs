@@ -1,0 +1,168 @@
+//! The [`Space`] of any domain and heuristic, built on their public traits alone.
+
+use super::space::{Batch, Expander, Kept, Layout, Link, MOST_PARENTS, Node, Profile, Shape, Space};
+use super::{Cost, Domain, Heuristic, Predecessors};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// How the nodes of a domain find their parents.
+pub(crate) trait Ancestry<D: Domain>: Send + Sync + 'static {
+    type Link: Link;
+    fn link(parent: D::State) -> Self::Link;
+    fn leads_back(link: Self::Link, child: D::State) -> bool;
+    fn candidates(domain: &D, state: D::State, kept: <Self::Link as Link>::Kept, emit: impl FnMut(D::State));
+}
+
+/// Each node keeps its parent.
+pub(crate) struct KeepParent;
+
+impl<D: Domain> Ancestry<D> for KeepParent {
+    type Link = [D::State; 1];
+
+    #[inline(always)]
+    fn link(parent: D::State) -> Self::Link {
+        [parent]
+    }
+
+    #[inline(always)]
+    fn leads_back([parent]: Self::Link, child: D::State) -> bool {
+        parent == child
+    }
+
+    fn candidates(_: &D, _: D::State, parent: D::State, mut emit: impl FnMut(D::State)) {
+        emit(parent);
+    }
+}
+
+/// Nodes keep nothing, and the domain lists the candidates.
+pub(crate) struct AskDomain;
+
+impl<D: Predecessors> Ancestry<D> for AskDomain {
+    type Link = ();
+
+    fn link(_: D::State) {}
+
+    #[inline(always)]
+    fn leads_back((): (), _: D::State) -> bool {
+        false
+    }
+
+    fn candidates(domain: &D, state: D::State, (): (), emit: impl FnMut(D::State)) {
+        domain.predecessors(state, emit);
+    }
+}
+
+/// The cost of the cheapest move from `from` to `to`, if there is one.
+pub(crate) fn move_cost<D: Domain>(domain: &D, from: D::State, to: D::State) -> Option<Cost> {
+    let mut cheapest = None;
+    domain.successors(from, |child, cost| {
+        if child == to && cheapest.is_none_or(|known| cost < known) {
+            cheapest = Some(cost);
+        }
+    });
+    cheapest
+}
+
+pub(crate) struct Plain<D, H, A> {
+    domain: Arc<D>,
+    /// `None` is the zero heuristic, which so needs no compiled copy of its own.
+    heuristic: Option<H>,
+    profile: Profile,
+    ancestry: PhantomData<A>,
+}
+
+impl<D: Domain, H: Heuristic<D::State>, A> Plain<D, H, A> {
+    pub fn new(domain: Arc<D>, heuristic: Option<H>) -> Self {
+        let deferred = heuristic.as_ref().is_some_and(H::is_costly);
+        let profile = Profile {
+            consistent: heuristic.as_ref().is_none_or(H::is_consistent),
+            deferred,
+            check_on_insert: true,
+            most_parents: if deferred { 1 } else { MOST_PARENTS },
+        };
+        Self { domain, heuristic, profile, ancestry: PhantomData }
+    }
+}
+
+impl<D, H, A, const TAIL: usize> Space<Shape<D::State, A::Link, TAIL>> for Plain<D, H, A>
+where
+    D: Domain,
+    H: Heuristic<D::State>,
+    A: Ancestry<D>,
+{
+    fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    fn start(&self) -> D::State {
+        self.domain.start()
+    }
+
+    fn root(&self) -> Node<Shape<D::State, A::Link, TAIL>> {
+        let start = self.domain.start();
+        let h = self.heuristic.clone().map_or(0, |mut heuristic| heuristic.estimate(start));
+        Node::new(start, 0, h, A::link(start))
+    }
+
+    fn expander(&self) -> Box<dyn Expander<Shape<D::State, A::Link, TAIL>> + '_> {
+        Box::new(PlainExpander {
+            space: self,
+            heuristic: self.heuristic.clone(),
+            states: Vec::new(),
+            estimates: Vec::new(),
+        })
+    }
+
+    fn parents(&self, state: D::State, kept: Kept<Shape<D::State, A::Link, TAIL>>, emit: &mut dyn FnMut(D::State, Cost)) {
+        A::candidates(&self.domain, state, kept, |parent| {
+            if let Some(cost) = move_cost(&*self.domain, parent, state) {
+                emit(parent, cost);
+            }
+        });
+    }
+}
+
+struct PlainExpander<'a, D: Domain, H, A> {
+    space: &'a Plain<D, H, A>,
+    heuristic: Option<H>,
+    states: Vec<D::State>,
+    estimates: Vec<Cost>,
+}
+
+impl<D, H, A, L> Expander<L> for PlainExpander<'_, D, H, A>
+where
+    D: Domain,
+    H: Heuristic<D::State>,
+    A: Ancestry<D>,
+    L: Layout<State = D::State, Link = A::Link>,
+{
+    fn is_goal(&self, state: D::State) -> bool {
+        self.space.domain.is_goal(state)
+    }
+
+    fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
+        children.clear();
+        let mut heuristic = self.heuristic.as_mut().filter(|_| !self.space.profile.deferred);
+        for (origin, parent) in (0..).zip(parents) {
+            self.space.domain.successors(parent.state, |state, cost| {
+                if A::leads_back(parent.link, state) {
+                    return;
+                }
+                let h = heuristic.as_mut().map_or(0, |heuristic| heuristic.update(parent.state, parent.h, state));
+                let g = parent.g.saturating_add(cost);
+                children.push(Node { state, g, h, origin, link: A::link(parent.state) });
+            });
+        }
+    }
+
+    fn evaluate(&mut self, nodes: &mut [Node<L>]) {
+        let Some(heuristic) = &mut self.heuristic else { return };
+        self.states.clear();
+        self.states.extend(nodes.iter().map(|node| node.state));
+        self.estimates.resize(nodes.len(), 0);
+        heuristic.estimate_batch(&self.states, &mut self.estimates);
+        for (node, &h) in nodes.iter_mut().zip(&self.estimates) {
+            node.h = h;
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The one error type: a place, a cause, and whether the user's input is to blame.
+
+use std::fmt;
+use std::path::Path;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Something that went wrong, printed as `place: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
+pub struct Error {
+    place: Option<String>,
+    cause: String,
+    option: Option<String>,
+    bad_input: bool,
+}
+
+impl Error {
+    /// Bad usage or bad input: exit code 2.
+    pub fn input(cause: impl Into<String>) -> Self {
+        Self { place: None, cause: cause.into(), option: None, bad_input: true }
+    }
+
+    /// A failure that other input would not have avoided: exit code 1.
+    pub fn failure(cause: impl Into<String>) -> Self {
+        Self { bad_input: false, ..Self::input(cause) }
+    }
+
+    /// A bad value of the named option. Whoever knows where it was set adds that place.
+    pub fn option(name: &str, cause: impl Into<String>) -> Self {
+        Self { option: Some(name.to_owned()), ..Self::input(cause) }
+    }
+
+    /// Names the place, such as `boards.txt:7`, unless a more exact one is already known.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    pub(crate) fn io(path: &Path, action: &str, error: impl fmt::Display) -> Self {
+        Self::failure(format!("cannot {action}: {error}")).at(path.display())
+    }
+
+    /// The same error, counted as bad input because nothing has run yet.
+    pub(crate) fn into_input(self) -> Self {
+        Self { bad_input: true, ..self }
+    }
+
+    /// The same error with its place made part of the cause, so that an outer place can be added.
+    pub(crate) fn within(self) -> Self {
+        Self { cause: self.to_string(), place: None, ..self }
+    }
+
+    pub(crate) fn followed_by(self, advice: &str) -> Self {
+        Self { cause: self.cause + advice, ..self }
+    }
+
+    pub(crate) fn without_place(self) -> Self {
+        Self { place: None, ..self }
+    }
+
+    /// The same error, as the fault of the named option.
+    pub(crate) fn blame(self, option: &str) -> Self {
+        Self { option: Some(option.to_owned()), ..self }
+    }
+
+    pub(crate) fn blamed_option(&self) -> Option<&str> {
+        self.option.as_deref()
+    }
+
+    pub(crate) fn is_bad_input(&self) -> bool {
+        self.bad_input
+    }
+}
+
+/// The message for a name that is not among `known`, with the nearest one or else all of them.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let name = excerpt(name);
+    let typed = name.to_lowercase();
+    let nearest = known
+        .iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&typed, candidate), *candidate))
+        .filter(|&(distance, candidate)| distance <= candidate.len().div_ceil(4))
+        .min();
+    match nearest {
+        Some((_, candidate)) => format!("unknown {what} {name:?}; did you mean {candidate:?}?"),
+        None => format!("unknown {what} {name:?}; choose from {}", known.join(", ")),
+    }
+}
+
+/// Users' text, cut short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,120 @@
+//! The result folder. Rows are only ever added, and a run's row in `runs.csv` is written last, so
+//! whatever interrupts the runner, a run either has all its rows or counts as not done.
+
+use super::meta::Meta;
+use super::rows::{self, Identity};
+use super::summary::Summary;
+use super::table::{self, Table};
+use super::{Config, Plan, Run};
+use crate::error::{Error, Result};
+use crate::registry::{Figures, Outcome, WORKER_FIGURES};
+use std::collections::{HashMap, HashSet};
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// A CSV file that grows by whole rows.
+struct Log {
+    path: PathBuf,
+    file: File,
+    columns: Vec<String>,
+}
+
+impl Log {
+    fn open(path: PathBuf, table: Table) -> Result<Self> {
+        if table.needs_rewrite {
+            table.write(&path)?;
+        }
+        let file = File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
+        Ok(Self { path, file, columns: table.columns })
+    }
+
+    fn append(&mut self, rows: &[Figures]) -> Result<()> {
+        let bytes: Vec<u8> = rows.iter().flat_map(|row| table::row_line(&self.columns, row)).collect();
+        self.file.write_all(&bytes).map_err(|error| Error::io(&self.path, "write it", error))
+    }
+}
+
+pub(crate) struct Folder<'a> {
+    path: PathBuf,
+    plan: &'a Plan,
+    runs: Log,
+    workers: Log,
+    done: HashSet<String>,
+    /// Held for its lock, which the system releases however this process ends.
+    _lock: File,
+}
+
+impl<'a> Folder<'a> {
+    /// Creates or reopens the folder for `plan`. Nothing has run yet, so any failure is bad input.
+    pub fn open(path: &Path, config: &Config, plan: &'a Plan) -> Result<Self> {
+        Self::prepare(path, config, plan).map_err(Error::into_input)
+    }
+
+    fn prepare(path: &Path, config: &Config, plan: &'a Plan) -> Result<Self> {
+        let lock = lock(path)?;
+        let earlier = Meta::read(&path.join("meta.json"))?;
+        let ours = ["runs.csv", "workers.csv", "instances.csv", "summary.csv"];
+        if let Some(file) = ours.iter().find(|file| earlier.is_none() && path.join(file).exists()) {
+            return Err(Error::input(format!("it holds a {file} but no meta.json, so it is no result folder; choose another with --out")).at(path.display()));
+        }
+
+        let mut runs = Table::read(&path.join("runs.csv"))?;
+        runs.widen(&rows::columns(plan.variants.iter().map(|variant| &variant.settings)));
+        // A longer config may need longer names to tell its searches apart.
+        let names: HashMap<&str, &str> = plan.variants.iter().map(|variant| (&*variant.id, &*variant.search)).collect();
+        runs.update("search", |table, record| names.get(table.get(record, "variant")).copied());
+        let done: HashSet<String> = runs.records.iter().map(|record| record[0].to_owned()).collect();
+
+        let mut workers = Table::read(&path.join("workers.csv"))?;
+        workers.widen(&["run_id"].iter().chain(WORKER_FIGURES).map(|&column| column.to_owned()).collect::<Vec<_>>());
+        let before = workers.records.len();
+        workers.records.retain(|record| done.contains(&record[0]));
+        workers.needs_rewrite |= workers.records.len() < before;
+
+        let adds_rows = plan.runs.iter().any(|run| !done.contains(&run.id));
+        Meta::new(config, plan, earlier.as_ref(), adds_rows).write(&path.join("meta.json"))?;
+        let (runs, workers) = (Log::open(path.join("runs.csv"), runs)?, Log::open(path.join("workers.csv"), workers)?);
+        Ok(Self { path: path.to_owned(), plan, runs, workers, done, _lock: lock })
+    }
+
+    /// The runs of the plan that have no row yet.
+    pub fn pending(&self) -> Vec<&'a Run> {
+        self.plan.runs.iter().filter(|run| !self.done.contains(&run.id)).collect()
+    }
+
+    pub fn record(&mut self, run: &Run, outcome: &Outcome) -> Result<()> {
+        let set = &self.plan.sets[run.set];
+        let identity = Identity {
+            set: &set.name,
+            domain: set.domain,
+            instance: &set.instances[run.instance],
+            search: &self.plan.variants[run.variant].search,
+            settings: &self.plan.settings(run),
+            repeat: run.repeat,
+        };
+        let mut workers = outcome.workers.clone();
+        workers.iter_mut().for_each(|worker| drop(worker.insert("run_id".to_owned(), run.id.clone().into())));
+        self.workers.append(&workers)?;
+        self.runs.append(&[rows::row(&identity, outcome)])
+    }
+
+    /// Writes `instances.csv` and `summary.csv` from the rows of the plan's runs. Rows that an
+    /// earlier config left stay in `runs.csv`, and are not counted.
+    pub fn summarize(&self) -> Result<Summary> {
+        let summary = Summary::new(self.plan, &Table::read(&self.runs.path)?);
+        summary.write(&self.path)?;
+        Ok(summary)
+    }
+}
+
+fn lock(path: &Path) -> Result<File> {
+    let unwritable = |error| Error::io(path, "write the result folder", error);
+    std::fs::create_dir_all(path).map_err(unwritable)?;
+    let file = File::create(path.join(".lock")).map_err(unwritable)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::input("another parsearch is writing this folder; wait for it, or choose another with --out").at(path.display())),
+        // Some network file systems have no locks, and are no less usable for one runner.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+    }
+}

@@ -1,0 +1,134 @@
+//! CSV files in which a row is one line and users' text stays text.
+
+use crate::error::{Error, Result};
+use crate::registry::Figures;
+use serde_json::Value;
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+
+/// A spreadsheet would run a cell that starts with one of these, so it gets a leading apostrophe.
+/// One that already starts with an apostrophe gets another, so that reading can undo this.
+const GUARDED: [char; 5] = ['=', '+', '-', '@', '\''];
+
+pub(crate) fn cell(value: Option<&Value>) -> String {
+    match value {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) => {
+            let text = text.replace(char::is_control, " ");
+            if text.trim_start().starts_with(GUARDED) { format!("'{text}") } else { text }
+        }
+        Some(Value::Number(number)) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        Some(other) => other.to_string(),
+    }
+}
+
+/// Cells as one line of CSV.
+pub(crate) fn line(cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(1024).from_writer(Vec::new());
+    writer.write_record(cells).expect("memory can be written to");
+    writer.into_inner().expect("memory can be written to")
+}
+
+pub(crate) fn row_line(columns: &[String], row: &Figures) -> Vec<u8> {
+    line(columns.iter().map(|column| cell(row.get(column))))
+}
+
+/// Replaces a file in one step, so that a crash leaves either the old one or the new.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let temporary = path.with_extension("tmp");
+    let write = || {
+        let mut file = std::fs::File::create(&temporary)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        std::fs::rename(&temporary, path)
+    };
+    write().map_err(|error| {
+        let _ = std::fs::remove_file(&temporary);
+        Error::io(path, "write it", error)
+    })
+}
+
+pub(super) fn write(path: &Path, columns: &[String], rows: &[Figures]) -> Result<()> {
+    let lines = rows.iter().flat_map(|row| row_line(columns, row));
+    replace(path, &line(columns).into_iter().chain(lines).collect::<Vec<u8>>())
+}
+
+/// A CSV file as read, with its cells still guarded.
+#[derive(Default)]
+pub(super) struct Table {
+    pub columns: Vec<String>,
+    positions: HashMap<String, usize>,
+    pub records: Vec<csv::StringRecord>,
+    /// Whether the file differs from what [`Self::write`] would give.
+    pub needs_rewrite: bool,
+}
+
+impl Table {
+    /// A missing file is an empty table. A last line without its end is torn, and is left out.
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = match std::fs::read(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+            other => other.map_err(|error| Error::io(path, "read it", error))?,
+        };
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        let damaged = |error: csv::Error| {
+            let line = error.position().map_or(1, csv::Position::line);
+            Error::input(format!("this row is damaged; mend or delete it ({error})")).at(format!("{}:{line}", path.display()))
+        };
+        let mut reader = csv::Reader::from_reader(&bytes[..whole]);
+        let mut table = Self { needs_rewrite: whole < bytes.len() || whole == 0, ..Self::default() };
+        reader.headers().map_err(damaged)?.iter().for_each(|column| table.add_column(column));
+        if whole > 0 && table.columns.first().is_none_or(|first| first != "run_id") {
+            return Err(Error::input("its first column is not run_id; was it saved by a spreadsheet with another separator?").at(format!("{}:1", path.display())));
+        }
+        table.records = reader.into_records().collect::<Result<_, _>>().map_err(damaged)?;
+        Ok(table)
+    }
+
+    fn add_column(&mut self, column: &str) {
+        self.positions.insert(column.to_owned(), self.columns.len());
+        self.columns.push(column.to_owned());
+    }
+
+    /// Adds those of `columns` that it lacks.
+    pub fn widen(&mut self, columns: &[String]) {
+        for column in columns {
+            if !self.positions.contains_key(column) {
+                self.add_column(column);
+                self.needs_rewrite = true;
+            }
+        }
+    }
+
+    /// The text of a cell; empty if the column is missing.
+    pub fn get<'a>(&self, record: &'a csv::StringRecord, column: &str) -> &'a str {
+        let text = self.positions.get(column).and_then(|&position| record.get(position)).unwrap_or_default();
+        text.strip_prefix('\'').unwrap_or(text)
+    }
+
+    pub fn number(&self, record: &csv::StringRecord, column: &str) -> Option<f64> {
+        self.get(record, column).parse().ok()
+    }
+
+    /// Sets `column` in each row for which `text` gives a value.
+    pub fn update<'a>(&mut self, column: &str, text: impl Fn(&Self, &csv::StringRecord) -> Option<&'a str>) {
+        let Some(&position) = self.positions.get(column) else { return };
+        for index in 0..self.records.len() {
+            let record = &self.records[index];
+            let Some(new) = text(self, record).map(|text| cell(Some(&text.into()))) else { continue };
+            if record.get(position) != Some(&new) {
+                self.records[index] = record.iter().enumerate().map(|(at, old)| if at == position { &new } else { old }).collect();
+                self.needs_rewrite = true;
+            }
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut bytes = line(&self.columns);
+        for record in &self.records {
+            bytes.extend(line((0..self.columns.len()).map(|position| record.get(position).unwrap_or_default())));
+        }
+        replace(path, &bytes)
+    }
+}

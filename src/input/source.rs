@@ -1,0 +1,147 @@
+//! A text file, decoded in the one place that knows how editors save text.
+
+use crate::error::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// No input may be larger.
+const MOST_BYTES: u64 = 256 << 20;
+
+/// The text of an input, with `\n` line ends and no byte-order mark.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    name: String,
+    text: String,
+    #[serde(skip)]
+    path: Option<PathBuf>,
+    /// Whether it is the value of a flag or key, whose own lines mean nothing to the user.
+    #[serde(skip)]
+    inline: bool,
+}
+
+impl Source {
+    /// Text that messages will call `name`.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        let mut text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').to_owned();
+        if text.contains('\r') {
+            // A file converted to CRLF twice has two carriage returns a line.
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { name: name.into(), text, path: None, inline: false }
+    }
+
+    /// Text that the user wrote at `place`.
+    pub(crate) fn inline(place: &str, text: &str) -> Self {
+        Self { inline: true, ..Self::new(place, text) }
+    }
+
+    /// Reads a file in UTF-8, UTF-16 or Latin-1.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_at_most(path, MOST_BYTES)
+    }
+
+    pub(crate) fn open_at_most(path: &Path, most_bytes: u64) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = std::fs::File::open(path).map_err(|error| Error::io(path, "read it", error).into_input())?;
+        if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
+            return Err(too_large(most_bytes).at(name));
+        }
+        Ok(Self { path: Some(path.to_owned()), ..Self::read(name, file, most_bytes)? })
+    }
+
+    pub(crate) fn standard_input() -> Result<Self> {
+        Self::read("standard input".to_owned(), std::io::stdin(), MOST_BYTES)
+    }
+
+    fn read(name: String, reader: impl Read, most_bytes: u64) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let text = match reader.take(most_bytes + 1).read_to_end(&mut bytes) {
+            Err(error) => Err(Error::input(format!("cannot read it: {error}"))),
+            Ok(length) if length as u64 > most_bytes => Err(too_large(most_bytes)),
+            Ok(_) => decode(bytes),
+        };
+        Ok(Self::new(name.clone(), &text.map_err(|error| error.at(name))?))
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The lines, each with its number from 1.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(self.text.lines())
+    }
+
+    /// `name:line`, for [`Error::at`] and [`Instance::new`](super::Instance::new).
+    pub fn place(&self, line: usize) -> String {
+        if self.inline { self.name.clone() } else { format!("{}:{line}", self.name) }
+    }
+
+    pub(crate) fn is_inline(&self) -> bool {
+        self.inline
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file that it came from, if any.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+}
+
+fn too_large(most_bytes: u64) -> Error {
+    Error::input(format!("it is larger than the limit of {} MiB", most_bytes >> 20))
+}
+
+fn decode(bytes: Vec<u8>) -> Result<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes[..] {
+        [0xFF, 0xFE, ..] | [1..=127, 0, 1..=127, 0, ..] => utf16(&bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=127, 0, 1..=127, ..] => utf16(&bytes, u16::from_be_bytes),
+        // Every format here is ASCII but for comments and names, so Latin-1 is a safe reading.
+        _ => String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().map(|&byte| char::from(byte)).collect()),
+    };
+    if text.contains('\0') {
+        return Err(Error::input("it is not a text file; unpack it, or save it as plain text"));
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<String> {
+        Source::read("file".to_owned(), bytes, 1 << 20).map(|source| source.text)
+    }
+
+    #[test]
+    fn every_way_to_save_text_reads_alike() {
+        let utf16 = |unit: fn(u16) -> [u8; 2]| "\u{feff}é 1\r\n2\r\n".encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+        let saved: [&[u8]; 5] = [
+            "\u{feff}é 1\r\n2\r\n".as_bytes(),
+            "é 1\r2\r".as_bytes(),
+            b"\xE9 1\n2\n",
+            &utf16(u16::to_le_bytes),
+            &utf16(u16::to_be_bytes),
+        ];
+        for bytes in saved {
+            assert_eq!(read(bytes).unwrap(), "é 1\n2\n");
+        }
+    }
+
+    #[test]
+    fn binary_and_endless_input_is_refused() {
+        assert!(read(b"PK\x03\x04\0\0").unwrap_err().to_string().contains("not a text file"));
+        let endless = Source::read("file".to_owned(), std::io::repeat(b'1'), 1 << 20);
+        assert_eq!(endless.unwrap_err().to_string(), "file: it is larger than the limit of 1 MiB");
+    }
+}

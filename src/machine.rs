@@ -1,0 +1,66 @@
+//! What the operating system says of this machine and this process. Where it says nothing, as
+//! outside Linux, the answer is `None`.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+/// The cores that this process may use, by its affinity and its cgroup.
+pub(crate) fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// The value of a `name: value` line.
+fn field(file: &str, name: &str) -> Option<String> {
+    let text = std::fs::read_to_string(file).ok()?;
+    text.lines().filter_map(|line| line.split_once(':')).find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
+}
+
+fn kibibytes(file: &str, name: &str) -> Option<u64> {
+    Some(field(file, name)?.strip_suffix("kB")?.trim().parse::<u64>().ok()? << 10)
+}
+
+pub(crate) fn processor() -> Option<String> {
+    field("/proc/cpuinfo", "model name")
+}
+
+pub(crate) fn total_memory() -> Option<u64> {
+    kibibytes("/proc/meminfo", "MemTotal")
+}
+
+/// The memory that this process can still get: what is free, within every cgroup above it.
+pub(crate) fn available_memory() -> Option<u64> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let limits = groups.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (root, file) = match controllers {
+            "" => ("/sys/fs/cgroup", "memory.max"),
+            "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+            _ => return None,
+        };
+        let limit = |group: &Path| std::fs::read_to_string(PathBuf::from(root).join(group).join(file)).ok()?.trim().parse().ok();
+        Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
+    });
+    limits.chain(kibibytes("/proc/meminfo", "MemAvailable")).min()
+}
+
+pub(crate) fn resident_memory() -> Option<u64> {
+    kibibytes("/proc/self/status", "VmRSS")
+}
+
+/// The most memory held since the process began, or since [`reset_peak_memory`].
+pub(crate) fn peak_memory() -> Option<u64> {
+    kibibytes("/proc/self/status", "VmHWM")
+}
+
+/// Lets the next of several runs in one process have a peak of its own. False if it cannot.
+pub(crate) fn reset_peak_memory() -> bool {
+    std::fs::write("/proc/self/clear_refs", "5").is_ok()
+}
+
+/// The processor time of all threads of this process so far.
+pub(crate) fn processor_time() -> Duration {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}

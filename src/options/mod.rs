@@ -1,0 +1,95 @@
+//! Options. Each is declared once, and is both a flag (`--time-limit`) and a config key
+//! (`time_limit`).
+
+mod settings;
+pub(crate) mod units;
+
+pub use settings::Settings;
+
+use crate::error::{Error, Result, excerpt, unknown};
+
+/// The declaration of one option: its name, type, default and help.
+#[derive(Clone, Debug)]
+pub struct OptionSpec {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) default: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Integer { least: u64, most: u64 },
+    Number { least: f64, most: f64 },
+    Duration,
+    Bytes,
+    Ratio,
+    Choice(&'static [&'static str]),
+    Text,
+}
+
+impl OptionSpec {
+    pub(crate) fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
+        Self { name, help, kind, default: None }
+    }
+
+    /// A whole number in `range`.
+    pub fn integer(name: &'static str, range: std::ops::RangeInclusive<u64>, help: &'static str) -> Self {
+        Self::new(name, Kind::Integer { least: *range.start(), most: *range.end() }, help)
+    }
+
+    /// A decimal number in `range`.
+    pub fn number(name: &'static str, range: std::ops::RangeInclusive<f64>, help: &'static str) -> Self {
+        Self::new(name, Kind::Number { least: *range.start(), most: *range.end() }, help)
+    }
+
+    /// A time with its unit, such as `30s` or `100us`.
+    pub fn duration(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Kind::Duration, help)
+    }
+
+    /// One of `choices`; the first is the default.
+    pub fn choice(name: &'static str, choices: &'static [&'static str], help: &'static str) -> Self {
+        Self { default: choices.first().copied(), ..Self::new(name, Kind::Choice(choices), help) }
+    }
+
+    /// Free text, which the option's reader checks.
+    pub fn text(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Kind::Text, help)
+    }
+
+    /// The value where none is given, written as a user would write it.
+    pub fn default(self, value: &'static str) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    /// Checks `text` and gives its one spelling, so that `60s` and `1min` name the same run.
+    pub(crate) fn canonical(&self, text: &str) -> Result<String> {
+        let text = text.trim();
+        let name = self.name;
+        let checked = match self.kind {
+            Kind::Integer { least, most } => match units::integer(text) {
+                Some(value) if value < least => Err(format!("must be at least {least}")),
+                Some(value) if value > most => Err(format!("must be at most {most}")),
+                Some(value) => Ok(value.to_string()),
+                None => Err(format!("must be a whole number from {least} to {most}")),
+            },
+            Kind::Number { least, most } => match text.parse::<f64>() {
+                Ok(value) if (least..=most).contains(&value) => Ok(value.to_string()),
+                _ => Err(format!("must be a number from {least} to {most}")),
+            },
+            Kind::Duration => units::duration(text).map(units::duration_text),
+            Kind::Bytes => units::bytes(text).map(units::bytes_text),
+            Kind::Ratio => units::Ratio::parse(text).map(|ratio| ratio.to_string()),
+            Kind::Choice(choices) => {
+                let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text));
+                return choice
+                    .map(|choice| choice.to_string())
+                    .ok_or_else(|| Error::option(name, unknown(name, text, choices.iter().copied())));
+            }
+            Kind::Text if text.is_empty() => Err("must not be empty".to_owned()),
+            Kind::Text => Ok(text.to_owned()),
+        };
+        checked.map_err(|cause| Error::option(name, format!("{name} {cause}, not {:?}", excerpt(text))))
+    }
+}

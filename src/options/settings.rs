@@ -1,0 +1,94 @@
+//! The values of the options for one run.
+
+use super::OptionSpec;
+use super::units::{self, Ratio};
+use crate::error::{Error, Result, unknown};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::time::Duration;
+
+/// Option values by name, as text.
+///
+/// The settings that a plug-in receives are already checked against its
+/// [`OptionSpec`]s, and hold their defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    /// No values: every option has its default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// These settings with one more value.
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    /// The value as text, if there is one.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The value of an option that has a default.
+    pub fn get<T: FromStr>(&self, name: &str) -> Result<T> {
+        self.optional(name)?.ok_or_else(|| Error::option(name, format!("{name} needs a value")))
+    }
+
+    /// The value of an option that may have none.
+    pub fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
+        self.read(name, |text| text.parse().map_err(|_| format!("cannot be {text:?}")))
+    }
+
+    /// The value of a [duration option](super::OptionSpec::duration).
+    pub fn duration(&self, name: &str) -> Result<Option<Duration>> {
+        self.read(name, units::duration)
+    }
+
+    pub(crate) fn bytes(&self, name: &str) -> Result<Option<u64>> {
+        self.read(name, units::bytes)
+    }
+
+    pub(crate) fn ratio(&self, name: &str) -> Result<Option<Ratio>> {
+        self.read(name, Ratio::parse)
+    }
+
+    fn read<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+        self.text(name)
+            .map(|text| parse(text).map_err(|cause| Error::option(name, format!("{name} {cause}"))))
+            .transpose()
+    }
+
+    /// The values of `options` alone, each checked and in its one spelling, or else its default.
+    pub(crate) fn resolved<'a>(&self, options: impl IntoIterator<Item = &'a OptionSpec>) -> Result<Self> {
+        let mut resolved = Self::new();
+        for option in options {
+            if let Some(text) = self.text(option.name).or(option.default) {
+                resolved.set(option.name, option.canonical(text)?);
+            }
+        }
+        Ok(resolved)
+    }
+
+    pub(crate) fn refuse_unknown<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        match self.iter().find(|(name, _)| !known.clone().any(|known| known == *name)) {
+            Some((name, _)) => Err(Error::option(name, unknown("option", name, known))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl ToString) {
+        self.0.insert(name.to_owned(), value.to_string());
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) -> Option<String> {
+        self.0.remove(name)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}

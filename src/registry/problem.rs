@@ -1,0 +1,177 @@
+//! A domain and its heuristic with their types erased, ready for any search.
+
+use super::searches::Searchable;
+use crate::distribution::Capability;
+use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
+use crate::domain::space::{Layout, Shape, Space};
+use crate::domain::view::Views;
+use crate::domain::{AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, PerfectHash, Predecessors, from_words};
+use crate::error::Result;
+use crate::input::Optimum;
+use std::sync::Arc;
+
+/// Builds the heuristic's tables. The argument says whether the zero heuristic is wanted instead.
+type Prepare = dyn Fn(bool) -> Result<Box<dyn Searchable>> + Send + Sync;
+
+/// One instance of a domain with its heuristic, for [`Registry::solve`](super::Registry::solve).
+pub struct Problem {
+    pub(super) views: Views,
+    /// Why this instance lacks something that its domain usually has.
+    pub(super) refusals: Vec<(Capability, String)>,
+    /// Why no search is needed to know that there is no solution.
+    pub(super) unsolvable: Option<String>,
+    /// An assumption that a reader of the solution should know of.
+    pub(crate) note: Option<String>,
+    pub(super) optimum: Option<Optimum>,
+    pub(super) domain: Arc<dyn Replay>,
+    pub(super) prepare: Box<Prepare>,
+}
+
+impl Problem {
+    /// Begins a problem. Declare the domain's optional traits, then give the heuristic.
+    pub fn builder<D: Domain>(domain: D) -> ProblemBuilder<D> {
+        ProblemBuilder { domain: Arc::new(domain), views: Views::default(), refusals: Vec::new(), unsolvable: None }
+    }
+
+    pub(crate) fn has(&self, capability: Capability) -> bool {
+        self.views.has(capability)
+    }
+}
+
+/// A domain on its way to being a [`Problem`]. Rust cannot detect which optional traits a type
+/// has, so each is declared here.
+pub struct ProblemBuilder<D> {
+    pub(super) domain: Arc<D>,
+    views: Views,
+    refusals: Vec<(Capability, String)>,
+    unsolvable: Option<String>,
+}
+
+impl<D: Domain> ProblemBuilder<D> {
+    /// Enables `zobrist`, and any distribution built on features.
+    pub fn with_features(mut self) -> Self
+    where
+        D: Features,
+    {
+        self.views.features = Some(self.domain.clone());
+        self
+    }
+
+    /// Enables `abstract-zobrist`, besides the features.
+    pub fn with_abstract_features(mut self) -> Self
+    where
+        D: AbstractFeatures,
+    {
+        let domain = self.domain.clone();
+        self.views.abstract_features = Some(Arc::new(move |feature| domain.abstract_feature(feature)));
+        self.with_features()
+    }
+
+    /// Enables `abstraction`, besides the features.
+    pub fn with_abstract_state(mut self) -> Self
+    where
+        D: AbstractState,
+    {
+        let domain = self.domain.clone();
+        self.views.abstract_state = Some(Arc::new(move |feature| domain.abstract_state_feature(feature)));
+        self.with_features()
+    }
+
+    /// Enables `perfect` and `perfect-burns`.
+    pub fn with_perfect_hash(mut self) -> Self
+    where
+        D: PerfectHash,
+    {
+        self.views.ranks = Some(self.domain.clone());
+        self
+    }
+
+    /// Gives the message for a run that needs `capability`, which this instance lacks.
+    pub fn without(mut self, capability: Capability, reason: impl Into<String>) -> Self {
+        self.refusals.push((capability, reason.into()));
+        self
+    }
+
+    /// Declares that no goal can be reached, so that every run says so at once.
+    pub fn known_unsolvable(self, reason: impl Into<String>) -> Self {
+        Self { unsolvable: Some(reason.into()), ..self }
+    }
+
+    /// Completes the problem with `heuristic`.
+    pub fn heuristic<H: Heuristic<D::State>>(self, heuristic: H) -> Problem {
+        self.prepared_heuristic(move || Ok(heuristic.clone()))
+    }
+
+    /// Completes the problem with a heuristic that takes time to build. `prepare` runs only when
+    /// a search is about to, and counts as set-up.
+    pub fn prepared_heuristic<H: Heuristic<D::State>>(self, prepare: impl Fn() -> Result<H> + Send + Sync + 'static) -> Problem {
+        self.plain::<H, KeepParent, 3>(prepare)
+    }
+
+    /// As [`Self::prepared_heuristic`], with nodes that keep no parent and so take about half the
+    /// memory.
+    pub fn parentless<H: Heuristic<D::State>>(self, prepare: impl Fn() -> Result<H> + Send + Sync + 'static) -> Problem
+    where
+        D: Predecessors,
+    {
+        self.plain::<H, AskDomain, 3>(prepare)
+    }
+
+    fn plain<H: Heuristic<D::State>, A: Ancestry<D>, const COST_TAIL: usize>(
+        self,
+        prepare: impl Fn() -> Result<H> + Send + Sync + 'static,
+    ) -> Problem {
+        self.space::<Shape<D::State, A::Link, COST_TAIL>>(move |domain, zero| {
+            Ok(Box::new(Plain::<D, H, A>::new(domain, if zero { None } else { Some(prepare()?) })))
+        })
+    }
+
+    /// Completes the problem with a space of the domain's own making.
+    pub(super) fn space<L: Layout<State = D::State>>(
+        self,
+        prepare: impl Fn(Arc<D>, bool) -> Result<Box<dyn Space<L>>> + Send + Sync + 'static,
+    ) -> Problem {
+        let Self { domain, views, refusals, unsolvable } = self;
+        Problem {
+            views,
+            refusals,
+            unsolvable,
+            note: None,
+            optimum: None,
+            domain: domain.clone(),
+            prepare: Box::new(move |zero| Ok(Box::new(prepare(domain.clone(), zero)?))),
+        }
+    }
+}
+
+/// Checks a path against the domain's plain rules, which share nothing with the search.
+pub(super) trait Replay: Send + Sync {
+    /// The cost and the moves of a path given as its states' words, or what is wrong with it.
+    fn replay(&self, path: &[u64]) -> Result<(Cost, Vec<String>), String>;
+
+    fn scale(&self) -> Cost;
+}
+
+impl<D: Domain> Replay for D {
+    fn replay(&self, path: &[u64]) -> Result<(Cost, Vec<String>), String> {
+        let states: Vec<D::State> = path.chunks(size_of::<D::State>() / 8).map(from_words).collect();
+        if states.first() != Some(&self.start()) {
+            return Err("no path leads back from the goal to the start".to_owned());
+        }
+        if !states.last().is_some_and(|&last| self.is_goal(last)) {
+            return Err("the path does not end in a goal".to_owned());
+        }
+        let mut total: Cost = 0;
+        let mut moves = Vec::new();
+        for pair in states.windows(2) {
+            let cost = move_cost(self, pair[0], pair[1]).ok_or_else(|| format!("move {} of the path does not exist", moves.len() + 1))?;
+            total = total.checked_add(cost).ok_or("the path's cost overflows")?;
+            moves.push(self.move_name(pair[0], pair[1]));
+        }
+        Ok((total, moves))
+    }
+
+    fn scale(&self) -> Cost {
+        self.cost_scale()
+    }
+}

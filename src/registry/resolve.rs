@@ -1,0 +1,164 @@
+//! From the options that a user gave to the settings of one run.
+
+use super::domain_entry::Use;
+use super::{DomainEntry, Problem, Registry, searches};
+use crate::distribution::Capability;
+use crate::error::{Error, Result, unknown};
+use crate::machine;
+use crate::options::{Kind, OptionSpec, Settings};
+
+/// These end a run early but do not change it, so they are no part of its identity.
+pub(crate) const LIMITS: [&str; 3] = ["time_limit", "memory_limit", "expansion_limit"];
+
+const MOST_WORKERS: u64 = 4096;
+
+fn input_options() -> [OptionSpec; 2] {
+    [
+        OptionSpec::text("domain", "what the input holds [default: by its extension, else tiles]"),
+        OptionSpec::text("select", "the ids of the instances to use, such as 1-10,12 [default: all]"),
+    ]
+}
+
+/// The options whose values are names in the registry.
+fn naming_options() -> [OptionSpec; 3] {
+    [
+        OptionSpec::text("algorithm", "the search; `list` shows them [default: astar]"),
+        OptionSpec::text("distribution", "who owns a state in HDA*; `list` shows them [default: zobrist]"),
+        OptionSpec::text("heuristic", "`list` shows each domain's [default: its first]"),
+    ]
+}
+
+fn threads_option() -> OptionSpec {
+    OptionSpec::integer("threads", 1..=MOST_WORKERS, "the number of workers [default: the available cores]")
+}
+
+fn common_options() -> Vec<OptionSpec> {
+    vec![
+        OptionSpec::choice("backend", &["threads"], "what drives the workers"),
+        searches::weight_option(),
+        OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
+        OptionSpec::duration("time_limit", "wall-clock time for the search, such as 30s"),
+        OptionSpec::new("memory_limit", Kind::Bytes, "such as 2GiB [default: 80% of the memory available]"),
+        OptionSpec::integer("expansion_limit", 0..=u64::MAX >> 1, "a limit that, unlike time, is repeatable"),
+    ]
+}
+
+impl Registry {
+    /// Every option that some run could use, each name once, with the heading that it belongs under.
+    pub(crate) fn options(&self) -> Vec<(String, OptionSpec)> {
+        let mut all: Vec<(String, OptionSpec)> = Vec::new();
+        let mut add = |heading: &str, options: &mut dyn Iterator<Item = OptionSpec>| {
+            for option in options {
+                if all.iter().all(|(_, other)| other.name != option.name) {
+                    all.push((heading.to_owned(), option));
+                }
+            }
+        };
+        add("Input", &mut input_options().into_iter());
+        add("Search", &mut naming_options().into_iter().chain([threads_option()]).chain(common_options()));
+        add("Search", &mut self.searches.iter().flat_map(|search| search.options.clone()));
+        for entry in &self.distributions {
+            add(&format!("Distribution {}", entry.name), &mut entry.options.iter().cloned());
+        }
+        for entry in &self.domains {
+            add(&format!("Domain {}", entry.name), &mut entry.options.iter().map(|(option, _)| option.clone()));
+        }
+        all
+    }
+
+    /// The settings of the run that `given` describes: the options that it uses, checked and with
+    /// their defaults. Those that it does not use are left out.
+    pub(crate) fn resolve(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
+        let search = self.search(given.text("algorithm"))?;
+        let distribution = search.distributes().then(|| self.distribution(given.text("distribution"))).transpose()?;
+        let needs: Vec<Capability> = search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
+        let of_domain = domain.iter().flat_map(|domain| &domain.options).filter(|(_, when)| match when {
+            Use::Reading => false,
+            Use::Always => true,
+            Use::With(capability) => needs.contains(capability),
+        });
+        let common = common_options();
+        let options = common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
+        let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
+
+        settings.set("algorithm", search.name);
+        if let Some(distribution) = distribution {
+            settings.set("distribution", distribution.name);
+        }
+        let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);
+        let heuristic = given.text("heuristic").map_or(heuristics[0].to_owned(), |name| name.trim().to_lowercase());
+        if !heuristics.contains(&&*heuristic) {
+            return Err(Error::option("heuristic", unknown("heuristic", &heuristic, heuristics)));
+        }
+        settings.set("heuristic", heuristic);
+        let threads = match given.text("threads") {
+            None | Some("auto") => machine::cores().to_string(),
+            Some(text) => threads_option().canonical(text)?,
+        };
+        settings.set("threads", if search.parallel { &threads } else { "1" });
+        Ok(settings)
+    }
+
+    /// Whether a run with these resolved `settings` makes use of `option` being `value`.
+    pub(crate) fn uses(&self, domain: Option<&DomainEntry>, given: &Settings, settings: &Settings, option: &str) -> bool {
+        match option {
+            "threads" => given.text(option) == Some("1") || self.search(settings.text("algorithm")).is_ok_and(|search| search.parallel),
+            _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
+        }
+    }
+
+    /// Whether `option` decides which instances an input of `domain` gives.
+    pub(crate) fn reads(domain: &DomainEntry, option: &str) -> bool {
+        input_options().iter().chain(domain.reading_options()).any(|spec| spec.name == option)
+    }
+
+    /// As [`Self::resolve`] for a single run, where an option that it does not use is an error.
+    pub(crate) fn resolve_strictly(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
+        let settings = self.resolve(domain, given)?;
+        let Some((option, _)) = given.iter().find(|(option, _)| !self.uses(domain, given, &settings, option)) else {
+            return Ok(settings);
+        };
+        given.refuse_unknown(self.options().iter().map(|(_, option)| option.name))?;
+        let run = ["algorithm", "distribution", "heuristic", "backend"].iter().filter_map(|name| Some(format!("{name} {}", settings.text(name)?)));
+        let cause = format!("{option} is not used with {}{}", run.collect::<Vec<_>>().join(", "), self.users_of(option));
+        Err(Error::option(option, cause))
+    }
+
+    /// A hint at what would use `option`, to end a message with.
+    pub(crate) fn users_of(&self, option: &str) -> String {
+        let declares = |options: &[OptionSpec]| options.iter().any(|spec| spec.name == option);
+        let uses = || self.domains.iter().flat_map(|domain| domain.options.iter().map(move |(spec, when)| (domain, spec, *when))).filter(|(_, spec, _)| spec.name == option);
+        let needed = |needs: &[Capability]| uses().any(|(.., when)| needs.iter().any(|&need| when == Use::With(need)));
+        let searches = self.searches.iter().filter(|search| match option {
+            "threads" => search.parallel,
+            "distribution" => search.distributes(),
+            _ => declares(&search.options) || needed(&search.needs),
+        });
+        let distributions = self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
+        let kinds: [(&str, Vec<&str>); 3] = [
+            ("domain", uses().map(|(domain, ..)| domain.name).collect()),
+            ("algorithm", searches.map(|search| search.name).collect()),
+            ("distribution", distributions.map(|entry| entry.name).collect()),
+        ];
+        let users: Vec<String> = kinds.iter().filter(|(_, names)| !names.is_empty()).map(|(kind, names)| format!("{kind} {}", names.join(" or "))).collect();
+        if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
+    }
+
+    /// Refuses a search or distribution that needs something which `problem` lacks.
+    pub(crate) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
+        let search = self.search(settings.text("algorithm"))?;
+        let distribution = search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let wants = [("algorithm", search.name, &search.needs)].into_iter();
+        for (option, name, needs) in wants.chain(distribution.map(|entry| ("distribution", entry.name, &entry.needs))) {
+            let Some(&lack) = needs.iter().find(|&&need| !problem.has(need)) else { continue };
+            let reason = problem.refusals.iter().find(|(capability, _)| *capability == lack).map_or_else(
+                || format!("the {option} {name} needs {}, which this domain does not declare", lack.name()),
+                |(_, reason)| reason.clone(),
+            );
+            let fallback = if problem.has(Capability::Features) { "zobrist" } else { "hash" };
+            let way_out = if option == "algorithm" { "hda" } else { fallback };
+            return Err(Error::option(option, format!("{reason}; try --{option} {way_out}")));
+        }
+        Ok(())
+    }
+}

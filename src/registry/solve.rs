@@ -1,0 +1,154 @@
+//! One run, from a problem and its settings to a checked outcome.
+
+use super::outcome::seconds;
+use super::searches::{Refusal, Request};
+use super::{Outcome, Problem, Registry, Status};
+use crate::backend::threads::Threads;
+use crate::backend::{Limits, guarded};
+use crate::domain::Cost;
+use crate::error::Result;
+use crate::input::Instance;
+use crate::machine;
+use crate::options::Settings;
+use crate::options::units::Ratio;
+use crate::search::{Finish, Found, Halt};
+use crate::store::Pool;
+use serde::{Deserialize, Serialize};
+use std::time::Instant;
+
+/// A run that can be handed to another process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub domain: String,
+    pub instance: Instance,
+    /// Resolved.
+    pub settings: Settings,
+}
+
+impl Registry {
+    /// Solves `problem` in this process. `settings` are the command line's options by their config
+    /// keys, and `memory_limit` counts the search's own memory.
+    ///
+    /// Bad settings are an error. All that can happen to a search, a panic included, is a
+    /// [`Status`].
+    pub fn solve(&self, problem: &Problem, settings: &Settings) -> Result<Outcome> {
+        self.run(problem, &self.resolve_strictly(None, settings)?, Instant::now(), false)
+    }
+
+    /// Runs `job` in a process that does nothing else meanwhile, so that all its memory counts.
+    /// Set-up is taken to have begun at `began`.
+    pub(crate) fn run_job(&self, job: &Job, began: Instant) -> Result<Outcome> {
+        let problem = self.domain(Some(&job.domain))?.problem(&job.instance, &job.settings)?;
+        self.run(&problem, &job.settings, began, true)
+    }
+
+    fn run(&self, problem: &Problem, settings: &Settings, began: Instant, own_process: bool) -> Result<Outcome> {
+        self.check(problem, settings)?;
+        let mut outcome = match &problem.unsolvable {
+            Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
+            None => self.search_problem(problem, settings, began, own_process)?,
+        };
+        if let Some(cause) = contradiction(problem, &outcome, weight(settings)?) {
+            (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
+        }
+        Ok(outcome)
+    }
+
+    fn search_problem(&self, problem: &Problem, settings: &Settings, began: Instant, own_process: bool) -> Result<Outcome> {
+        let search = self.search(settings.text("algorithm"))?;
+        let distribution = search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let (workers, weight) = (settings.get("threads")?, weight(settings)?);
+        let memory_limit = settings.bytes("memory_limit")?.or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
+        let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
+        let held = machine::resident_memory().filter(|_| own_process).unwrap_or(0);
+        let oversubscribed = workers > machine::cores();
+
+        let (started, processor_before) = (Instant::now(), machine::processor_time());
+        let pool = Pool::new(memory_limit.map_or(u64::MAX, |limit| limit.saturating_sub(held)));
+        let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
+        let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
+        let mut backend = Threads { limits: &limits, oversubscribed, traffic: Vec::new() };
+        let request = Request { algorithm: search.algorithm, distribution, settings, views: &problem.views, pool: &pool, workers, weight };
+        let finish = match guarded(|| Ok(space.search(&request, &mut backend))) {
+            Ok(Ok(finish)) => finish,
+            Ok(Err(Refusal::Error(error))) => return Err(error),
+            Ok(Err(Refusal::Halt(halt))) | Err(halt) => return Ok(halted(halt)),
+        };
+        let processor_time = machine::processor_time() - processor_before;
+
+        let mut outcome = guarded(|| Ok(verdict(problem, &finish, weight))).unwrap_or_else(halted);
+        outcome.count(&finish.counters, &backend.traffic, search.parallel, search.distributes());
+        outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
+        outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
+        outcome.set("oversubscribed", oversubscribed);
+        if own_process {
+            outcome.set("cpu_s", seconds(processor_time.as_nanos() as u64));
+            outcome.set("peak_rss_bytes", machine::peak_memory());
+        }
+        Ok(outcome)
+    }
+}
+
+fn weight(settings: &Settings) -> Result<Ratio> {
+    Ok(settings.ratio("weight")?.unwrap_or(Ratio::ONE))
+}
+
+fn halted(halt: Halt) -> Outcome {
+    match halt {
+        Halt::Timeout => Outcome::new(Status::Timeout, None),
+        Halt::OutOfMemory => Outcome::new(Status::OutOfMemory, None),
+        Halt::ExpansionLimit => Outcome::new(Status::ExpansionLimit, None),
+        Halt::Fault(message) => Outcome::new(Status::Crashed, Some(message)),
+    }
+}
+
+/// The status of a search, with its solution replayed.
+fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
+    let Found { cost: claimed, path } = match (&finish.halt, &finish.solution) {
+        (Some(halt), _) => return halted(halt.clone()),
+        (None, None) => return Outcome::new(Status::Unsolvable, None),
+        (None, Some(found)) => found,
+    };
+    let (cost, solution) = match problem.domain.replay(path) {
+        Ok(replayed) => replayed,
+        Err(cause) => return Outcome::new(Status::Wrong, Some(cause)),
+    };
+    // A weighted search may have found a shortcut to a state on the path without following it up.
+    if cost > *claimed || cost < *claimed && weight == Ratio::ONE {
+        let cause = format!("the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?");
+        return Outcome::new(Status::Wrong, Some(cause));
+    }
+    let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
+    match problem.domain.scale() {
+        1 => outcome.set("cost", cost),
+        scale => outcome.set("cost", printed(cost, scale)),
+    }
+    outcome.set("length", solution.len());
+    if weight == Ratio::ONE {
+        let below = finish.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
+        outcome.set("expanded_below", below.sum::<u64>());
+    }
+    Outcome { solution, ..outcome }
+}
+
+/// A cost in fixed point, to eight decimals.
+fn printed(cost: Cost, scale: Cost) -> f64 {
+    (cost as f64 / scale as f64 * 1e8).round() / 1e8
+}
+
+/// How `outcome` contradicts the instance's known optimum, if it does.
+fn contradiction(problem: &Problem, outcome: &Outcome, weight: Ratio) -> Option<String> {
+    let known = problem.optimum?;
+    match outcome.status {
+        Status::Unsolvable => {
+            let reason = outcome.message.as_deref().unwrap_or("no solution was found");
+            Some(format!("the input gives the optimal cost {}, but {reason}", known.cost))
+        }
+        Status::Solved => {
+            let cost = outcome.figure("cost")?;
+            let too_high = cost * weight.denominator as f64 > (known.cost + known.tolerance) * weight.numerator as f64;
+            (too_high || cost < known.cost - known.tolerance).then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
+        }
+        _ => None,
+    }
+}

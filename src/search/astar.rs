@@ -1,0 +1,30 @@
+//! Sequential A* (Hart, Nilsson and Raphael, 1968), the baseline of every speedup.
+
+use super::engine::{Engine, Lists};
+use super::{Backend, Finish, Halt, Layers, Port, Step, Task, Worker, path};
+use crate::domain::space::{Batch, Layout};
+
+struct Astar<'a, L: Layout> {
+    engine: Engine<'a, L>,
+    lists: Lists<'a, L>,
+    children: Batch<L>,
+}
+
+impl<L: Layout> Worker for Astar<'_, L> {
+    fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
+        if !self.engine.expand_best(&mut self.lists, &mut self.children, port) {
+            return Ok(Step::Idle);
+        }
+        self.engine.insert(&mut self.lists, &mut self.children)?;
+        Ok(Step::Busy)
+    }
+}
+
+pub(crate) fn search<L: Layout>(task: &Task<'_, L>, backend: &mut dyn Backend) -> Result<Finish, Halt> {
+    let mut worker = Astar { engine: Engine::new(task), lists: Lists::new(task), children: Batch::default() };
+    worker.engine.counters.layers = Layers::best_first();
+    worker.engine.insert_root(&mut worker.lists, task.space.root())?;
+    let halt = backend.drive(vec![&mut worker]);
+    worker.engine.counters.stored = worker.lists.stored();
+    Ok(path::finish(task.space, halt, [&worker.engine], |state| Vec::from_iter(worker.lists.record(state))))
+}

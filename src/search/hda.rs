@@ -1,0 +1,133 @@
+//! Hash-distributed A* (Kishimoto, Fukunaga and Botea, 2009).
+//!
+//! Every state has an owner, which alone keeps it in its lists. A worker expands its own best
+//! nodes and sends each successor to its owner, in batches and without waiting.
+
+use super::engine::{Engine, Lists};
+use super::outbox::{self, Outboxes};
+use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
+use crate::distribution::{Distribution, Successors};
+use crate::domain::space::{Batch, Layout};
+use crate::domain::words_of;
+
+/// Without a `flush_interval`, partial messages leave after this many batches of expansions.
+/// Batches are small while OPEN is, so a starting search spreads quickly.
+const BATCHES_PER_FLUSH: usize = 8;
+
+pub(crate) struct Options<'a> {
+    pub distribution: &'a dyn Distribution,
+    pub batch_size: usize,
+    pub flush_interval: Option<usize>,
+}
+
+struct Hda<'a, L: Layout> {
+    id: usize,
+    workers: usize,
+    engine: Engine<'a, L>,
+    lists: Lists<'a, L>,
+    distribution: &'a dyn Distribution,
+    nodes: Batch<L>,
+    leaving: Batch<L>,
+    owners: Vec<u32>,
+    outboxes: Outboxes,
+    flush_interval: Option<usize>,
+    since_flush: usize,
+}
+
+impl<L: Layout> Worker for Hda<'_, L> {
+    fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
+        self.engine.refresh_bound(port);
+        self.receive(port)?;
+        if !self.engine.expand_best(&mut self.lists, &mut self.nodes, port) {
+            self.flush(port);
+            return Ok(Step::Idle);
+        }
+        self.distribute(port)?;
+        self.since_flush += self.engine.parents.len();
+        if self.since_flush >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists)) {
+            self.flush(port);
+        }
+        Ok(Step::Busy)
+    }
+}
+
+impl<L: Layout> Hda<'_, L> {
+    fn receive(&mut self, port: &mut dyn Port) -> Result<(), Halt> {
+        port.receive(&mut |mut bytes| {
+            while !bytes.is_empty() {
+                bytes = outbox::unpack(bytes, &mut self.nodes);
+                self.keep()?;
+            }
+            Ok(())
+        })
+    }
+
+    fn keep(&mut self) -> Result<(), Halt> {
+        self.engine.counters.assigned += self.nodes.len() as u64;
+        self.engine.insert(&mut self.lists, &mut self.nodes)
+    }
+
+    /// Gives each fresh successor to its owner.
+    fn distribute(&mut self, port: &mut dyn Port) -> Result<(), Halt> {
+        self.owners.resize(self.nodes.len(), 0);
+        self.distribution.assign(&Successors::new(&self.engine.parents, &self.nodes), &mut self.owners);
+
+        // Who owns a node is a coin toss, so each is written to both sides rather than branched on.
+        self.leaving.clear();
+        let leaving = self.leaving.room(self.owners.len());
+        let (mut seen, mut left) = (0, 0);
+        self.nodes.retain(|node| {
+            let owner = self.owners[seen];
+            leaving[left] = *node;
+            leaving[left].origin = owner;
+            seen += 1;
+            left += usize::from(owner as usize != self.id);
+            owner as usize == self.id
+        });
+        for node in &leaving[..left] {
+            self.outboxes.add(checked(node.origin as usize, self.workers)?, node, port);
+        }
+        self.keep()
+    }
+
+    fn flush(&mut self, port: &mut dyn Port) {
+        self.outboxes.flush(port);
+        self.since_flush = 0;
+    }
+}
+
+#[inline(always)]
+fn checked(owner: usize, workers: usize) -> Result<usize, Halt> {
+    if owner < workers {
+        return Ok(owner);
+    }
+    Err(Halt::Fault(format!("the distribution chose worker {owner}, but they are numbered from 0 to {}", workers - 1)))
+}
+
+pub(crate) fn search<'a, L: Layout>(task: &Task<'a, L>, options: &Options<'a>, backend: &mut dyn Backend) -> Result<Finish, Halt> {
+    let mut workers: Vec<Hda<L>> = (0..task.workers)
+        .map(|id| Hda {
+            id,
+            workers: task.workers,
+            engine: Engine::new(task),
+            lists: Lists::new(task),
+            distribution: options.distribution,
+            nodes: Batch::default(),
+            leaving: Batch::default(),
+            owners: Vec::new(),
+            outboxes: Outboxes::new(task.workers, options.batch_size),
+            flush_interval: options.flush_interval.or((task.slow || task.space.profile().deferred).then_some(1)),
+            since_flush: 0,
+        })
+        .collect();
+    let owner = |state: L::State| options.distribution.owner(words_of(&state));
+    let first = &mut workers[checked(owner(task.space.start()), task.workers)?];
+    first.nodes.push(task.space.root());
+    first.keep()?;
+
+    let halt = backend.drive(workers.iter_mut().map(|worker| worker as &mut dyn Worker).collect());
+    workers.iter_mut().for_each(|worker| worker.engine.counters.stored = worker.lists.stored());
+    // All workers are asked, since a user's distribution need not give a state one owner.
+    let records = |state| workers.iter().filter_map(|worker| worker.lists.record(state)).collect();
+    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), records))
+}

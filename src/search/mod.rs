@@ -1,0 +1,44 @@
+//! The searches. Each is a [`Worker`] that a backend steps, built on one [`engine`] and one pair of
+//! lists. None names a domain, a thread or a clock.
+
+pub(crate) mod astar;
+mod counters;
+mod engine;
+pub(crate) mod hda;
+mod outbox;
+mod path;
+mod worker;
+
+pub(crate) use counters::{Counters, Layers};
+pub(crate) use worker::{Backend, Halt, Port, Step, Worker};
+
+use crate::domain::Cost;
+use crate::domain::space::{Layout, Space};
+use crate::store::{Order, Pool};
+
+/// What every search is given.
+pub(crate) struct Task<'a, L: Layout> {
+    pub space: &'a dyn Space<L>,
+    pub pool: &'a Pool,
+    pub order: Order,
+    /// Whether expansions are delayed on purpose, which makes batches of them pointless.
+    pub slow: bool,
+    pub workers: usize,
+}
+
+/// What every search hands back.
+pub(crate) struct Finish {
+    /// Why it stopped early, if it did.
+    pub halt: Option<Halt>,
+    pub solution: Option<Found>,
+    pub counters: Vec<Counters>,
+    /// When the work ended. Freeing the lists comes later and is not search time.
+    pub ended: std::time::Instant,
+}
+
+pub(crate) struct Found {
+    /// The cost that the search believes the path to have.
+    pub cost: Cost,
+    /// The words of each state from the start to the goal; empty if the lists held no such path.
+    pub path: Vec<u64>,
+}

@@ -1,0 +1,171 @@
+//! Nodes as the bytes of a message, and the messages that a worker is filling.
+
+use super::Port;
+use crate::domain::Cost;
+use crate::domain::space::{Batch, Layout, Node};
+use bytemuck::{Pod, Zeroable};
+use rustc_hash::FxHashMap;
+
+/// Up to this many workers, each has a box for every other. Beyond it, memory would grow with the
+/// square of the workers, so boxes are handed out as needed.
+const MOST_FIXED_BOXES: usize = 64;
+/// Nodes are unpacked this many at a time, to stay in the first-level cache.
+const MOST_UNPACKED: usize = 128;
+
+/// A cost as narrow as the layout stores it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Narrow<Tail>(u8, Tail);
+
+impl<Tail: Pod> Narrow<Tail> {
+    /// As a g, this says that g and h follow in full.
+    const LARGE: Cost = Cost::MAX >> (56 - 8 * size_of::<Tail>());
+
+    #[inline(always)]
+    fn new(cost: Cost) -> Self {
+        bytemuck::pod_read_unaligned(&cost.to_le_bytes()[..size_of::<Self>()])
+    }
+
+    #[inline(always)]
+    fn get(self) -> Cost {
+        let mut bytes = [0; 8];
+        bytes[..size_of::<Self>()].copy_from_slice(bytemuck::bytes_of(&self));
+        Cost::from_le_bytes(bytes)
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Packed<S, K, C> {
+    state: S,
+    link: K,
+    g: C,
+    h: C,
+}
+
+type PackedNode<L> = Packed<<L as Layout>::State, <L as Layout>::Link, Narrow<<L as Layout>::CostTail>>;
+
+#[inline(always)]
+fn pack<L: Layout>(node: &Node<L>, bytes: &mut Vec<u8>) {
+    let large = Narrow::<L::CostTail>::LARGE;
+    let fits = node.g.max(node.h) < large;
+    let g = Narrow::new(if fits { node.g } else { large });
+    let packed: PackedNode<L> = Packed { state: node.state, link: node.link, g, h: Narrow::new(node.h) };
+    bytes.extend_from_slice(bytemuck::bytes_of(&packed));
+    if !fits {
+        bytes.extend_from_slice(bytemuck::bytes_of(&[node.g, node.h]));
+    }
+}
+
+/// Replaces `nodes` with the first nodes of a message, and gives the rest of it.
+#[inline]
+pub(super) fn unpack<'a, L: Layout>(mut bytes: &'a [u8], nodes: &mut Batch<L>) -> &'a [u8] {
+    nodes.clear();
+    let mut count = 0;
+    for node in nodes.room(bytes.len().div_ceil(size_of::<PackedNode<L>>()).min(MOST_UNPACKED)) {
+        if bytes.is_empty() {
+            break;
+        }
+        let Packed { state, link, g, h }: PackedNode<L> = take(&mut bytes);
+        let [g, h] = if g.get() == Narrow::<L::CostTail>::LARGE { take(&mut bytes) } else { [g.get(), h.get()] };
+        *node = Node::new(state, g, h, link);
+        count += 1;
+    }
+    nodes.set_len(count);
+    bytes
+}
+
+#[inline(always)]
+fn take<T: Pod>(bytes: &mut &[u8]) -> T {
+    let (first, rest) = bytes.split_at(size_of::<T>());
+    *bytes = rest;
+    bytemuck::pod_read_unaligned(first)
+}
+
+/// Aligned so that the boxes of two workers never share a cache line.
+#[derive(Default)]
+#[repr(align(64))]
+struct Outbox {
+    to: usize,
+    nodes: usize,
+    bytes: Vec<u8>,
+}
+
+impl Outbox {
+    fn send(&mut self, port: &mut dyn Port) {
+        if self.nodes > 0 {
+            port.send(self.to, &self.bytes, std::mem::take(&mut self.nodes));
+            self.bytes.clear();
+        }
+    }
+}
+
+pub(super) struct Outboxes {
+    boxes: Vec<Outbox>,
+    /// The box of each receiver, where boxes are handed out as needed.
+    handed_out: Option<FxHashMap<u32, u32>>,
+    batch_size: usize,
+}
+
+impl Outboxes {
+    pub fn new(workers: usize, batch_size: usize) -> Self {
+        if workers > MOST_FIXED_BOXES {
+            return Self { boxes: Vec::new(), handed_out: Some(FxHashMap::default()), batch_size };
+        }
+        Self { boxes: (0..workers).map(|to| Outbox { to, ..Outbox::default() }).collect(), handed_out: None, batch_size }
+    }
+
+    /// Adds a node to the message for worker `to`, and sends that if it is full.
+    #[inline(always)]
+    pub fn add<L: Layout>(&mut self, to: usize, node: &Node<L>, port: &mut dyn Port) {
+        let index = match &mut self.handed_out {
+            None => to,
+            Some(handed_out) => Self::hand_out(handed_out, &mut self.boxes, to),
+        };
+        let outbox = &mut self.boxes[index];
+        pack(node, &mut outbox.bytes);
+        outbox.nodes += 1;
+        if outbox.nodes == self.batch_size {
+            outbox.send(port);
+        }
+    }
+
+    fn hand_out(handed_out: &mut FxHashMap<u32, u32>, boxes: &mut Vec<Outbox>, to: usize) -> usize {
+        let next = handed_out.len() as u32;
+        let index = *handed_out.entry(to as u32).or_insert(next) as usize;
+        if index == boxes.len() {
+            boxes.push(Outbox::default());
+        }
+        boxes[index].to = to;
+        index
+    }
+
+    /// Sends every partial message.
+    pub fn flush(&mut self, port: &mut dyn Port) {
+        let used = self.handed_out.as_ref().map_or(self.boxes.len(), FxHashMap::len);
+        self.boxes[..used].iter_mut().for_each(|outbox| outbox.send(port));
+        self.handed_out.iter_mut().for_each(FxHashMap::clear);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::space::Shape;
+
+    #[test]
+    fn costs_beyond_the_narrow_width_survive_a_message() {
+        let costs = [0, 254, 255, 256, 1 << 40, Cost::MAX];
+        let sent: Vec<_> = (0..300).map(|n| (n as u64, costs[n % 6], costs[n / 6 % 6], n as u8)).collect();
+        let mut message = Vec::new();
+        for &(state, g, h, link) in &sent {
+            pack(&Node::<Shape<u64, u8, 0>>::new(state, g, h, link), &mut message);
+        }
+        let (mut bytes, mut nodes, mut received) = (&message[..], Batch::<Shape<u64, u8, 0>>::default(), Vec::new());
+        while !bytes.is_empty() {
+            bytes = unpack(bytes, &mut nodes);
+            received.extend(nodes.iter().map(|node| (node.state, node.g, node.h, node.link)));
+        }
+        assert_eq!(received, sent);
+    }
+}

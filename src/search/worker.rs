@@ -1,0 +1,59 @@
+//! The contract between searches and backends.
+//!
+//! A worker does one bounded step at a time and never blocks. All that it learns of time and of
+//! other workers comes through its [`Port`]. A search is over when every worker is idle and no
+//! message is under way; the backend detects that.
+
+use crate::domain::Cost;
+use crate::store::Overflow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Busy,
+    /// The worker has nothing useful left and nothing unsent. Only a message can change that.
+    Idle,
+}
+
+/// Why a search ended before it had an answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    Timeout,
+    OutOfMemory,
+    ExpansionLimit,
+    /// A panic, or a broken contract.
+    Fault(String),
+}
+
+impl From<Overflow> for Halt {
+    fn from(_: Overflow) -> Self {
+        Self::Fault("a path cost overflowed: g + h, scaled by the weight, must stay within 2^62".to_owned())
+    }
+}
+
+pub(crate) trait Worker: Send {
+    fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt>;
+}
+
+/// One worker's way to the rest of the world.
+pub(crate) trait Port {
+    /// The cost of the best solution that this worker has heard of, or [`Cost::MAX`].
+    fn incumbent(&self) -> Cost;
+
+    /// Announces a solution.
+    fn offer(&mut self, cost: Cost);
+
+    /// Asks to expand `wanted` nodes, pays any delay for them, and says how many it may. Fewer
+    /// than wanted means that the expansion limit has ended the search.
+    fn spend(&mut self, wanted: usize) -> usize;
+
+    /// Sends a batch of `nodes` to another worker. It never blocks.
+    fn send(&mut self, to: usize, bytes: &[u8], nodes: usize);
+
+    /// Passes each batch that has arrived to `read`.
+    fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt>;
+}
+
+pub(crate) trait Backend {
+    /// Steps the workers until the search is over, or says why it stopped them early.
+    fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt>;
+}

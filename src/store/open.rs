@@ -1,0 +1,196 @@
+//! OPEN: nodes by least f, then least h.
+//!
+//! Small keys go to buckets and all others to a heap, so no key is too large for the list.
+
+use super::buckets::Buckets;
+use super::heap::Heap;
+use super::pool::Pool;
+use crate::domain::space::{Batch, Layout, Node};
+use crate::domain::{Cost, DEAD_END};
+use crate::options::units::Ratio;
+use bytemuck::{Pod, Zeroable};
+
+/// A cost passed [`Order::MOST`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overflow;
+
+/// How a list ranks its nodes. To keep a weight exact, f is g + w h times the weight's denominator.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Order {
+    pub weight: Ratio,
+    pub buckets: bool,
+}
+
+impl Order {
+    /// The largest f. The closed table needs a bit beside each cost.
+    pub const MOST: Cost = 1 << 62;
+
+    pub fn check(g: Cost) -> Result<(), Overflow> {
+        if g > Self::MOST { Err(Overflow) } else { Ok(()) }
+    }
+
+    /// The f of a node, or `None` for a dead end.
+    #[inline(always)]
+    pub fn f(self, g: Cost, h: Cost) -> Result<Option<Cost>, Overflow> {
+        if h == DEAD_END {
+            return Ok(None);
+        }
+        let f = u128::from(g) * u128::from(self.weight.denominator) + u128::from(h) * u128::from(self.weight.numerator);
+        if f > u128::from(Self::MOST) { Err(Overflow) } else { Ok(Some(f as Cost)) }
+    }
+
+    /// The f from which nodes are useless beside a solution of cost `incumbent`.
+    #[inline(always)]
+    pub fn bound(self, incumbent: Cost) -> Cost {
+        incumbent.saturating_mul(self.weight.denominator)
+    }
+
+    #[inline(always)]
+    fn g(self, f: Cost, h: Cost) -> Cost {
+        let scaled = f - h * self.weight.numerator;
+        // The comparison spares unweighted searches a division.
+        if self.weight.denominator > 1 { scaled / self.weight.denominator } else { scaled }
+    }
+}
+
+/// The rest of a node is implied by its key.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Entry<S, K> {
+    state: S,
+    link: K,
+}
+
+pub(crate) struct Open<'pool, L: Layout> {
+    buckets: Buckets<'pool, Entry<L::State, L::Link>>,
+    heap: Heap<Entry<L::State, L::Link>>,
+    len: usize,
+    order: Order,
+    pool: &'pool Pool,
+}
+
+impl<'pool, L: Layout> Open<'pool, L> {
+    pub fn new(order: Order, pool: &'pool Pool) -> Self {
+        Self { buckets: Buckets::new(pool), heap: Heap::new(), len: 0, order, pool }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Adds the nodes with f below `bound`.
+    #[inline]
+    pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
+        let Ratio { numerator, denominator } = self.order.weight;
+        let mut dropped = 0;
+        for node in nodes {
+            let entry = Entry { state: node.state, link: node.link };
+            // A weight's terms are below 2^20, so f has not wrapped where g and h are this small.
+            let f = node.g.wrapping_mul(denominator).wrapping_add(node.h.wrapping_mul(numerator));
+            if node.g | node.h < 1 << 32 && f < bound && self.buckets.try_push(f, node.h, entry) {
+                continue;
+            }
+            dropped += usize::from(!self.push(node, bound)?);
+        }
+        self.len += nodes.len() - dropped;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn push(&mut self, node: &Node<L>, bound: Cost) -> Result<bool, Overflow> {
+        let Some(f) = self.order.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(false) };
+        let entry = Entry { state: node.state, link: node.link };
+        if self.order.buckets && Buckets::<Entry<L::State, L::Link>>::fits(f, node.h) {
+            self.buckets.push(f, node.h, entry);
+        } else {
+            self.heap.push(f, node.h, entry, &self.pool.budget);
+        }
+        Ok(true)
+    }
+
+    /// The least f, or [`Cost::MAX`] for an empty list.
+    #[inline]
+    pub fn least_f(&mut self) -> Cost {
+        self.buckets.least_f().unwrap_or(Cost::MAX).min(self.heap.least_f().unwrap_or(Cost::MAX))
+    }
+
+    /// Replaces `batch` with up to `most` nodes of the least f, if it is below `bound`, and gives
+    /// that f.
+    #[inline]
+    pub fn pop(&mut self, most: usize, bound: Cost, batch: &mut Batch<L>) -> Cost {
+        batch.clear();
+        let in_buckets = self.buckets.least_f().unwrap_or(Cost::MAX);
+        let f = in_buckets.min(self.heap.least_f().unwrap_or(Cost::MAX));
+        if f >= bound {
+            return f;
+        }
+        let (order, slots) = (self.order, batch.room(most));
+        let mut count = 0;
+        if f == in_buckets {
+            self.buckets.pop(most, |h, entries| {
+                let g = order.g(f, h);
+                for (slot, entry) in slots[count..].iter_mut().zip(entries) {
+                    *slot = Node::new(entry.state, g, h, entry.link);
+                }
+                count += entries.len();
+            });
+        } else {
+            while count < most
+                && let Some((h, entry)) = self.heap.pop(f)
+            {
+                slots[count] = Node::new(entry.state, order.g(f, h), h, entry.link);
+                count += 1;
+            }
+        }
+        batch.set_len(count);
+        self.len -= count;
+        f
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::space::Shape;
+    use crate::random::Random;
+
+    type Plain = Shape<u64, u8, 0>;
+
+    #[test]
+    fn nodes_leave_by_f_then_h_as_from_a_sorted_list() {
+        for seed in 0..300 {
+            let mut random = Random::new(seed, "open");
+            let weight = Ratio::parse(["1", "1.5", "1.001"][random.below(3)]).unwrap();
+            let pool = Pool::new(u64::MAX);
+            let mut open = Open::<Plain>::new(Order { weight, buckets: random.below(4) > 0 }, &pool);
+            let widest = [4, 300, 5000, 1 << 40][random.below(4)];
+            let mut sorted = std::collections::BTreeSet::new();
+            let mut batch = Batch::default();
+            for state in 0..1500 {
+                let (g, h) = (random.below(widest) as u64, random.below(widest) as u64);
+                open.extend(&[Node::new(state, g, h, state as u8)], Cost::MAX).unwrap();
+                sorted.insert((g * weight.denominator + h * weight.numerator, h, state, g));
+                while random.below(8) == 0 && !sorted.is_empty() {
+                    let f = open.pop(1 + random.below(9), Cost::MAX, &mut batch);
+                    assert!(!batch.is_empty());
+                    for node in batch.iter() {
+                        let least = *sorted.first().unwrap();
+                        assert_eq!((f, node.h, node.link), (least.0, least.1, node.state as u8), "seed {seed}");
+                        assert!(sorted.remove(&(f, node.h, node.state, node.g)), "seed {seed}");
+                    }
+                }
+                assert_eq!(open.len(), sorted.len());
+            }
+        }
+    }
+
+    #[test]
+    fn useless_nodes_are_dropped_and_overflow_is_an_error() {
+        let pool = Pool::new(u64::MAX);
+        let mut open = Open::<Plain>::new(Order { weight: Ratio::ONE, buckets: true }, &pool);
+        open.extend(&[Node::new(0, 2, 2, 0), Node::new(1, 5, DEAD_END, 0), Node::new(2, 3, 2, 0)], 5).unwrap();
+        assert_eq!(open.len(), 1);
+        // Wrapped around, this f would be 4, whose stack exists.
+        assert!(open.extend(&[Node::new(3, Cost::MAX, 5, 0)], Cost::MAX).is_err());
+    }
+}

@@ -1,0 +1,215 @@
+//! Memory for the lists: blocks of 64 bytes to 64 KiB, cut from huge pages and reused.
+//!
+//! Fresh memory costs about as much time as the search that fills it. So no list ever reallocates:
+//! large ones are made of whole pages, and a page that one list frees is the next that any takes.
+
+use super::Budget;
+use bytemuck::Pod;
+use crossbeam_utils::CachePadded;
+use memmap2::MmapMut;
+use parking_lot::Mutex;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The size and alignment of the smallest block: a cache line.
+pub(super) const LINE: usize = 64;
+/// The size of the largest block.
+pub(super) const PAGE: usize = 1 << 16;
+const CLASSES: usize = (PAGE / LINE).ilog2() as usize + 1;
+const HUGE_PAGE: usize = 2 << 20;
+const REGION: usize = 16 * HUGE_PAGE;
+/// A search takes this many pages from the allocator first, so a small one clears no huge page.
+const SMALL_PAGES: usize = 32;
+const SHARDS: usize = 64;
+
+/// The start of memory that belongs to whoever holds this value.
+struct Address(NonNull<u8>);
+
+// SAFETY: an address is the only way to its memory, as a `Box` is, and the memory is plain bytes.
+unsafe impl Send for Address {}
+// SAFETY: a shared address gives read access only.
+unsafe impl Sync for Address {}
+
+impl Address {
+    /// # Safety
+    /// The result must lie in the same allocation, and its memory must get no other holder.
+    unsafe fn offset(&self, bytes: usize) -> Self {
+        // SAFETY: the caller keeps the result within the allocation.
+        Self(unsafe { self.0.add(bytes) })
+    }
+}
+
+/// The memory of one search. It is returned to the system when the pool is dropped.
+pub(crate) struct Pool {
+    pub budget: Budget,
+    /// Free blocks by size class. Each thread keeps to one shard, so the locks are uncontended.
+    shards: Box<[CachePadded<Mutex<[Vec<Address>; CLASSES]>>]>,
+    supply: Mutex<Supply>,
+}
+
+#[derive(Default)]
+struct Supply {
+    allocated: Vec<Vec<u8>>,
+    mapped: Vec<MmapMut>,
+    huge_pages: Vec<Address>,
+}
+
+impl Pool {
+    pub fn new(limit: u64) -> Self {
+        let shards = (0..SHARDS).map(|_| Default::default()).collect();
+        Self { budget: Budget::new(limit), shards, supply: Mutex::default() }
+    }
+
+    /// A block of at least `count` items, or as many as a page holds. Its contents are arbitrary.
+    pub(super) fn take<T: Pod>(&self, count: usize) -> Block<'_, T> {
+        const { assert!(size_of::<T>() <= PAGE && align_of::<T>() <= LINE) };
+        let bytes = (count * size_of::<T>()).clamp(LINE, PAGE).next_power_of_two();
+        let class = (bytes / LINE).ilog2() as usize;
+        let mut free = self.shard().lock();
+        let found = (class..CLASSES).find_map(|larger| Some((larger, free[larger].pop()?)));
+        let (larger, address) = found.unwrap_or_else(|| (CLASSES - 1, self.fresh_page(&mut free[CLASSES - 1])));
+        for half in class..larger {
+            // SAFETY: the upper halves lie within the larger block, and overlap neither each other
+            // nor the `bytes` that are kept.
+            free[half].push(unsafe { address.offset(LINE << half) });
+        }
+        let len = (bytes / size_of::<T>()) as u32;
+        Block { address, len, class: class as u8, pool: Some(self), items: std::marker::PhantomData }
+    }
+
+    fn shard(&self) -> &Mutex<[Vec<Address>; CLASSES]> {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static SHARD: usize = THREADS.fetch_add(1, Relaxed) % SHARDS);
+        &self.shards[SHARD.with(|shard| *shard)]
+    }
+
+    /// One new page. The rest of its huge page goes to `spare`, so that one thread touches it all.
+    #[cold]
+    fn fresh_page(&self, spare: &mut Vec<Address>) -> Address {
+        let mut supply = self.supply.lock();
+        if supply.allocated.len() >= SMALL_PAGES {
+            if let Some(huge_page) = supply.huge_page() {
+                self.budget.charge(HUGE_PAGE);
+                // SAFETY: the pages lie within the huge page, and each is handed out once.
+                spare.extend((1..HUGE_PAGE / PAGE).rev().map(|page| unsafe { huge_page.offset(page * PAGE) }));
+                return huge_page;
+            }
+            // The system refuses a region. Single pages can still see the current step through.
+            self.budget.exhaust();
+        }
+        self.budget.charge(PAGE);
+        supply.allocated.push(vec![0; PAGE + LINE]);
+        let bytes = supply.allocated.last_mut().expect("it was just pushed");
+        let skip = bytes.as_ptr().align_offset(LINE);
+        Address(NonNull::from(&mut bytes[skip..skip + PAGE]).cast())
+    }
+}
+
+impl Supply {
+    fn huge_page(&mut self) -> Option<Address> {
+        if self.huge_pages.is_empty() {
+            let mut region = MmapMut::map_anon(REGION + HUGE_PAGE).ok()?;
+            // Without huge pages the search is slower, and still right.
+            #[cfg(target_os = "linux")]
+            let _ = region.advise(memmap2::Advice::HugePage);
+            let skip = region.as_ptr().align_offset(HUGE_PAGE);
+            let pages = region[skip..skip + REGION].chunks_exact_mut(HUGE_PAGE).rev();
+            self.huge_pages.extend(pages.map(|page| Address(NonNull::from(page).cast())));
+            self.mapped.push(region);
+        }
+        self.huge_pages.pop()
+    }
+}
+
+/// A slice that goes back to its pool when dropped. The default one is empty.
+pub(super) struct Block<'pool, T> {
+    address: Address,
+    len: u32,
+    class: u8,
+    pool: Option<&'pool Pool>,
+    items: std::marker::PhantomData<T>,
+}
+
+impl<T> Default for Block<'_, T> {
+    fn default() -> Self {
+        let address = Address(NonNull::<T>::dangling().cast());
+        Self { address, len: 0, class: 0, pool: None, items: std::marker::PhantomData }
+    }
+}
+
+impl<T: Pod> Deref for Block<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the block alone holds `len` aligned items, in memory that the pool keeps while it
+        // is borrowed. The memory began as zeros, and any bytes are a valid `Pod`.
+        unsafe { std::slice::from_raw_parts(self.address.0.as_ptr().cast(), self.len as usize) }
+    }
+}
+
+impl<T: Pod> DerefMut for Block<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`; a `Pod` has no padding, so writes leave every byte initialised.
+        unsafe { std::slice::from_raw_parts_mut(self.address.0.as_ptr().cast(), self.len as usize) }
+    }
+}
+
+impl<T> Drop for Block<'_, T> {
+    fn drop(&mut self) {
+        if let Some(pool) = self.pool {
+            pool.shard().lock()[usize::from(self.class)].push(Address(self.address.0));
+        }
+    }
+}
+
+/// Asks the processor to start loading the cache line of `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults and changes no state.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn live_blocks_never_overlap() {
+        let pool = Pool::new(u64::MAX);
+        let mut random = Random::new(1, "pool");
+        let mut live: Vec<(u64, Block<u64>)> = Vec::new();
+        for stamp in 0..6000 {
+            let count = 1 << random.below(14);
+            let mut block = pool.take::<u64>(count);
+            assert!(block.len() >= count && block.as_ptr().addr().is_multiple_of(LINE));
+            block.fill(stamp);
+            live.push((stamp, block));
+            if random.below(3) == 0 {
+                live.swap_remove(random.below(live.len()));
+            }
+        }
+        assert!(live.iter().all(|(stamp, block)| block.iter().all(|word| word == stamp)));
+    }
+
+    #[test]
+    fn only_fresh_pages_count_against_the_budget() {
+        let pool = Pool::new(2 * PAGE as u64);
+        (0..100).for_each(|_| drop(pool.take::<u8>(PAGE)));
+        assert!(!pool.budget.is_spent());
+        let _held = [(); 3].map(|()| pool.take::<u8>(PAGE));
+        assert!(pool.budget.is_spent());
+    }
+}
