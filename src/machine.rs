@@ -14,7 +14,10 @@ pub(crate) fn cores() -> usize {
 /// The value of a `name: value` line.
 fn field(file: &str, name: &str) -> Option<String> {
     let text = std::fs::read_to_string(file).ok()?;
-    text.lines().filter_map(|line| line.split_once(':')).find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
+    text.lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(key, _)| key.trim() == name)
+        .map(|(_, value)| value.trim().to_owned())
 }
 
 fn kibibytes(file: &str, name: &str) -> Option<u64> {
@@ -39,7 +42,9 @@ pub(crate) fn available_memory() -> Option<u64> {
             "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
             _ => return None,
         };
-        let limit = |group: &Path| std::fs::read_to_string(PathBuf::from(root).join(group).join(file)).ok()?.trim().parse().ok();
+        let limit = |group: &Path| {
+            std::fs::read_to_string(PathBuf::from(root).join(group).join(file)).ok()?.trim().parse().ok()
+        };
         Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
     });
     limits.chain(kibibytes("/proc/meminfo", "MemAvailable")).min()

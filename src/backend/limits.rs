@@ -15,7 +15,13 @@ pub(crate) struct Limits<'a> {
 
 impl<'a> Limits<'a> {
     pub fn new(budget: &'a Budget, deadline: Option<Instant>, most_expansions: Option<u64>) -> Self {
-        Self { budget, deadline, most_expansions, expansions: Default::default(), refused: AtomicBool::new(false) }
+        Self {
+            budget,
+            deadline,
+            most_expansions,
+            expansions: Default::default(),
+            refused: AtomicBool::new(false),
+        }
     }
 
     /// How many of `wanted` expansions are within the limit.

@@ -58,7 +58,8 @@ impl Shared<'_> {
 
 impl Backend for Threads<'_> {
     fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt> {
-        let (senders, receivers): (Vec<_>, Vec<_>) = workers.iter().map(|_| crossbeam_channel::unbounded()).unzip();
+        let (senders, receivers): (Vec<_>, Vec<_>) =
+            workers.iter().map(|_| crossbeam_channel::unbounded()).unzip();
         let shared = Shared {
             limits: self.limits,
             oversubscribed: self.oversubscribed,
@@ -98,7 +99,14 @@ struct ThreadPort<'a> {
 
 impl<'a> ThreadPort<'a> {
     fn new(shared: &'a Shared<'a>, inbox: Receiver<Mail>) -> Self {
-        Self { shared, inbox, waking: None, active: true, spare_buffers: Vec::new(), traffic: Traffic::default() }
+        Self {
+            shared,
+            inbox,
+            waking: None,
+            active: true,
+            spare_buffers: Vec::new(),
+            traffic: Traffic::default(),
+        }
     }
 
     fn run(mut self, worker: &mut dyn Worker) -> Traffic {
@@ -126,6 +134,10 @@ impl<'a> ThreadPort<'a> {
     }
 
     fn wait_for_mail(&mut self) {
+        // The last step may have read the announcement of the end, which comes only once.
+        if self.shared.ending.get().is_some() {
+            return;
+        }
         let since = Instant::now();
         let mail = loop {
             match self.inbox.try_recv() {
@@ -193,7 +205,10 @@ impl Port for ThreadPort<'_> {
     fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt> {
         // Only what is here now, so that a flood of mail cannot make a step endless.
         for _ in 0..self.inbox.len() + usize::from(self.waking.is_some()) {
-            let Some(message) = self.waking.take().or_else(|| self.accept(self.inbox.try_recv().ok()?)) else { break };
+            let Some(message) = self.waking.take().or_else(|| self.accept(self.inbox.try_recv().ok()?))
+            else {
+                break;
+            };
             self.traffic.note_received(message.nodes, message.sent_at.elapsed().as_nanos() as u64);
             read(&message.bytes)?;
             self.recycle(message.bytes);

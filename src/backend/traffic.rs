@@ -9,7 +9,8 @@ pub(crate) struct Spread(Option<Histogram<u32>>);
 impl Spread {
     #[inline]
     pub fn record(&mut self, value: u64) {
-        let histogram = self.0.get_or_insert_with(|| Histogram::new(2).expect("two digits are a valid precision"));
+        let histogram =
+            self.0.get_or_insert_with(|| Histogram::new(2).expect("two digits are a valid precision"));
         // The histogram widens by itself, up to half the range of its values.
         histogram.record(value.min(1 << 60)).expect("the value is within range");
     }

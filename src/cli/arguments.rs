@@ -37,14 +37,29 @@ fn run() -> Command {
     Command::new("run")
         .about("Run an experiment; runs that already have their rows are skipped")
         .arg(Arg::new("CONFIG").required(true).value_parser(value_parser!(PathBuf)).help("A TOML file"))
-        .arg(Arg::new("out").long("out").value_name("DIR").value_parser(value_parser!(PathBuf)).help("The result folder [default: results/<the config's name>]"))
-        .arg(Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue).help("List the runs, and write nothing"))
+        .arg(
+            Arg::new("out")
+                .long("out")
+                .value_name("DIR")
+                .value_parser(value_parser!(PathBuf))
+                .help("The result folder [default: results/<the config's name>]"),
+        )
+        .arg(
+            Arg::new("dry-run")
+                .long("dry-run")
+                .action(ArgAction::SetTrue)
+                .help("List the runs, and write nothing"),
+        )
         .after_help("Example:\n  parsearch run configs/quickstart.toml")
 }
 
 fn generate(registry: &Registry) -> Command {
     let domains = registry.domains.iter().filter_map(|domain| {
-        Some(Command::new(domain.name).about(domain.help).args(domain.generator_options().ok()?.iter().map(flag)))
+        Some(
+            Command::new(domain.name)
+                .about(domain.help)
+                .args(domain.generator_options().ok()?.iter().map(flag)),
+        )
     });
     Command::new("generate")
         .about("Print seeded instances, in a form that solve reads")
@@ -53,7 +68,9 @@ fn generate(registry: &Registry) -> Command {
         .subcommand_value_name("DOMAIN")
         .subcommand_help_heading("Domains")
         .subcommands(domains)
-        .after_help("Example:\n  parsearch generate tiles --size 4x4 --walk 40 --count 20 --seed 1 > boards.csv")
+        .after_help(
+            "Example:\n  parsearch generate tiles --size 4x4 --walk 40 --count 20 --seed 1 > boards.csv",
+        )
 }
 
 fn flag(option: &OptionSpec) -> Arg {
@@ -67,12 +84,16 @@ fn flag(option: &OptionSpec) -> Arg {
     };
     let default = option.default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
     // The registry checks the values, so that a flag and a config key fail in the same words.
-    let flag = Arg::new(option.name).long(option.name.replace('_', "-")).value_name(value_name).allow_negative_numbers(true);
+    let flag = Arg::new(option.name)
+        .long(option.name.replace('_', "-"))
+        .value_name(value_name)
+        .allow_negative_numbers(true);
     flag.help(format!("{}{choices}{default}", option.help))
 }
 
 /// The values that the command line gives to `options`.
 pub(super) fn given<'a>(matches: &ArgMatches, options: impl IntoIterator<Item = &'a OptionSpec>) -> Settings {
-    let values = options.into_iter().filter_map(|option| Some((option.name, matches.get_one::<String>(option.name)?)));
+    let values =
+        options.into_iter().filter_map(|option| Some((option.name, matches.get_one::<String>(option.name)?)));
     values.fold(Settings::new(), |settings, (name, value)| settings.with(name, value))
 }

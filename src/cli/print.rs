@@ -20,13 +20,18 @@ pub(super) fn warn(line: impl std::fmt::Display) {
 
 /// Aligned columns, the first `left` of them flush left and the rest flush right.
 pub(super) fn columns(rows: &[Vec<String>], left: usize) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate();
-        let cells = cells.map(|(column, (cell, &width))| if column < left { format!("  {cell:<width$}") } else { format!("  {cell:>width$}") });
-        cells.collect::<String>().trim_end().replace(char::is_control, " ") + "\n"
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line =
+        |row: &Vec<String>| {
+            let cells = row.iter().zip(&widths).enumerate();
+            let cells = cells.map(|(column, (cell, &width))| {
+                if column < left { format!("  {cell:<width$}") } else { format!("  {cell:>width$}") }
+            });
+            cells.collect::<String>().trim_end().replace(char::is_control, " ") + "\n"
+        };
     rows.iter().map(line).collect()
 }
 

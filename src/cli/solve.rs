@@ -17,7 +17,10 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let text = |name| matches.get_one::<String>(name).map(String::as_str);
     let given = arguments::given(matches, registry.options().iter().map(|(_, option)| option));
     let (domain, source) = match text("INPUT") {
-        None => (registry.domain(given.text("domain"))?, Source::inline("--board", text("board").unwrap_or_default())),
+        None => (
+            registry.domain(given.text("domain"))?,
+            Source::inline("--board", text("board").unwrap_or_default()),
+        ),
         Some("-") => (registry.domain(given.text("domain"))?, Source::standard_input()?),
         Some(input) => registry.open_input(input, Path::new(""), &given)?,
     };
@@ -30,8 +33,15 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         note = note.or(problem.note);
     }
 
-    let set = text("INPUT").and_then(|input| Path::new(input).file_stem()?.to_str()).filter(|&stem| stem != "-").unwrap_or("boards");
-    let search = [settings.text("algorithm"), settings.text("distribution")].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let set = text("INPUT")
+        .and_then(|input| Path::new(input).file_stem()?.to_str())
+        .filter(|&stem| stem != "-")
+        .unwrap_or("boards");
+    let search = [settings.text("algorithm"), settings.text("distribution")]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ");
     let columns = rows::columns([&settings].into_iter());
     let format = text("format").unwrap_or_default();
     let mut reader_stays = match (format, note) {
@@ -48,7 +58,14 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         let job = Job { domain: domain.name.to_owned(), instance, settings: settings.clone() };
         let mut outcome = registry.run_job(&job, began)?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
-        let identity = Identity { set, domain: domain.name, instance: &job.instance, search: &search, settings: &settings, repeat: 0 };
+        let identity = Identity {
+            set,
+            domain: domain.name,
+            instance: &job.instance,
+            search: &search,
+            settings: &settings,
+            repeat: 0,
+        };
         let row = rows::row(&identity, &outcome);
         reader_stays = match format {
             "csv" => print::out(table::row_line(&columns, &row))?,
@@ -61,7 +78,11 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             Status::Timeout | Status::OutOfMemory | Status::ExpansionLimit => Exit::Limit,
             Status::Crashed | Status::Wrong => {
                 let cause = outcome.message.as_deref().unwrap_or_default();
-                print::warn(format_args!("error: {}: {}: {cause}", job.instance.place, outcome.status.name()));
+                print::warn(format_args!(
+                    "error: {}: {}: {cause}",
+                    job.instance.place,
+                    outcome.status.name()
+                ));
                 Exit::Failure
             }
         });
@@ -71,7 +92,8 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
 }
 
 fn json(columns: &[String], mut row: Figures, outcome: &Outcome) -> String {
-    let mut object: Figures = columns.iter().map(|column| (column.clone(), row.remove(column).unwrap_or_default())).collect();
+    let mut object: Figures =
+        columns.iter().map(|column| (column.clone(), row.remove(column).unwrap_or_default())).collect();
     object.insert("solution".to_owned(), outcome.cost.map(|_| outcome.solution.clone()).into());
     serde_json::Value::Object(object).to_string() + "\n"
 }
@@ -85,21 +107,32 @@ fn report(id: &str, outcome: &Outcome) -> String {
         text += &format!(": {message}");
     }
     if outcome.cost.is_some() {
-        text += &format!("\n  moves: {}", if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") });
+        text += &format!(
+            "\n  moves: {}",
+            if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") }
+        );
     }
     let ratio = |value: f64| format!("{value:.3}");
     let memory = |bytes: f64| format!("{:.1} MiB", bytes / f64::from(1 << 20));
-    let lines: [&[(&str, &str, fn(f64) -> String)]; 2] = [
+    type Show = fn(f64) -> String;
+    let lines: [&[(&str, &str, Show)]; 2] = [
         &[
             ("expanded", "expanded", print::count),
             ("generated", "generated", print::count),
             ("search_s", "search", print::time),
             ("peak_rss_bytes", "peak memory", memory),
         ],
-        &[("comm_overhead", "communication overhead", ratio), ("load_balance", "load balance", ratio), ("idle_share", "idle share", ratio)],
+        &[
+            ("comm_overhead", "communication overhead", ratio),
+            ("load_balance", "load balance", ratio),
+            ("idle_share", "idle share", ratio),
+        ],
     ];
     for line in lines {
-        let parts: Vec<String> = line.iter().filter_map(|(column, label, show)| Some(format!("{label} {}", show(outcome.figure(column)?)))).collect();
+        let parts: Vec<String> = line
+            .iter()
+            .filter_map(|(column, label, show)| Some(format!("{label} {}", show(outcome.figure(column)?))))
+            .collect();
         if !parts.is_empty() {
             text += &format!("\n  {}", parts.join(", "));
         }

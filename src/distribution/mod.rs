@@ -67,7 +67,10 @@ impl Context<'_> {
 }
 
 fn missing(capability: Capability) -> Error {
-    Error::option("distribution", format!("the distribution needs {}, which this domain lacks", capability.name()))
+    Error::option(
+        "distribution",
+        format!("the distribution needs {}, which this domain lacks", capability.name()),
+    )
 }
 
 type Build = dyn Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync;

@@ -11,7 +11,9 @@ pub(crate) fn lexicographic() -> DistributionEntry {
 }
 
 pub(crate) fn burns() -> DistributionEntry {
-    entry("perfect-burns", "the rank that Burns's and Jinnai's programs use", |ranks, state| ranks.burns_rank(state))
+    entry("perfect-burns", "the rank that Burns's and Jinnai's programs use", |ranks, state| {
+        ranks.burns_rank(state)
+    })
 }
 
 fn entry(name: &'static str, help: &'static str, rank: Rank) -> DistributionEntry {

@@ -8,8 +8,10 @@ use crate::random::{Random, mix};
 use std::sync::Arc;
 
 pub(crate) fn plain() -> DistributionEntry {
-    DistributionEntry::new("zobrist", "a key per feature: even load, most nodes sent", |context| context.zobrist(Some))
-        .needs(Capability::Features)
+    DistributionEntry::new("zobrist", "a key per feature: even load, most nodes sent", |context| {
+        context.zobrist(Some)
+    })
+    .needs(Capability::Features)
 }
 
 pub(crate) fn abstract_features() -> DistributionEntry {
@@ -26,7 +28,11 @@ pub(crate) fn abstract_state() -> DistributionEntry {
     .needs(Capability::AbstractState)
 }
 
-fn projected(context: &Context<'_>, projection: &Option<Projection>, need: Capability) -> Result<Box<dyn Distribution>> {
+fn projected(
+    context: &Context<'_>,
+    projection: &Option<Projection>,
+    need: Capability,
+) -> Result<Box<dyn Distribution>> {
     context.zobrist(projection.as_deref().ok_or_else(|| missing(need))?)
 }
 
@@ -59,7 +65,13 @@ impl Distribution for Zobrist {
     }
 
     fn assign(&self, successors: &Successors<'_>, owners: &mut [u32]) {
-        self.features.xor_keys(&self.keys, successors, owners);
+        if self.workers.is_power_of_two() {
+            // The owner is then the hash's leading bits, so the parents' are the worker's own number.
+            owners.fill(((successors.worker() as u64) << 32 >> self.workers.ilog2()) as u32);
+        } else {
+            self.features.xor_parents(&self.keys, successors, owners);
+        }
+        self.features.xor_changes(&self.keys, successors, owners);
         owners.iter_mut().for_each(|owner| *owner = self.owner_of(*owner));
     }
 }

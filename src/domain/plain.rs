@@ -113,7 +113,12 @@ where
         })
     }
 
-    fn parents(&self, state: D::State, kept: Kept<Shape<D::State, A::Link, TAIL>>, emit: &mut dyn FnMut(D::State, Cost)) {
+    fn parents(
+        &self,
+        state: D::State,
+        kept: Kept<Shape<D::State, A::Link, TAIL>>,
+        emit: &mut dyn FnMut(D::State, Cost),
+    ) {
         A::candidates(&self.domain, state, kept, |parent| {
             if let Some(cost) = move_cost(&*self.domain, parent, state) {
                 emit(parent, cost);
@@ -148,7 +153,8 @@ where
                 if A::leads_back(parent.link, state) {
                     return;
                 }
-                let h = heuristic.as_mut().map_or(0, |heuristic| heuristic.update(parent.state, parent.h, state));
+                let h =
+                    heuristic.as_mut().map_or(0, |heuristic| heuristic.update(parent.state, parent.h, state));
                 let g = parent.g.saturating_add(cost);
                 children.push(Node { state, g, h, origin, link: A::link(parent.state) });
             });

@@ -119,13 +119,14 @@ impl<L: Layout> Batch<L> {
 
     /// Keeps the nodes that `keep` accepts, without a branch on its answer.
     #[inline(always)]
-    pub fn retain(&mut self, mut keep: impl FnMut(&Node<L>) -> bool) {
+    pub fn retain(&mut self, mut keep: impl FnMut(usize, &Node<L>) -> bool) {
         let slots = &mut self.slots[..self.len];
         let mut kept = 0;
         for index in 0..slots.len() {
             let node = slots[index];
+            let stays = keep(index, &node);
             slots[kept] = node;
-            kept += usize::from(keep(&node));
+            kept += usize::from(stays);
         }
         self.len = kept;
     }

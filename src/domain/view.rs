@@ -50,12 +50,18 @@ impl<'a> Nodes<'a> {
 pub struct Successors<'a> {
     parents: Nodes<'a>,
     children: Nodes<'a>,
+    worker: usize,
 }
 
 impl<'a> Successors<'a> {
     #[inline(always)]
-    pub(crate) fn new<L: Layout>(parents: &'a [Node<L>], children: &'a [Node<L>]) -> Self {
-        Self { parents: Nodes::of(parents), children: Nodes::of(children) }
+    pub(crate) fn new<L: Layout>(parents: &'a [Node<L>], children: &'a [Node<L>], worker: usize) -> Self {
+        Self { parents: Nodes::of(parents), children: Nodes::of(children), worker }
+    }
+
+    /// The worker that expanded the parents, which is their owner.
+    pub fn worker(&self) -> usize {
+        self.worker
     }
 
     /// The states that were expanded.
@@ -81,9 +87,11 @@ pub trait FeatureView: Send + Sync {
     /// Calls `emit` with each feature of `state`.
     fn features(&self, state: &[u64], emit: &mut dyn FnMut(usize));
 
-    /// Writes, for each successor, the xor of `keys[feature]` over its features. Each is derived
-    /// from its parent's by the features that the move changed.
-    fn xor_keys(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
+    /// Writes, for each successor, the xor of `keys[feature]` over its parent's features.
+    fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
+
+    /// Xors into each successor's hash the keys of the features that its move changed.
+    fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
 }
 
 impl<D: Features> FeatureView for D {
@@ -95,16 +103,20 @@ impl<D: Features> FeatureView for D {
         Features::features(self, from_words(state), emit);
     }
 
-    fn xor_keys(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
+    fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
         let mut parent_hashes = [0; MOST_PARENTS];
         for (parent, hash) in successors.parents().zip(&mut parent_hashes) {
             let mut sum = 0;
             Features::features(self, from_words(parent), |feature| sum ^= keys[feature]);
             *hash = sum;
         }
+        successors.children().zip(hashes).for_each(|((_, origin), hash)| *hash = parent_hashes[origin]);
+    }
+
+    fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
         for ((child, origin), hash) in successors.children().zip(hashes) {
             let parent = successors.parents.get(origin).0;
-            let mut sum = parent_hashes[origin];
+            let mut sum = *hash;
             self.feature_changes(from_words(parent), from_words(child), |feature| sum ^= keys[feature]);
             *hash = sum;
         }

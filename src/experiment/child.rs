@@ -25,7 +25,12 @@ fn this_program() -> std::io::Result<PathBuf> {
 pub(crate) fn run(job: &Job) -> Result<Outcome> {
     let fail = |error: std::io::Error| Error::failure(format!("cannot run a child process: {error}"));
     let mut command = Command::new(this_program().map_err(fail)?);
-    command.arg0("parsearch").arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .arg0("parsearch")
+        .arg(COMMAND)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     // In a group of its own it does not hear Ctrl-C, which would look like a crash.
     let mut child = command.process_group(0).spawn().map_err(fail)?;
     let mut lifeline = child.stdin.take();
@@ -38,16 +43,21 @@ pub(crate) fn run(job: &Job) -> Result<Outcome> {
     let answer = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     Ok(serde_json::from_slice(answer).unwrap_or_else(|_| {
         let errors = String::from_utf8_lossy(&output.stderr);
-        let said: Vec<&str> = errors.lines().filter(|line| !line.is_empty() && !line.starts_with("note:")).take(3).collect();
+        let said: Vec<&str> =
+            errors.lines().filter(|line| !line.is_empty() && !line.starts_with("note:")).take(3).collect();
         let message = format!("the child ended with {}", output.status);
-        Outcome::new(Status::Crashed, Some(if said.is_empty() { message } else { format!("{message}: {}", said.join(" ")) }))
+        Outcome::new(
+            Status::Crashed,
+            Some(if said.is_empty() { message } else { format!("{message}: {}", said.join(" ")) }),
+        )
     }))
 }
 
 /// The child's side.
 pub(crate) fn serve(registry: &Registry) -> Result<()> {
     let began = Instant::now();
-    let fail = |error: &dyn std::fmt::Display| Error::failure(format!("the link to the runner failed: {error}"));
+    let fail =
+        |error: &dyn std::fmt::Display| Error::failure(format!("the link to the runner failed: {error}"));
     let job: Job = {
         let mut request = String::new();
         std::io::stdin().read_line(&mut request).map_err(|error| fail(&error))?;

@@ -38,6 +38,7 @@ pub(super) struct InstanceSet {
 }
 
 pub(super) struct Search {
+    pub place: String,
     pub name: Option<Value>,
     /// The sets that it runs on; all of them if empty.
     pub on: Vec<Value>,
@@ -62,33 +63,58 @@ impl Config {
         let line_starts = source.text().match_indices('\n').map(|(at, _)| at + 1).collect();
         let reader = Reader { source: &source, line_starts, options };
         let top = DeTable::parse(source.text()).map_err(|error| reader.syntax_error(&error))?.into_inner();
-        let mut defaults = reader.options(&top, &["version", "repeats"], &["instances", "searches", "baseline"])?;
+        let mut defaults =
+            reader.options(&top, &["version", "repeats"], &["instances", "searches", "baseline"])?;
 
         let mut whole = |key: &str, most: u64, advice: &str| match single(&mut defaults, key)? {
             None => Ok(1),
-            Some(value) => units::integer(&value.text).filter(|number| (1..=most).contains(number)).ok_or_else(|| {
-                Error::input(format!("{key} must be a whole number from 1 to {most}, not {:?}{advice}", excerpt(&value.text))).at(value.place)
-            }),
+            Some(value) => {
+                units::integer(&value.text).filter(|number| (1..=most).contains(number)).ok_or_else(|| {
+                    Error::input(format!(
+                        "{key} must be a whole number from 1 to {most}, not {:?}{advice}",
+                        excerpt(&value.text)
+                    ))
+                    .at(value.place)
+                })
+            }
         };
         whole("version", VERSION, "; this config may need a newer parsearch")?;
         let repeats = whole("repeats", MOST_REPEATS, "")?;
 
-        let sets: Vec<_> = reader.tables(&top, "instances")?.into_iter().map(|(place, table)| reader.set(place, table)).collect::<Result<_>>()?;
+        let sets: Vec<_> = reader
+            .tables(&top, "instances")?
+            .into_iter()
+            .map(|(place, table)| reader.set(place, table))
+            .collect::<Result<_>>()?;
         if sets.is_empty() {
-            return Err(Error::input("it has no [[instances]] table, and so nothing to solve").at(source.name()));
+            return Err(
+                Error::input("it has no [[instances]] table, and so nothing to solve").at(source.name())
+            );
         }
         let mut searches = Vec::new();
-        for (_, table) in reader.tables(&top, "searches")? {
+        for (place, table) in reader.tables(&top, "searches")? {
             let mut options = reader.options(table, &["name", "on"], &[])?;
-            searches.push(Search { name: single(&mut options, "name")?, on: options.remove("on").unwrap_or_default(), options });
+            searches.push(Search {
+                place,
+                name: single(&mut options, "name")?,
+                on: options.remove("on").unwrap_or_default(),
+                options,
+            });
         }
         if searches.is_empty() {
-            searches.push(Search { name: None, on: Vec::new(), options: Options::new() });
+            searches.push(Search {
+                place: source.name().to_owned(),
+                name: None,
+                on: Vec::new(),
+                options: Options::new(),
+            });
         }
         let baseline = match &reader.tables(&top, "baseline")?[..] {
             [] => Options::new(),
             [(_, table)] => reader.options(table, &[], &[])?,
-            [_, (place, _), ..] => return Err(Error::input("there is one baseline; write [baseline] once").at(place)),
+            [_, (place, _), ..] => {
+                return Err(Error::input("there is one baseline; write [baseline] once").at(place));
+            }
         };
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self { source, folder, repeats, defaults, sets, searches, baseline })
@@ -102,7 +128,9 @@ fn single(options: &mut Options, key: &str) -> Result<Option<Value>> {
 
 pub(super) fn only<'a>(key: &str, values: &'a [Value]) -> Result<&'a Value> {
     match values {
-        [_, second, ..] => Err(Error::input(format!("{key} takes one value and cannot be swept")).at(&second.place)),
+        [_, second, ..] => {
+            Err(Error::input(format!("{key} takes one value and cannot be swept")).at(&second.place))
+        }
         _ => Ok(&values[0]),
     }
 }
@@ -131,12 +159,16 @@ impl Reader<'_> {
             "; the line holds a no-break space"
         } else if text.contains('\\') {
             "; write a path with / or in single quotes"
-        } else if text.split_once('=').is_some_and(|(_, value)| value.contains(char::is_alphabetic) && !value.contains(['"', '\''])) {
+        } else if text
+            .split_once('=')
+            .is_some_and(|(_, value)| value.contains(char::is_alphabetic) && !value.contains(['"', '\'']))
+        {
             "; names and values with a unit need quotes, such as \"30s\""
         } else {
             ""
         };
-        Error::input(format!("{} in {:?}{hint}", error.message(), excerpt(text.trim()))).at(self.source.place(line))
+        Error::input(format!("{} in {:?}{hint}", error.message(), excerpt(text.trim())))
+            .at(self.source.place(line))
     }
 
     /// The tables under `key`, whether written `[key]` or `[[key]]`.
@@ -173,16 +205,21 @@ impl Reader<'_> {
     fn values(&self, key: &str, value: &Spanned<DeValue<'_>>) -> Result<Vec<Value>> {
         let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |array| &array[..]);
         if items.is_empty() {
-            return Err(Error::input(format!("{key} has an empty list, which would give no runs")).at(self.place(value)));
+            return Err(Error::input(format!("{key} has an empty list, which would give no runs"))
+                .at(self.place(value)));
         }
         let scalar = |item: &Spanned<DeValue<'_>>| {
             let text = match item.get_ref() {
                 DeValue::String(text) => text.trim().to_owned(),
-                DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).map_or_else(|_| number.to_string(), |number| number.to_string()),
+                DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                    .map_or_else(|_| number.to_string(), |number| number.to_string()),
                 DeValue::Float(number) => number.as_str().to_owned(),
                 DeValue::Boolean(flag) => flag.to_string(),
                 other => {
-                    let cause = format!("{key} takes a value or a list of values, not this {}; write a value with commas as a string", other.type_str());
+                    let cause = format!(
+                        "{key} takes a value or a list of values, not this {}; write a value with commas as a string",
+                        other.type_str()
+                    );
                     return Err(Error::input(cause).at(self.place(item)));
                 }
             };
@@ -190,7 +227,9 @@ impl Reader<'_> {
         };
         let values: Vec<Value> = items.iter().map(scalar).collect::<Result<_>>()?;
         // These are lists by nature, so a list of numbers is one value and no sweep.
-        let is_one_list = key == "select" || ["board", "goal", "abstraction_tiles"].contains(&key) && items.iter().all(|item| item.get_ref().is_integer());
+        let is_one_list = key == "select"
+            || ["board", "goal", "abstraction_tiles"].contains(&key)
+                && items.iter().all(|item| item.get_ref().is_integer());
         if is_one_list {
             let text = values.iter().map(|value| &*value.text).collect::<Vec<_>>().join(",");
             return Ok(vec![Value { text, place: self.place(value) }]);
@@ -203,12 +242,17 @@ impl Reader<'_> {
         let mut inputs = Vec::from_iter(single(&mut options, "input")?.map(Input::Named));
         inputs.extend(options.remove("board").map(Input::Boards));
         for (_, table) in self.tables(table, "generate")? {
-            let values = table.iter().map(|(key, value)| Ok((key.get_ref().replace('-', "_"), self.values(key.get_ref(), value)?)));
+            let values = table.iter().map(|(key, value)| {
+                Ok((key.get_ref().replace('-', "_"), self.values(key.get_ref(), value)?))
+            });
             inputs.push(Input::Generated(values.collect::<Result<_>>()?));
         }
         match <[Input; 1]>::try_from(inputs) {
             Ok([input]) => Ok(InstanceSet { place, name: single(&mut options, "name")?, input, options }),
-            Err(_) => Err(Error::input("an [[instances]] table needs exactly one of input, board and generate").at(place)),
+            Err(_) => {
+                Err(Error::input("an [[instances]] table needs exactly one of input, board and generate")
+                    .at(place))
+            }
         }
     }
 }

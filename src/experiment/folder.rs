@@ -1,4 +1,4 @@
-//! The result folder. Rows are only ever added, and a run's row in `runs.csv` is written last, so
+//! The result folder. A run's row in `runs.csv` is written after its workers' rows, so
 //! whatever interrupts the runner, a run either has all its rows or counts as not done.
 
 use super::meta::Meta;
@@ -7,7 +7,8 @@ use super::summary::Summary;
 use super::table::{self, Table};
 use super::{Config, Plan, Run};
 use crate::error::{Error, Result};
-use crate::registry::{Figures, Outcome, WORKER_FIGURES};
+use crate::options::{Settings, units};
+use crate::registry::{Figures, Outcome, Status, WORKER_FIGURES};
 use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::Write;
@@ -25,7 +26,8 @@ impl Log {
         if table.needs_rewrite {
             table.write(&path)?;
         }
-        let file = File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
+        let file =
+            File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
         Ok(Self { path, file, columns: table.columns })
     }
 
@@ -56,25 +58,36 @@ impl<'a> Folder<'a> {
         let earlier = Meta::read(&path.join("meta.json"))?;
         let ours = ["runs.csv", "workers.csv", "instances.csv", "summary.csv"];
         if let Some(file) = ours.iter().find(|file| earlier.is_none() && path.join(file).exists()) {
-            return Err(Error::input(format!("it holds a {file} but no meta.json, so it is no result folder; choose another with --out")).at(path.display()));
+            return Err(Error::input(format!(
+                "it holds a {file} but no meta.json, so it is no result folder; choose another with --out"
+            ))
+            .at(path.display()));
         }
 
         let mut runs = Table::read(&path.join("runs.csv"))?;
         runs.widen(&rows::columns(plan.variants.iter().map(|variant| &variant.settings)));
         // A longer config may need longer names to tell its searches apart.
-        let names: HashMap<&str, &str> = plan.variants.iter().map(|variant| (&*variant.id, &*variant.search)).collect();
+        let names: HashMap<&str, &str> =
+            plan.variants.iter().map(|variant| (&*variant.id, &*variant.search)).collect();
         runs.update("search", |table, record| names.get(table.get(record, "variant")).copied());
+        let planned: HashMap<&str, &Run> = plan.runs.iter().map(|run| (&*run.id, run)).collect();
+        runs.retain(|table, record| {
+            planned
+                .get(&record[0])
+                .is_none_or(|run| !limit_was_raised(table, record, &plan.variants[run.variant].settings))
+        });
         let done: HashSet<String> = runs.records.iter().map(|record| record[0].to_owned()).collect();
 
         let mut workers = Table::read(&path.join("workers.csv"))?;
-        workers.widen(&["run_id"].iter().chain(WORKER_FIGURES).map(|&column| column.to_owned()).collect::<Vec<_>>());
-        let before = workers.records.len();
-        workers.records.retain(|record| done.contains(&record[0]));
-        workers.needs_rewrite |= workers.records.len() < before;
+        workers.widen(
+            &["run_id"].iter().chain(WORKER_FIGURES).map(|&column| column.to_owned()).collect::<Vec<_>>(),
+        );
+        workers.retain(|_, record| done.contains(&record[0]));
 
         let adds_rows = plan.runs.iter().any(|run| !done.contains(&run.id));
         Meta::new(config, plan, earlier.as_ref(), adds_rows).write(&path.join("meta.json"))?;
-        let (runs, workers) = (Log::open(path.join("runs.csv"), runs)?, Log::open(path.join("workers.csv"), workers)?);
+        let (runs, workers) =
+            (Log::open(path.join("runs.csv"), runs)?, Log::open(path.join("workers.csv"), workers)?);
         Ok(Self { path: path.to_owned(), plan, runs, workers, done, _lock: lock })
     }
 
@@ -108,12 +121,32 @@ impl<'a> Folder<'a> {
     }
 }
 
+/// Whether a row stopped at a limit that `settings` now set higher, or no longer set.
+fn limit_was_raised(table: &Table, record: &csv::StringRecord, settings: &Settings) -> bool {
+    let (limit, amount): (&str, fn(&str) -> Option<u64>) = match table.get(record, "status") {
+        status if status == Status::Timeout.name() => {
+            ("time_limit", |text| Some(units::duration(text).ok()?.as_nanos() as u64))
+        }
+        status if status == Status::OutOfMemory.name() => ("memory_limit", |text| units::bytes(text).ok()),
+        status if status == Status::ExpansionLimit.name() => ("expansion_limit", units::integer),
+        _ => return false,
+    };
+    match (amount(table.get(record, limit)), settings.text(limit).and_then(amount)) {
+        (Some(old), Some(new)) => new > old,
+        // Memory has a limit by default, and what that was is not known.
+        (old, new) => old != new,
+    }
+}
+
 fn lock(path: &Path) -> Result<File> {
     let unwritable = |error| Error::io(path, "write the result folder", error);
     std::fs::create_dir_all(path).map_err(unwritable)?;
     let file = File::create(path.join(".lock")).map_err(unwritable)?;
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Error::input("another parsearch is writing this folder; wait for it, or choose another with --out").at(path.display())),
+        Err(TryLockError::WouldBlock) => Err(Error::input(
+            "another parsearch is writing this folder; wait for it, or choose another with --out",
+        )
+        .at(path.display())),
         // Some network file systems have no locks, and are no less usable for one runner.
         Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }

@@ -64,10 +64,15 @@ impl Meta {
         let sets = plan.sets.iter().map(|set| SetRecord {
             name: set.name.clone(),
             domain: set.domain.to_owned(),
-            instances: set.instances.iter().map(|instance| (instance.id().to_owned(), format!("{:016x}", instance.fingerprint()))).collect(),
+            instances: set
+                .instances
+                .iter()
+                .map(|instance| (instance.id().to_owned(), format!("{:016x}", instance.fingerprint())))
+                .collect(),
         });
         let mut provenance = earlier.map_or(Vec::new(), |earlier| earlier.provenance.clone());
-        provenance.extend(adds_rows.then(Provenance::current).filter(|current| !provenance.contains(current)));
+        provenance
+            .extend(adds_rows.then(Provenance::current).filter(|current| !provenance.contains(current)));
         Self {
             format_version: FORMAT_VERSION,
             config: config.source.text().to_owned(),
@@ -83,10 +88,15 @@ impl Meta {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(|error| Error::io(path, "read it", error))?,
         };
-        let damaged = |error: serde_json::Error| Error::input(format!("it is not a result folder's record: {error}")).at(path.display());
+        let damaged = |error: serde_json::Error| {
+            Error::input(format!("it is not a result folder's record: {error}")).at(path.display())
+        };
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         if let Some(version) = value["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
-            return Err(Error::input(format!("it has format version {version}, which needs a newer parsearch")).at(path.display()));
+            return Err(Error::input(format!(
+                "it has format version {version}, which needs a newer parsearch"
+            ))
+            .at(path.display()));
         }
         serde_json::from_value(value).map(Some).map_err(damaged)
     }

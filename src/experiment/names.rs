@@ -21,7 +21,9 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
     }
     for family in families.values() {
         // Among runs of one kind, an option without a default also differs by being absent.
-        let kind = |variant: &Variant| SELF_EXPLAINING.map(|option| variant.settings.text(option).map(str::to_owned));
+        let kind = |variant: &Variant| {
+            SELF_EXPLAINING.map(|option| variant.settings.text(option).map(str::to_owned))
+        };
         let mut kinds: HashMap<_, (usize, BTreeMap<&str, usize>)> = HashMap::new();
         let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for variant in family.iter().map(|&index| &variants[index]) {
@@ -35,12 +37,19 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
         let name = |&index: &usize| {
             let variant = &variants[index];
             let (members, holders) = &kinds[&kind(variant)];
-            let mut parts: Vec<(&str, &str)> = variant.settings.iter().filter(|(option, _)| may_name(option)).collect();
-            parts.retain(|(option, _)| values[option].len() > 1 || holders[option] < *members || *option == "distribution" && !named[index]);
+            let mut parts: Vec<(&str, &str)> =
+                variant.settings.iter().filter(|(option, _)| may_name(option)).collect();
+            parts.retain(|(option, _)| {
+                values[option].len() > 1
+                    || holders[option] < *members
+                    || *option == "distribution" && !named[index]
+            });
             parts.sort_by_key(|(option, _)| !SELF_EXPLAINING.contains(option));
-            parts.iter().fold(variant.search.clone(), |name, (option, value)| match SELF_EXPLAINING.contains(option) {
-                true => format!("{name} {value}"),
-                false => format!("{name} {option}={value}"),
+            parts.iter().fold(variant.search.clone(), |name, (option, value)| {
+                match SELF_EXPLAINING.contains(option) {
+                    true => format!("{name} {value}"),
+                    false => format!("{name} {option}={value}"),
+                }
             })
         };
         let names: Vec<String> = family.iter().map(name).collect();

@@ -7,7 +7,19 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 const LEADING: [&str; 13] = [
-    "run_id", "tag", "set", "domain", "instance", "search", "algorithm", "distribution", "heuristic", "backend", "threads", "seed", "repeat",
+    "run_id",
+    "tag",
+    "set",
+    "domain",
+    "instance",
+    "search",
+    "algorithm",
+    "distribution",
+    "heuristic",
+    "backend",
+    "threads",
+    "seed",
+    "repeat",
 ];
 
 fn digest(parts: &[&str]) -> String {
@@ -26,8 +38,18 @@ pub(crate) fn run_id(instance: &Instance, variant: &str, seed: u64) -> String {
 
 /// The columns for runs with these settings.
 pub(crate) fn columns<'a>(settings: impl Iterator<Item = &'a Settings>) -> Vec<String> {
-    let options: BTreeSet<&str> = settings.flat_map(Settings::iter).map(|(name, _)| name).filter(|name| !LEADING.contains(name)).collect();
-    LEADING.into_iter().chain(options).chain(RUN_FIGURES.iter().copied()).chain(["variant"]).map(str::to_owned).collect()
+    let options: BTreeSet<&str> = settings
+        .flat_map(Settings::iter)
+        .map(|(name, _)| name)
+        .filter(|name| !LEADING.contains(name))
+        .collect();
+    LEADING
+        .into_iter()
+        .chain(options)
+        .chain(RUN_FIGURES.iter().copied())
+        .chain(["variant"])
+        .map(str::to_owned)
+        .collect()
 }
 
 /// What a row says of its run beside the outcome.
@@ -44,7 +66,14 @@ pub(crate) fn row(identity: &Identity<'_>, outcome: &Outcome) -> Figures {
     let Identity { set, domain, instance, search, settings, repeat } = *identity;
     let variant = variant_id(set, settings);
     let run_id = run_id(instance, &variant, settings.get("seed").unwrap_or(0));
-    let texts = [("run_id", &*run_id), ("set", set), ("domain", domain), ("instance", instance.id()), ("search", search), ("variant", &variant)];
+    let texts = [
+        ("run_id", &*run_id),
+        ("set", set),
+        ("domain", domain),
+        ("instance", instance.id()),
+        ("search", search),
+        ("variant", &variant),
+    ];
     let mut row: Figures = texts.into_iter().map(|(column, text)| (column.to_owned(), text.into())).collect();
     row.insert("repeat".to_owned(), repeat.into());
     row.extend(setting_cells(settings));

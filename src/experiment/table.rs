@@ -74,13 +74,17 @@ impl Table {
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         let damaged = |error: csv::Error| {
             let line = error.position().map_or(1, csv::Position::line);
-            Error::input(format!("this row is damaged; mend or delete it ({error})")).at(format!("{}:{line}", path.display()))
+            Error::input(format!("this row is damaged; mend or delete it ({error})"))
+                .at(format!("{}:{line}", path.display()))
         };
         let mut reader = csv::Reader::from_reader(&bytes[..whole]);
         let mut table = Self { needs_rewrite: whole < bytes.len() || whole == 0, ..Self::default() };
         reader.headers().map_err(damaged)?.iter().for_each(|column| table.add_column(column));
         if whole > 0 && table.columns.first().is_none_or(|first| first != "run_id") {
-            return Err(Error::input("its first column is not run_id; was it saved by a spreadsheet with another separator?").at(format!("{}:1", path.display())));
+            return Err(Error::input(
+                "its first column is not run_id; was it saved by a spreadsheet with another separator?",
+            )
+            .at(format!("{}:1", path.display())));
         }
         table.records = reader.into_records().collect::<Result<_, _>>().map_err(damaged)?;
         Ok(table)
@@ -111,6 +115,14 @@ impl Table {
         self.get(record, column).parse().ok()
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&Self, &csv::StringRecord) -> bool) {
+        let mut records = std::mem::take(&mut self.records);
+        let before = records.len();
+        records.retain(|record| keep(self, record));
+        self.needs_rewrite |= records.len() < before;
+        self.records = records;
+    }
+
     /// Sets `column` in each row for which `text` gives a value.
     pub fn update<'a>(&mut self, column: &str, text: impl Fn(&Self, &csv::StringRecord) -> Option<&'a str>) {
         let Some(&position) = self.positions.get(column) else { return };
@@ -118,7 +130,11 @@ impl Table {
             let record = &self.records[index];
             let Some(new) = text(self, record).map(|text| cell(Some(&text.into()))) else { continue };
             if record.get(position) != Some(&new) {
-                self.records[index] = record.iter().enumerate().map(|(at, old)| if at == position { &new } else { old }).collect();
+                self.records[index] = record
+                    .iter()
+                    .enumerate()
+                    .map(|(at, old)| if at == position { &new } else { old })
+                    .collect();
                 self.needs_rewrite = true;
             }
         }
@@ -127,7 +143,9 @@ impl Table {
     pub fn write(&self, path: &Path) -> Result<()> {
         let mut bytes = line(&self.columns);
         for record in &self.records {
-            bytes.extend(line((0..self.columns.len()).map(|position| record.get(position).unwrap_or_default())));
+            bytes.extend(line(
+                (0..self.columns.len()).map(|position| record.get(position).unwrap_or_default()),
+            ));
         }
         replace(path, &bytes)
     }

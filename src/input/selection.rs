@@ -12,7 +12,8 @@ pub(crate) fn select(mut instances: Vec<Instance>, selection: Option<&str>) -> R
     let mut positions = HashMap::new();
     for (position, instance) in instances.iter().enumerate() {
         if let Some(first) = positions.insert(instance.id(), position) {
-            let cause = format!("the id {} is also used at {}", excerpt(instance.id()), instances[first].place);
+            let cause =
+                format!("the id {} is also used at {}", excerpt(instance.id()), instances[first].place);
             return Err(Error::input(cause).at(&instance.place));
         }
     }
@@ -26,7 +27,11 @@ pub(crate) fn select(mut instances: Vec<Instance>, selection: Option<&str>) -> R
         let missing = || {
             let ids = instances.first().zip(instances.last());
             let span = ids.map(|(first, last)| format!("; the ids run from {} to {}", first.id(), last.id()));
-            refuse(format!("select names {:?}, and no instance has that id{}", excerpt(part), span.unwrap_or_default()))
+            refuse(format!(
+                "select names {:?}, and no instance has that id{}",
+                excerpt(part),
+                span.unwrap_or_default()
+            ))
         };
         if let Some(&position) = positions.get(part) {
             chosen[position] = true;
@@ -54,7 +59,11 @@ pub(crate) fn select(mut instances: Vec<Instance>, selection: Option<&str>) -> R
     if !chosen.contains(&true) {
         return Err(refuse("select names no instance".to_owned()));
     }
-    Ok(instances.into_iter().zip(chosen).filter_map(|(instance, chosen)| chosen.then_some(instance)).collect())
+    Ok(instances
+        .into_iter()
+        .zip(chosen)
+        .filter_map(|(instance, chosen)| chosen.then_some(instance))
+        .collect())
 }
 
 #[cfg(test)]

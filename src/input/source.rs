@@ -43,7 +43,8 @@ impl Source {
 
     pub(crate) fn open_at_most(path: &Path, most_bytes: u64) -> Result<Self> {
         let name = path.display().to_string();
-        let file = std::fs::File::open(path).map_err(|error| Error::io(path, "read it", error).into_input())?;
+        let file =
+            std::fs::File::open(path).map_err(|error| Error::io(path, "read it", error).into_input())?;
         if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
             return Err(too_large(most_bytes).at(name));
         }
@@ -107,7 +108,8 @@ fn decode(bytes: Vec<u8>) -> Result<String> {
         [0xFF, 0xFE, ..] | [1..=127, 0, 1..=127, 0, ..] => utf16(&bytes, u16::from_le_bytes),
         [0xFE, 0xFF, ..] | [0, 1..=127, 0, 1..=127, ..] => utf16(&bytes, u16::from_be_bytes),
         // Every format here is ASCII but for comments and names, so Latin-1 is a safe reading.
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().map(|&byte| char::from(byte)).collect()),
+        _ => String::from_utf8(bytes)
+            .unwrap_or_else(|error| error.as_bytes().iter().map(|&byte| char::from(byte)).collect()),
     };
     if text.contains('\0') {
         return Err(Error::input("it is not a text file; unpack it, or save it as plain text"));
@@ -125,7 +127,9 @@ mod tests {
 
     #[test]
     fn every_way_to_save_text_reads_alike() {
-        let utf16 = |unit: fn(u16) -> [u8; 2]| "\u{feff}é 1\r\n2\r\n".encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+        let utf16 = |unit: fn(u16) -> [u8; 2]| {
+            "\u{feff}é 1\r\n2\r\n".encode_utf16().flat_map(unit).collect::<Vec<u8>>()
+        };
         let saved: [&[u8]; 5] = [
             "\u{feff}é 1\r\n2\r\n".as_bytes(),
             "é 1\r2\r".as_bytes(),

@@ -84,10 +84,6 @@ impl Settings {
         self.0.insert(name.to_owned(), value.to_string());
     }
 
-    pub(crate) fn remove(&mut self, name: &str) -> Option<String> {
-        self.0.remove(name)
-    }
-
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }

@@ -91,7 +91,11 @@ impl DomainEntry {
     }
 
     /// Lets `generate` write inputs. Its settings hold `options`, `count` and `seed`.
-    pub fn generator(self, options: Vec<OptionSpec>, generate: impl Fn(&Settings) -> Result<String> + Send + Sync + 'static) -> Self {
+    pub fn generator(
+        self,
+        options: Vec<OptionSpec>,
+        generate: impl Fn(&Settings) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
         Self { generator: Some((options, Box::new(generate))), ..self }
     }
 
@@ -109,9 +113,11 @@ impl DomainEntry {
         let settings = given.resolved(self.reading_options())?;
         let mut instances = Vec::new();
         for source in sources {
-            let mut own = (self.read)(source, &settings).map_err(|error| unless_option_at(error, source.name()))?;
+            let mut own =
+                (self.read)(source, &settings).map_err(|error| unless_option_at(error, source.name()))?;
             if own.is_empty() {
-                return Err(Error::input(format!("it holds no instance of the domain {}", self.name)).at(source.name()));
+                return Err(Error::input(format!("it holds no instance of the domain {}", self.name))
+                    .at(source.name()));
             }
             instances.append(&mut own);
         }
@@ -119,12 +125,16 @@ impl DomainEntry {
     }
 
     pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
-        let problem = (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))?;
+        let problem =
+            (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))?;
         Ok(Problem { optimum: instance.optimum, ..problem })
     }
 
     pub(crate) fn generator_options(&self) -> Result<Vec<OptionSpec>> {
-        let (own, _) = self.generator.as_ref().ok_or_else(|| Error::input(format!("the domain {} has no generator", self.name)))?;
+        let (own, _) = self
+            .generator
+            .as_ref()
+            .ok_or_else(|| Error::input(format!("the domain {} has no generator", self.name)))?;
         let common = [
             OptionSpec::integer("count", 1..=1_000_000, "how many instances").default("10"),
             OptionSpec::integer("seed", 0..=u64::MAX, "the seed of the instances").default("0"),
@@ -135,7 +145,9 @@ impl DomainEntry {
     pub(crate) fn generate(&self, given: &Settings) -> Result<String> {
         let options = self.generator_options()?;
         given.refuse_unknown(options.iter().map(|option| option.name))?;
-        self.generator.as_ref().map_or(Ok(String::new()), |(_, generate)| generate(&given.resolved(&options)?))
+        self.generator
+            .as_ref()
+            .map_or(Ok(String::new()), |(_, generate)| generate(&given.resolved(&options)?))
     }
 }
 
@@ -146,7 +158,12 @@ fn unless_option_at(error: Error, place: &str) -> Error {
 
 impl Registry {
     /// Opens a built-in set, or else a file relative to `folder`, and finds its domain.
-    pub(crate) fn open_input(&self, input: &str, folder: &Path, given: &Settings) -> Result<(&DomainEntry, Source)> {
+    pub(crate) fn open_input(
+        &self,
+        input: &str,
+        folder: &Path,
+        given: &Settings,
+    ) -> Result<(&DomainEntry, Source)> {
         let named = given.text("domain").map(|name| self.domain(Some(name))).transpose()?;
         let sets = || self.domains.iter().flat_map(|domain| domain.sets.iter().map(move |set| (domain, set)));
         if let Some((domain, &(name, _, text))) = sets().find(|(_, set)| set.0 == input) {

@@ -82,7 +82,15 @@ fn put<T>(entries: &mut Vec<T>, entry: T, name_of: impl Fn(&T) -> &'static str) 
 }
 
 /// The entry that `option` names, or the first if it names none.
-fn find<'a, T>(entries: &'a [T], option: &str, name: Option<&str>, name_of: impl Fn(&T) -> &'static str) -> Result<&'a T> {
-    let found = entries.iter().find(|entry| name.is_none_or(|name| name_of(entry).eq_ignore_ascii_case(name.trim())));
-    found.ok_or_else(|| Error::option(option, unknown(option, name.unwrap_or_default(), entries.iter().map(name_of))))
+fn find<'a, T>(
+    entries: &'a [T],
+    option: &str,
+    name: Option<&str>,
+    name_of: impl Fn(&T) -> &'static str,
+) -> Result<&'a T> {
+    let found =
+        entries.iter().find(|entry| name.is_none_or(|name| name_of(entry).eq_ignore_ascii_case(name.trim())));
+    found.ok_or_else(|| {
+        Error::option(option, unknown(option, name.unwrap_or_default(), entries.iter().map(name_of)))
+    })
 }

@@ -11,16 +11,55 @@ pub(crate) type Figures = serde_json::Map<String, Value>;
 
 /// The result columns of a run, in order. `docs/columns.md` defines them.
 pub(crate) const RUN_FIGURES: &[&str] = &[
-    "status", "cost", "length", "expanded", "expanded_below", "reexpanded", "generated", "stored", "sent", "messages",
-    "comm_overhead", "load_balance", "load_balance_assigned", "idle_share", "latency_p50_s", "latency_p90_s", "latency_p99_s",
-    "setup_s", "search_s", "cpu_s", "peak_rss_bytes", "oversubscribed", "message",
+    "status",
+    "cost",
+    "length",
+    "expanded",
+    "expanded_below",
+    "reexpanded",
+    "generated",
+    "stored",
+    "sent",
+    "messages",
+    "comm_overhead",
+    "load_balance",
+    "load_balance_assigned",
+    "idle_share",
+    "latency_p50_s",
+    "latency_p90_s",
+    "latency_p99_s",
+    "setup_s",
+    "search_s",
+    "cpu_s",
+    "peak_rss_bytes",
+    "oversubscribed",
+    "message",
 ];
 
 /// The columns of a worker, in order.
 pub(crate) const WORKER_FIGURES: &[&str] = &[
-    "worker", "expanded", "reexpanded", "generated", "stored", "assigned", "sent", "received", "messages", "idle_s",
-    "batch_p50", "batch_p90", "batch_p99", "batch_max", "latency_p50_s", "latency_p90_s", "latency_p99_s", "latency_max_s",
-    "idle_p50_s", "idle_p90_s", "idle_p99_s", "idle_max_s",
+    "worker",
+    "expanded",
+    "reexpanded",
+    "generated",
+    "stored",
+    "assigned",
+    "sent",
+    "received",
+    "messages",
+    "idle_s",
+    "batch_p50",
+    "batch_p90",
+    "batch_p99",
+    "batch_max",
+    "latency_p50_s",
+    "latency_p90_s",
+    "latency_p99_s",
+    "latency_max_s",
+    "idle_p50_s",
+    "idle_p90_s",
+    "idle_p99_s",
+    "idle_max_s",
 ];
 
 const QUANTILES: [(&str, f64); 4] = [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("max", 1.0)];
@@ -78,7 +117,14 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(status: Status, message: Option<String>) -> Self {
-        Self { status, cost: None, solution: Vec::new(), message, figures: Figures::new(), workers: Vec::new() }
+        Self {
+            status,
+            cost: None,
+            solution: Vec::new(),
+            message,
+            figures: Figures::new(),
+            workers: Vec::new(),
+        }
     }
 
     /// The value of a numeric column of `runs.csv`, such as `expanded`, if it applies to this run.
@@ -104,10 +150,18 @@ impl Outcome {
     }
 
     /// Records what the workers counted. `exchange` says whether they exchange nodes at all.
-    pub(super) fn count(&mut self, counters: &[Counters], traffic: &[Traffic], parallel: bool, exchange: bool) {
+    pub(super) fn count(
+        &mut self,
+        counters: &[Counters],
+        traffic: &[Traffic],
+        parallel: bool,
+        exchange: bool,
+    ) {
         let total = |count: fn(&Counters) -> u64| counters.iter().map(count).sum::<u64>();
         let share = |part: u64, whole: u64| (whole > 0).then(|| rounded(part as f64 / whole as f64));
-        let balance = |count: fn(&Counters) -> u64| share(counters.iter().map(count).max().unwrap_or(0) * counters.len() as u64, total(count));
+        let balance = |count: fn(&Counters) -> u64| {
+            share(counters.iter().map(count).max().unwrap_or(0) * counters.len() as u64, total(count))
+        };
         self.set("expanded", total(|worker| worker.expanded));
         self.set("reexpanded", total(|worker| worker.reexpanded));
         self.set("generated", total(|worker| worker.generated));
@@ -129,15 +183,34 @@ impl Outcome {
             }
         }
         let workers = counters.iter().zip(traffic).enumerate();
-        self.workers = workers.map(|(id, (counters, traffic))| worker_figures(id, counters, traffic, parallel, exchange)).collect();
+        self.workers = workers
+            .map(|(id, (counters, traffic))| worker_figures(id, counters, traffic, parallel, exchange))
+            .collect();
     }
 }
 
-fn worker_figures(id: usize, counters: &Counters, traffic: &Traffic, parallel: bool, exchange: bool) -> Figures {
+fn worker_figures(
+    id: usize,
+    counters: &Counters,
+    traffic: &Traffic,
+    parallel: bool,
+    exchange: bool,
+) -> Figures {
     let mut figures = Figures::new();
     let Counters { expanded, reexpanded, generated, stored, assigned, .. } = *counters;
-    let always = [("worker", id as u64), ("expanded", expanded), ("reexpanded", reexpanded), ("generated", generated), ("stored", stored)];
-    let exchanged = [("assigned", assigned), ("sent", traffic.sent), ("received", traffic.received), ("messages", traffic.messages)];
+    let always = [
+        ("worker", id as u64),
+        ("expanded", expanded),
+        ("reexpanded", reexpanded),
+        ("generated", generated),
+        ("stored", stored),
+    ];
+    let exchanged = [
+        ("assigned", assigned),
+        ("sent", traffic.sent),
+        ("received", traffic.received),
+        ("messages", traffic.messages),
+    ];
     for (column, count) in always.into_iter().chain(exchanged.into_iter().filter(|_| exchange)) {
         put(&mut figures, column, count);
     }

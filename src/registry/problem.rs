@@ -5,7 +5,9 @@ use crate::distribution::Capability;
 use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
 use crate::domain::space::{Layout, Shape, Space};
 use crate::domain::view::Views;
-use crate::domain::{AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, PerfectHash, Predecessors, from_words};
+use crate::domain::{
+    AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, PerfectHash, Predecessors, from_words,
+};
 use crate::error::Result;
 use crate::input::Optimum;
 use std::sync::Arc;
@@ -30,7 +32,12 @@ pub struct Problem {
 impl Problem {
     /// Begins a problem. Declare the domain's optional traits, then give the heuristic.
     pub fn builder<D: Domain>(domain: D) -> ProblemBuilder<D> {
-        ProblemBuilder { domain: Arc::new(domain), views: Views::default(), refusals: Vec::new(), unsolvable: None }
+        ProblemBuilder {
+            domain: Arc::new(domain),
+            views: Views::default(),
+            refusals: Vec::new(),
+            unsolvable: None,
+        }
     }
 
     pub(crate) fn has(&self, capability: Capability) -> bool {
@@ -104,13 +111,19 @@ impl<D: Domain> ProblemBuilder<D> {
 
     /// Completes the problem with a heuristic that takes time to build. `prepare` runs only when
     /// a search is about to, and counts as set-up.
-    pub fn prepared_heuristic<H: Heuristic<D::State>>(self, prepare: impl Fn() -> Result<H> + Send + Sync + 'static) -> Problem {
+    pub fn prepared_heuristic<H: Heuristic<D::State>>(
+        self,
+        prepare: impl Fn() -> Result<H> + Send + Sync + 'static,
+    ) -> Problem {
         self.plain::<H, KeepParent, 3>(prepare)
     }
 
     /// As [`Self::prepared_heuristic`], with nodes that keep no parent and so take about half the
     /// memory.
-    pub fn parentless<H: Heuristic<D::State>>(self, prepare: impl Fn() -> Result<H> + Send + Sync + 'static) -> Problem
+    pub fn parentless<H: Heuristic<D::State>>(
+        self,
+        prepare: impl Fn() -> Result<H> + Send + Sync + 'static,
+    ) -> Problem
     where
         D: Predecessors,
     {
@@ -164,7 +177,8 @@ impl<D: Domain> Replay for D {
         let mut total: Cost = 0;
         let mut moves = Vec::new();
         for pair in states.windows(2) {
-            let cost = move_cost(self, pair[0], pair[1]).ok_or_else(|| format!("move {} of the path does not exist", moves.len() + 1))?;
+            let cost = move_cost(self, pair[0], pair[1])
+                .ok_or_else(|| format!("move {} of the path does not exist", moves.len() + 1))?;
             total = total.checked_add(cost).ok_or("the path's cost overflows")?;
             moves.push(self.move_name(pair[0], pair[1]));
         }

@@ -61,7 +61,10 @@ impl Registry {
             add(&format!("Distribution {}", entry.name), &mut entry.options.iter().cloned());
         }
         for entry in &self.domains {
-            add(&format!("Domain {}", entry.name), &mut entry.options.iter().map(|(option, _)| option.clone()));
+            add(
+                &format!("Domain {}", entry.name),
+                &mut entry.options.iter().map(|(option, _)| option.clone()),
+            );
         }
         all
     }
@@ -70,15 +73,18 @@ impl Registry {
     /// their defaults. Those that it does not use are left out.
     pub(crate) fn resolve(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
         let search = self.search(given.text("algorithm"))?;
-        let distribution = search.distributes().then(|| self.distribution(given.text("distribution"))).transpose()?;
-        let needs: Vec<Capability> = search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
+        let distribution =
+            search.distributes().then(|| self.distribution(given.text("distribution"))).transpose()?;
+        let needs: Vec<Capability> =
+            search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
         let of_domain = domain.iter().flat_map(|domain| &domain.options).filter(|(_, when)| match when {
             Use::Reading => false,
             Use::Always => true,
             Use::With(capability) => needs.contains(capability),
         });
         let common = common_options();
-        let options = common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
+        let options =
+            common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
         let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
 
         settings.set("algorithm", search.name);
@@ -86,7 +92,8 @@ impl Registry {
             settings.set("distribution", distribution.name);
         }
         let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);
-        let heuristic = given.text("heuristic").map_or(heuristics[0].to_owned(), |name| name.trim().to_lowercase());
+        let heuristic =
+            given.text("heuristic").map_or(heuristics[0].to_owned(), |name| name.trim().to_lowercase());
         if !heuristics.contains(&&*heuristic) {
             return Err(Error::option("heuristic", unknown("heuristic", &heuristic, heuristics)));
         }
@@ -100,9 +107,18 @@ impl Registry {
     }
 
     /// Whether a run with these resolved `settings` makes use of `option` being `value`.
-    pub(crate) fn uses(&self, domain: Option<&DomainEntry>, given: &Settings, settings: &Settings, option: &str) -> bool {
+    pub(crate) fn uses(
+        &self,
+        domain: Option<&DomainEntry>,
+        given: &Settings,
+        settings: &Settings,
+        option: &str,
+    ) -> bool {
         match option {
-            "threads" => given.text(option) == Some("1") || self.search(settings.text("algorithm")).is_ok_and(|search| search.parallel),
+            "threads" => {
+                given.text(option) == Some("1")
+                    || self.search(settings.text("algorithm")).is_ok_and(|search| search.parallel)
+            }
             _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
         }
     }
@@ -113,43 +129,68 @@ impl Registry {
     }
 
     /// As [`Self::resolve`] for a single run, where an option that it does not use is an error.
-    pub(crate) fn resolve_strictly(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
+    pub(crate) fn resolve_strictly(
+        &self,
+        domain: Option<&DomainEntry>,
+        given: &Settings,
+    ) -> Result<Settings> {
         let settings = self.resolve(domain, given)?;
-        let Some((option, _)) = given.iter().find(|(option, _)| !self.uses(domain, given, &settings, option)) else {
+        let Some((option, _)) = given.iter().find(|(option, _)| !self.uses(domain, given, &settings, option))
+        else {
             return Ok(settings);
         };
         given.refuse_unknown(self.options().iter().map(|(_, option)| option.name))?;
-        let run = ["algorithm", "distribution", "heuristic", "backend"].iter().filter_map(|name| Some(format!("{name} {}", settings.text(name)?)));
-        let cause = format!("{option} is not used with {}{}", run.collect::<Vec<_>>().join(", "), self.users_of(option));
+        let run = ["algorithm", "distribution", "heuristic", "backend"]
+            .iter()
+            .filter_map(|name| Some(format!("{name} {}", settings.text(name)?)));
+        let cause = format!(
+            "{option} is not used with {}{}",
+            run.collect::<Vec<_>>().join(", "),
+            self.users_of(option)
+        );
         Err(Error::option(option, cause))
     }
 
     /// A hint at what would use `option`, to end a message with.
     pub(crate) fn users_of(&self, option: &str) -> String {
         let declares = |options: &[OptionSpec]| options.iter().any(|spec| spec.name == option);
-        let uses = || self.domains.iter().flat_map(|domain| domain.options.iter().map(move |(spec, when)| (domain, spec, *when))).filter(|(_, spec, _)| spec.name == option);
-        let needed = |needs: &[Capability]| uses().any(|(.., when)| needs.iter().any(|&need| when == Use::With(need)));
+        let uses = || {
+            self.domains
+                .iter()
+                .flat_map(|domain| domain.options.iter().map(move |(spec, when)| (domain, spec, *when)))
+                .filter(|(_, spec, _)| spec.name == option)
+        };
+        let needed =
+            |needs: &[Capability]| uses().any(|(.., when)| needs.iter().any(|&need| when == Use::With(need)));
         let searches = self.searches.iter().filter(|search| match option {
             "threads" => search.parallel,
             "distribution" => search.distributes(),
             _ => declares(&search.options) || needed(&search.needs),
         });
-        let distributions = self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
+        let distributions =
+            self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
         let kinds: [(&str, Vec<&str>); 3] = [
             ("domain", uses().map(|(domain, ..)| domain.name).collect()),
             ("algorithm", searches.map(|search| search.name).collect()),
             ("distribution", distributions.map(|entry| entry.name).collect()),
         ];
-        let users: Vec<String> = kinds.iter().filter(|(_, names)| !names.is_empty()).map(|(kind, names)| format!("{kind} {}", names.join(" or "))).collect();
+        let users: Vec<String> = kinds
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(kind, names)| format!("{kind} {}", names.join(" or ")))
+            .collect();
         if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
     }
 
     /// Refuses a search or distribution that needs something which `problem` lacks.
     pub(crate) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
         let search = self.search(settings.text("algorithm"))?;
-        let distribution = search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let distribution =
+            search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
         let wants = [("algorithm", search.name, &search.needs)].into_iter();
-        for (option, name, needs) in wants.chain(distribution.map(|entry| ("distribution", entry.name, &entry.needs))) {
+        for (option, name, needs) in
+            wants.chain(distribution.map(|entry| ("distribution", entry.name, &entry.needs)))
+        {
             let Some(&lack) = needs.iter().find(|&&need| !problem.has(need)) else { continue };
             let reason = problem.refusals.iter().find(|(capability, _)| *capability == lack).map_or_else(
                 || format!("the {option} {name} needs {}, which this domain does not declare", lack.name()),

@@ -31,7 +31,11 @@ impl SearchEntry {
 }
 
 pub(super) fn entries() -> Vec<SearchEntry> {
-    let open_list = OptionSpec::choice("open_list", &["bucket", "heap"], "buckets by f and h with a heap for wide costs, or a heap alone");
+    let open_list = OptionSpec::choice(
+        "open_list",
+        &["bucket", "heap"],
+        "buckets by f and h with a heap for wide costs, or a heap alone",
+    );
     vec![
         SearchEntry {
             name: "astar",
@@ -105,7 +109,8 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
         let task = Task { space: &**self, pool, order, slow: false, workers };
         Ok(match (request.algorithm, request.distribution) {
             (Algorithm::Hda, Some(entry)) => {
-                let distribution = (entry.build)(&Context { workers, seed: settings.get("seed")?, settings, views })?;
+                let distribution =
+                    (entry.build)(&Context { workers, seed: settings.get("seed")?, settings, views })?;
                 let options = hda::Options {
                     distribution: &*distribution,
                     batch_size: settings.get("batch_size")?,

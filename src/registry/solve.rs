@@ -42,7 +42,13 @@ impl Registry {
         self.run(&problem, &job.settings, began, true)
     }
 
-    fn run(&self, problem: &Problem, settings: &Settings, began: Instant, own_process: bool) -> Result<Outcome> {
+    fn run(
+        &self,
+        problem: &Problem,
+        settings: &Settings,
+        began: Instant,
+        own_process: bool,
+    ) -> Result<Outcome> {
         self.check(problem, settings)?;
         let mut outcome = match &problem.unsolvable {
             Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
@@ -54,11 +60,20 @@ impl Registry {
         Ok(outcome)
     }
 
-    fn search_problem(&self, problem: &Problem, settings: &Settings, began: Instant, own_process: bool) -> Result<Outcome> {
+    fn search_problem(
+        &self,
+        problem: &Problem,
+        settings: &Settings,
+        began: Instant,
+        own_process: bool,
+    ) -> Result<Outcome> {
         let search = self.search(settings.text("algorithm"))?;
-        let distribution = search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let distribution =
+            search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
         let (workers, weight) = (settings.get("threads")?, weight(settings)?);
-        let memory_limit = settings.bytes("memory_limit")?.or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
+        let memory_limit = settings
+            .bytes("memory_limit")?
+            .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
         let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
         let held = machine::resident_memory().filter(|_| own_process).unwrap_or(0);
         let oversubscribed = workers > machine::cores();
@@ -68,7 +83,15 @@ impl Registry {
         let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
         let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
         let mut backend = Threads { limits: &limits, oversubscribed, traffic: Vec::new() };
-        let request = Request { algorithm: search.algorithm, distribution, settings, views: &problem.views, pool: &pool, workers, weight };
+        let request = Request {
+            algorithm: search.algorithm,
+            distribution,
+            settings,
+            views: &problem.views,
+            pool: &pool,
+            workers,
+            weight,
+        };
         let finish = match guarded(|| Ok(space.search(&request, &mut backend))) {
             Ok(Ok(finish)) => finish,
             Ok(Err(Refusal::Error(error))) => return Err(error),
@@ -115,7 +138,9 @@ fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
     };
     // A weighted search may have found a shortcut to a state on the path without following it up.
     if cost > *claimed || cost < *claimed && weight == Ratio::ONE {
-        let cause = format!("the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?");
+        let cause = format!(
+            "the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?"
+        );
         return Outcome::new(Status::Wrong, Some(cause));
     }
     let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
@@ -146,8 +171,10 @@ fn contradiction(problem: &Problem, outcome: &Outcome, weight: Ratio) -> Option<
         }
         Status::Solved => {
             let cost = outcome.figure("cost")?;
-            let too_high = cost * weight.denominator as f64 > (known.cost + known.tolerance) * weight.numerator as f64;
-            (too_high || cost < known.cost - known.tolerance).then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
+            let too_high =
+                cost * weight.denominator as f64 > (known.cost + known.tolerance) * weight.numerator as f64;
+            (too_high || cost < known.cost - known.tolerance)
+                .then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
         }
         _ => None,
     }

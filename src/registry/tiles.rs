@@ -15,34 +15,57 @@ use crate::random::Random;
 const GOAL_MARK: &str = " -> ";
 
 pub(super) fn entry() -> DomainEntry {
-    let goal = OptionSpec::text("goal", "blank-first, blank-last, snail or a board [default: the file's, else blank-first]");
+    let goal = OptionSpec::text(
+        "goal",
+        "blank-first, blank-last, snail or a board [default: the file's, else blank-first]",
+    );
     let columns = &["auto", "board", "id,board", "board,cost", "id,board,cost"];
     let mut entry = DomainEntry::new("tiles", "the sliding-tile puzzle, up to 25 cells", instances, problem)
         .heuristic("manhattan", "the Manhattan distance")
         .option_used(OptionSpec::text("size", "WxH [default: from the rows, else a square]"), Use::Reading)
-        .option_used(OptionSpec::choice("columns", columns, "what a line of a board list holds"), Use::Reading)
+        .option_used(
+            OptionSpec::choice("columns", columns, "what a line of a board list holds"),
+            Use::Reading,
+        )
         .option(goal)
         .option_for(
             Capability::AbstractFeatures,
-            OptionSpec::text("regions", "for abstract-zobrist: halves, rows, blocks, or cell lists such as 0,1,4,5/2,3,6,7/...").default("halves"),
+            OptionSpec::text(
+                "regions",
+                "for abstract-zobrist: halves, rows, blocks, or cell lists such as 0,1,4,5/2,3,6,7/...",
+            )
+            .default("halves"),
         )
         .option_for(
             Capability::AbstractState,
-            OptionSpec::text("abstraction_tiles", "for abstraction: the tiles whose cells decide the owner").default("1,2,3"),
+            OptionSpec::text("abstraction_tiles", "for abstraction: the tiles whose cells decide the owner")
+                .default("1,2,3"),
         )
         .example("1 0 2 3 4 5 6 7 8")
         .generator(
             vec![
                 OptionSpec::text("size", "WxH").default("4x4"),
                 OptionSpec::text("goal", "blank-first, blank-last, snail or a board").default("blank-first"),
-                OptionSpec::integer("walk", 0..=1_000_000, "walk this many moves from the goal [default: uniform boards]"),
+                OptionSpec::integer(
+                    "walk",
+                    0..=1_000_000,
+                    "walk this many moves from the goal [default: uniform boards]",
+                ),
             ],
             generated,
         );
     entry.sets = vec![
         ("korf100", "Korf's hundred 15-puzzles", include_str!("../../experiments/instances/korf100.csv")),
-        ("korf-felner50", "Korf and Felner's fifty 24-puzzles", include_str!("../../experiments/instances/korf-felner50.csv")),
-        ("hardest15", "the seventeen 15-puzzles that need 80 moves", include_str!("../../experiments/instances/hardest15.csv")),
+        (
+            "korf-felner50",
+            "Korf and Felner's fifty 24-puzzles",
+            include_str!("../../experiments/instances/korf-felner50.csv"),
+        ),
+        (
+            "hardest15",
+            "the seventeen 15-puzzles that need 80 moves",
+            include_str!("../../experiments/instances/hardest15.csv"),
+        ),
     ];
     entry
 }
@@ -53,13 +76,17 @@ fn size(settings: &Settings) -> Result<Option<Size>> {
 
 fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
     let columns = settings.text("columns").filter(|&columns| columns != "auto");
-    let columns = columns.map(|columns| Columns { id: columns.starts_with("id"), cost: columns.ends_with("cost") });
+    let columns =
+        columns.map(|columns| Columns { id: columns.starts_with("id"), cost: columns.ends_with("cost") });
     // In a board written out by itself, a number too many is a slip and not an id.
     let columns = columns.or(source.is_inline().then_some(Columns { id: false, cost: false }));
     let entries = read::boards(source, Hints { size: size(settings)?, columns })?;
     let instances = entries.into_iter().map(|entry| {
         let goal = entry.goal.map(|goal| format!("{GOAL_MARK}{goal}")).unwrap_or_default();
-        let instance = Instance { id: entry.id, ..Instance::new(format!("{}{goal}", entry.board), source.place(entry.line)) };
+        let instance = Instance {
+            id: entry.id,
+            ..Instance::new(format!("{}{goal}", entry.board), source.place(entry.line))
+        };
         match entry.cost {
             Some(cost) => instance.with_optimum(cost as f64, 0.0),
             None => instance,
@@ -73,17 +100,30 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
         Some((start, goal)) => (start.parse::<Board>()?, Some(goal.parse::<Board>()?)),
         None => (instance.text().parse()?, None),
     };
-    let chosen = settings.text("goal").map(|goal| read::goal(goal, start.size())).transpose().map_err(|error| error.blame("goal"))?;
+    let chosen = settings
+        .text("goal")
+        .map(|goal| read::goal(goal, start.size()))
+        .transpose()
+        .map_err(|error| error.blame("goal"))?;
     let goal = match (&own_goal, &chosen) {
         (Some(own), Some(chosen)) if own != chosen => {
-            return Err(Error::option("goal", format!("{} has a goal of its own, {own}; leave out goal", instance.place)));
+            return Err(Error::option(
+                "goal",
+                format!("{} has a goal of its own, {own}; leave out goal", instance.place),
+            ));
         }
         (Some(goal), _) | (_, Some(goal)) => goal.clone(),
         (None, None) => Board::blank_first(start.size()),
     };
-    let mut problem = if start.size().cells() <= u64::MOST_CELLS { packed::<u64>(&start, &goal, settings) } else { packed::<u128>(&start, &goal, settings) }?;
+    let mut problem = if start.size().cells() <= u64::MOST_CELLS {
+        packed::<u64>(&start, &goal, settings)
+    } else {
+        packed::<u128>(&start, &goal, settings)
+    }?;
     if own_goal.is_none() && chosen.is_none() {
-        problem.note = Some("the goal is blank-first (0 1 2 ...) by default; for 1 2 ... 0 give --goal blank-last".to_owned());
+        problem.note = Some(
+            "the goal is blank-first (0 1 2 ...) by default; for 1 2 ... 0 give --goal blank-last".to_owned(),
+        );
     }
     Ok(problem)
 }
@@ -113,8 +153,13 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
 
 fn unreachable(start: &Board) -> String {
     let reachable = |name: &&str| read::goal(name, start.size()).is_ok_and(|goal| start.can_reach(&goal));
-    let others: Vec<String> = ["blank-first", "blank-last", "snail"].into_iter().filter(reachable).map(|name| format!("--goal {name}")).collect();
-    let hint = if others.is_empty() { String::new() } else { format!("; {} is reachable", others.join(" or ")) };
+    let others: Vec<String> = ["blank-first", "blank-last", "snail"]
+        .into_iter()
+        .filter(reachable)
+        .map(|name| format!("--goal {name}"))
+        .collect();
+    let hint =
+        if others.is_empty() { String::new() } else { format!("; {} is reachable", others.join(" or ")) };
     format!("the board and the goal differ in parity{hint}")
 }
 
@@ -123,7 +168,8 @@ fn generated(settings: &Settings) -> Result<String> {
     let size = size(settings)?.ok_or_else(|| Error::option("size", "size needs a value"))?;
     let goal_text: String = settings.get("goal")?;
     let goal = read::goal(&goal_text, size).map_err(|error| error.blame("goal"))?;
-    let goal_text = if goal_text.contains(|letter: char| letter.is_ascii_digit()) { goal.to_string() } else { goal_text };
+    let goal_text =
+        if goal_text.contains(|letter: char| letter.is_ascii_digit()) { goal.to_string() } else { goal_text };
     let (count, walk): (u64, Option<u64>) = (settings.get("count")?, settings.optional("walk")?);
     if count * walk.unwrap_or(0) > 100_000_000 {
         return Err(Error::option("walk", "count times walk must be at most 100,000,000"));

@@ -1,13 +1,13 @@
 //! The loop that all best-first searches share: take the best nodes, drop duplicates, expand.
 //!
-//! The search is bound by cache misses in CLOSED, so nodes move in batches of equal f, and each
-//! batch is taken from OPEN and prefetched while the one before it is expanded.
+//! The search is bound by cache misses in CLOSED, so nodes move in batches of equal f, whose
+//! misses overlap.
 
 use super::{Counters, Halt, Port, Task};
 use crate::domain::Cost;
-use crate::domain::space::{Batch, Expander, Kept, Layout, Link, Node, Profile};
+use crate::domain::space::{Batch, Expander, Kept, Layout, Node, Profile};
 use crate::options::units::Ratio;
-use crate::store::{Closed, Open, Order, Pool};
+use crate::store::{Closed, Open, Order, Place, Pool};
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
 const OPEN_PER_PARENT: usize = 16;
@@ -38,44 +38,35 @@ impl<'a, L: Layout> Lists<'a, L> {
         self.closed.get(state).map(|(value, kept)| (value >> u32::from(self.check_on_insert), kept))
     }
 
-    #[inline(always)]
-    fn prefetch(&self, nodes: &[Node<L>]) {
-        nodes.iter().for_each(|node| self.closed.prefetch(node.state));
-    }
-
     /// Keeps the nodes that are new or cheaper than before.
-    #[inline]
-    fn admit(&mut self, nodes: &mut Batch<L>) -> Result<(), Halt> {
+    #[inline(never)]
+    fn admit(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> Result<(), Halt> {
         let mut widest = 0;
-        nodes.retain(|node| {
+        self.closed.update(nodes, places, |node, old| {
             widest = widest.max(node.g);
-            self.closed.update(node.state, node.link.kept(), |old| match old {
+            match old {
                 None => Some(node.g << 1),
                 Some(old) => (node.g < old >> 1).then_some(node.g << 1 | old & 1),
-            })
+            }
         });
         Ok(Order::check(widest)?)
     }
 
     /// Keeps the popped nodes that are no duplicates, closes them, and counts those closed before.
-    #[inline]
-    fn close(&mut self, nodes: &mut Batch<L>) -> u64 {
+    #[inline(never)]
+    fn close(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> u64 {
         let mut again = 0;
         if self.check_on_insert {
-            nodes.retain(|node| {
-                self.closed.update(node.state, node.link.kept(), |old| {
-                    let current = old.filter(|old| old >> 1 == node.g)?;
-                    again += current & 1;
-                    Some(current | 1)
-                })
+            self.closed.update(nodes, places, |node, old| {
+                let current = old.filter(|old| old >> 1 == node.g)?;
+                again += current & 1;
+                Some(current | 1)
             });
         } else {
-            nodes.retain(|node| {
-                self.closed.update(node.state, node.link.kept(), |old| {
-                    let better = old.is_none_or(|old| node.g < old);
-                    again += u64::from(better && old.is_some());
-                    better.then_some(node.g)
-                })
+            self.closed.update(nodes, places, |node, old| {
+                let better = old.is_none_or(|old| node.g < old);
+                again += u64::from(better && old.is_some());
+                better.then_some(node.g)
             });
         }
         again
@@ -93,8 +84,7 @@ pub(super) struct Engine<'a, L: Layout> {
     bound: Cost,
     /// The nodes expanded last.
     pub parents: Batch<L>,
-    ahead: Batch<L>,
-    ahead_f: Cost,
+    places: Vec<Place>,
     /// The best goal that this worker has found, and its g.
     pub goal: Option<(Cost, L::State)>,
     pub counters: Counters,
@@ -114,8 +104,7 @@ impl<'a, L: Layout> Engine<'a, L> {
             pool: task.pool,
             bound: Cost::MAX,
             parents: Batch::default(),
-            ahead: Batch::default(),
-            ahead_f: 0,
+            places: Vec::new(),
             goal: None,
             counters: Counters::default(),
         }
@@ -135,11 +124,11 @@ impl<'a, L: Layout> Engine<'a, L> {
     /// Puts `nodes` into `lists`, but for duplicates and those that cannot beat the incumbent.
     #[inline]
     pub fn insert(&mut self, lists: &mut Lists<'a, L>, nodes: &mut Batch<L>) -> Result<(), Halt> {
-        if self.profile.check_on_insert || self.profile.most_parents == 1 {
-            lists.prefetch(nodes);
-        }
         if self.profile.check_on_insert {
-            lists.admit(nodes)?;
+            lists.admit(nodes, &mut self.places)?;
+        } else if self.profile.most_parents == 1 {
+            // One of these is likely to be popped next.
+            nodes.iter().for_each(|node| _ = lists.closed.prefetch(node.state));
         }
         if self.profile.deferred {
             self.expander.evaluate(nodes);
@@ -156,18 +145,23 @@ impl<'a, L: Layout> Engine<'a, L> {
 
     /// Expands the best batch of `lists` into `children`. False if no useful node was left.
     #[inline]
-    pub fn expand_best(&mut self, lists: &mut Lists<'a, L>, children: &mut Batch<L>, port: &mut dyn Port) -> bool {
+    pub fn expand_best(
+        &mut self,
+        lists: &mut Lists<'a, L>,
+        children: &mut Batch<L>,
+        port: &mut dyn Port,
+    ) -> bool {
         children.clear();
-        let f = self.take_best(lists);
+        let f = lists.open.pop(self.batch_size(lists), self.bound, &mut self.parents);
         if self.parents.is_empty() {
             return false;
         }
-        if f >= self.bound || self.reach_goal(lists, port) {
+        if self.reach_goal(lists, port) {
             // The whole batch has one f, so none of it is below the bound.
             self.parents.clear();
             return true;
         }
-        self.counters.reexpanded += lists.close(&mut self.parents);
+        self.counters.reexpanded += lists.close(&mut self.parents, &mut self.places);
         self.expand(f, children, port);
         true
     }
@@ -182,37 +176,16 @@ impl<'a, L: Layout> Engine<'a, L> {
         self.counters.layers.add(f, allowed as u64, &self.pool.budget);
     }
 
-    #[inline(always)]
-    fn take_best(&mut self, lists: &mut Lists<'a, L>) -> Cost {
-        let size = self.batch_size(lists);
-        let f = if self.ahead.is_empty() {
-            let f = lists.open.pop(size, self.bound, &mut self.parents);
-            if self.parents.len() > 1 {
-                lists.prefetch(&self.parents);
-            }
-            f
-        } else {
-            std::mem::swap(&mut self.parents, &mut self.ahead);
-            self.ahead.clear();
-            self.ahead_f
-        };
-        if size > 1 && !self.parents.is_empty() {
-            // The batch ahead may not pass this one's f, whose successors are not in yet.
-            self.ahead_f = lists.open.pop(size, self.bound.min(f + 1), &mut self.ahead);
-            lists.prefetch(&self.ahead);
-        }
-        f
-    }
-
     /// Announces a goal among the parents, if there is one. An admissible h is 0 there.
     #[inline(always)]
     fn reach_goal(&mut self, lists: &mut Lists<'a, L>, port: &mut dyn Port) -> bool {
-        let Some(&goal) = self.parents.iter().find(|node| node.h == 0 && self.expander.is_goal(node.state)) else {
+        let Some(&goal) = self.parents.iter().find(|node| node.h == 0 && self.expander.is_goal(node.state))
+        else {
             return false;
         };
         self.parents.clear();
         self.parents.push(goal);
-        lists.close(&mut self.parents);
+        lists.close(&mut self.parents, &mut self.places);
         self.goal = Some((goal.g, goal.state));
         port.offer(goal.g);
         self.refresh_bound(port);

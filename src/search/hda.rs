@@ -44,7 +44,9 @@ impl<L: Layout> Worker for Hda<'_, L> {
         }
         self.distribute(port)?;
         self.since_flush += self.engine.parents.len();
-        if self.since_flush >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists)) {
+        if self.since_flush
+            >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists))
+        {
             self.flush(port);
         }
         Ok(Step::Busy)
@@ -70,17 +72,17 @@ impl<L: Layout> Hda<'_, L> {
     /// Gives each fresh successor to its owner.
     fn distribute(&mut self, port: &mut dyn Port) -> Result<(), Halt> {
         self.owners.resize(self.nodes.len(), 0);
-        self.distribution.assign(&Successors::new(&self.engine.parents, &self.nodes), &mut self.owners);
+        self.distribution
+            .assign(&Successors::new(&self.engine.parents, &self.nodes, self.id), &mut self.owners);
 
         // Who owns a node is a coin toss, so each is written to both sides rather than branched on.
         self.leaving.clear();
         let leaving = self.leaving.room(self.owners.len());
-        let (mut seen, mut left) = (0, 0);
-        self.nodes.retain(|node| {
-            let owner = self.owners[seen];
+        let mut left = 0;
+        self.nodes.retain(|index, node| {
+            let owner = self.owners[index];
             leaving[left] = *node;
             leaving[left].origin = owner;
-            seen += 1;
             left += usize::from(owner as usize != self.id);
             owner as usize == self.id
         });
@@ -101,10 +103,17 @@ fn checked(owner: usize, workers: usize) -> Result<usize, Halt> {
     if owner < workers {
         return Ok(owner);
     }
-    Err(Halt::Fault(format!("the distribution chose worker {owner}, but they are numbered from 0 to {}", workers - 1)))
+    Err(Halt::Fault(format!(
+        "the distribution chose worker {owner}, but they are numbered from 0 to {}",
+        workers - 1
+    )))
 }
 
-pub(crate) fn search<'a, L: Layout>(task: &Task<'a, L>, options: &Options<'a>, backend: &mut dyn Backend) -> Result<Finish, Halt> {
+pub(crate) fn search<'a, L: Layout>(
+    task: &Task<'a, L>,
+    options: &Options<'a>,
+    backend: &mut dyn Backend,
+) -> Result<Finish, Halt> {
     let mut workers: Vec<Hda<L>> = (0..task.workers)
         .map(|id| Hda {
             id,
@@ -116,7 +125,9 @@ pub(crate) fn search<'a, L: Layout>(task: &Task<'a, L>, options: &Options<'a>, b
             leaving: Batch::default(),
             owners: Vec::new(),
             outboxes: Outboxes::new(task.workers, options.batch_size),
-            flush_interval: options.flush_interval.or((task.slow || task.space.profile().deferred).then_some(1)),
+            flush_interval: options
+                .flush_interval
+                .or((task.slow || task.space.profile().deferred).then_some(1)),
             since_flush: 0,
         })
         .collect();

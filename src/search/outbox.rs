@@ -67,7 +67,8 @@ pub(super) fn unpack<'a, L: Layout>(mut bytes: &'a [u8], nodes: &mut Batch<L>) -
             break;
         }
         let Packed { state, link, g, h }: PackedNode<L> = take(&mut bytes);
-        let [g, h] = if g.get() == Narrow::<L::CostTail>::LARGE { take(&mut bytes) } else { [g.get(), h.get()] };
+        let [g, h] =
+            if g.get() == Narrow::<L::CostTail>::LARGE { take(&mut bytes) } else { [g.get(), h.get()] };
         *node = Node::new(state, g, h, link);
         count += 1;
     }
@@ -112,7 +113,11 @@ impl Outboxes {
         if workers > MOST_FIXED_BOXES {
             return Self { boxes: Vec::new(), handed_out: Some(FxHashMap::default()), batch_size };
         }
-        Self { boxes: (0..workers).map(|to| Outbox { to, ..Outbox::default() }).collect(), handed_out: None, batch_size }
+        Self {
+            boxes: (0..workers).map(|to| Outbox { to, ..Outbox::default() }).collect(),
+            handed_out: None,
+            batch_size,
+        }
     }
 
     /// Adds a node to the message for worker `to`, and sends that if it is full.
@@ -161,7 +166,8 @@ mod tests {
         for &(state, g, h, link) in &sent {
             pack(&Node::<Shape<u64, u8, 0>>::new(state, g, h, link), &mut message);
         }
-        let (mut bytes, mut nodes, mut received) = (&message[..], Batch::<Shape<u64, u8, 0>>::default(), Vec::new());
+        let (mut bytes, mut nodes, mut received) =
+            (&message[..], Batch::<Shape<u64, u8, 0>>::default(), Vec::new());
         while !bytes.is_empty() {
             bytes = unpack(bytes, &mut nodes);
             received.extend(nodes.iter().map(|node| (node.state, node.g, node.h, node.link)));

@@ -8,17 +8,14 @@ use crate::domain::{Cost, words_of};
 use rustc_hash::FxHashMap;
 
 /// Sums up a search. `records` gives each stored g of a state, and what finds its parent.
-pub(super) fn finish<'a, 'b, L: Layout>(
+pub(super) fn finish<'a: 'b, 'b, L: Layout>(
     space: &dyn Space<L>,
     halt: Option<Halt>,
     engines: impl IntoIterator<Item = &'b Engine<'a, L>>,
     records: impl Fn(L::State) -> Vec<(Cost, Kept<L>)>,
-) -> Finish
-where
-    'a: 'b,
-    L: 'b,
-{
-    let (goals, counters): (Vec<_>, _) = engines.into_iter().map(|engine| (engine.goal, engine.counters.clone())).unzip();
+) -> Finish {
+    let (goals, counters): (Vec<_>, _) =
+        engines.into_iter().map(|engine| (engine.goal, engine.counters.clone())).unzip();
     let best = goals.into_iter().flatten().min_by_key(|&(cost, _)| cost).filter(|_| halt.is_none());
     let solution = best.map(|(cost, goal)| {
         let path = trace(space, goal, cost, records);

@@ -1,6 +1,6 @@
 //! OPEN for small keys: a stack for each f and h, holding only states and links.
 
-use super::pool::{Block, Pool};
+use super::pool::{Block, LINE, Pool, prefetch};
 use crate::domain::Cost;
 use bytemuck::Pod;
 
@@ -116,6 +116,8 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         let Some(stack) = self.layers.get(f).and_then(|layer| layer.get(h)) else { return false };
         let Some(slot) = stack.top.get_mut(stack.filled) else { return false };
         *slot = item;
+        // Dozens of stacks grow at once, which is more than the processor follows by itself.
+        prefetch(std::ptr::from_ref(slot).cast::<u8>().wrapping_add(2 * LINE));
         stack.filled += 1;
         self.least = self.least.min(f * H_LIMIT + h);
         true
@@ -133,7 +135,8 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         }
         let (from_f, mut from_h) = (self.least / H_LIMIT, self.least % H_LIMIT);
         let found = self.layers.starting_at(from_f).find_map(|(f, layer)| {
-            let (h, _) = layer.starting_at(std::mem::take(&mut from_h)).find(|(_, stack)| stack.filled > 0)?;
+            let (h, _) =
+                layer.starting_at(std::mem::take(&mut from_h)).find(|(_, stack)| stack.filled > 0)?;
             Some((f, h))
         });
         self.least = found.map_or(NO_KEY, |(f, h)| f * H_LIMIT + h);

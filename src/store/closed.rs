@@ -10,7 +10,7 @@
 //! the same at every size, with no moment at which the whole table doubles.
 
 use super::pool::{Block, LINE, PAGE, Pool, prefetch};
-use crate::domain::space::{Kept, Layout};
+use crate::domain::space::{Batch, Kept, Layout, Link, Node};
 use crate::domain::{State, words_of};
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
@@ -81,6 +81,14 @@ fn spiral(hash: u64) -> u64 {
     (1 << 32) + x - ((((x * ((1 << 32) - x)) >> 32) * 11) >> 5)
 }
 
+/// Where a look-up starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    hash: u64,
+    segment: u32,
+    group: u32,
+}
+
 enum Probe {
     Found(usize, usize),
     Vacant(usize, usize),
@@ -114,7 +122,16 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
     pub fn new(pool: &'pool Pool) -> Self {
         let segments = vec![Block::default(), Block::default()];
-        Self { segments, first: 1, shift: 32, groups: 0, len: 0, grow_at: 0, large: FxHashMap::default(), pool }
+        Self {
+            segments,
+            first: 1,
+            shift: 32,
+            groups: 0,
+            len: 0,
+            grow_at: 0,
+            large: FxHashMap::default(),
+            pool,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -139,15 +156,17 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         bytemuck::from_bytes_mut(&mut segment[index * Self::STRIDE..index * Self::STRIDE + Self::GROUP_BYTES])
     }
 
-    /// Starts loading the memory that a look-up of `state` will read.
+    /// Finds where `state` belongs, and starts loading that memory.
     #[inline(always)]
-    pub fn prefetch(&self, state: L::State) {
-        let (segment, group) = self.home(hash_of(&state));
+    pub fn prefetch(&self, state: L::State) -> Place {
+        let hash = hash_of(&state);
+        let (segment, group) = self.home(hash);
         let start = self.segments[segment].as_ptr().wrapping_add(group * Self::STRIDE);
         // A group of one line is often full, and then the next is read too.
         for line in 0..Self::STRIDE.div_ceil(LINE).clamp(2, 4) {
             prefetch(start.wrapping_add(line * LINE));
         }
+        Place { hash, segment: segment as u32, group: group as u32 }
     }
 
     #[inline(always)]
@@ -198,42 +217,74 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         let hash = hash_of(&state);
         let (segment, home) = self.home(hash);
         let segment = &self.segments[segment];
-        let Probe::Found(group, slot) = Self::probe(segment, self.groups, home, state, hash) else { return None };
+        let Probe::Found(group, slot) = Self::probe(segment, self.groups, home, state, hash) else {
+            return None;
+        };
         let record = Self::group(segment, group).records[slot];
         Some((Self::value(record, state, &self.large), record.kept))
     }
 
-    /// Shows `decide` the value of `state`, if it has one. If it answers with a new value, stores
-    /// that with `kept` and returns true.
+    /// Shows `decide` each node and the value of its state, if it has one. A node for which it
+    /// answers with a new value is stored and stays in the batch; the others are dropped.
+    ///
+    /// All look-ups are prefetched before the first is made, so that their cache misses overlap.
     #[inline(always)]
-    pub fn update(&mut self, state: L::State, kept: Kept<L>, decide: impl FnOnce(Option<u64>) -> Option<u64>) -> bool {
-        if self.len >= self.grow_at {
+    pub fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        places: &mut Vec<Place>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) {
+        while self.len + nodes.len() > self.grow_at {
             self.grow();
         }
-        let hash = hash_of(&state);
-        let value = loop {
-            let (segment, home) = self.home(hash);
-            let segment = &mut *self.segments[segment];
-            match Self::probe(segment, self.groups, home, state, hash) {
-                Probe::Vacant(group, slot) => {
-                    let Some(value) = decide(None) else { return false };
-                    Self::group_mut(segment, group).append(slot, hash as u8, Self::record(state, hash, value, kept));
-                    self.len += 1;
-                    break value;
+        places.clear();
+        places.extend(nodes.iter().map(|node| self.prefetch(node.state)));
+        nodes.retain(
+            #[inline(always)]
+            |index, node| loop {
+                let Place { hash, segment, group } = places[index];
+                let (state, kept) = (node.state, node.link.kept());
+                let segment = &mut *self.segments[segment as usize];
+                let value = match Self::probe(segment, self.groups, group as usize, state, hash) {
+                    Probe::Vacant(group, slot) => {
+                        let Some(value) = decide(node, None) else { break false };
+                        Self::group_mut(segment, group).append(
+                            slot,
+                            hash as u8,
+                            Self::record(state, hash, value, kept),
+                        );
+                        self.len += 1;
+                        value
+                    }
+                    Probe::Found(group, slot) => {
+                        let group = Self::group_mut(segment, group);
+                        let old = Self::value(group.records[slot], state, &self.large);
+                        let Some(value) = decide(node, Some(old)) else { break false };
+                        group.records[slot] = Self::record(state, hash, value, kept);
+                        value
+                    }
+                    Probe::Full => {
+                        self.grow_under(places);
+                        continue;
+                    }
+                };
+                if value >= Self::LARGE {
+                    self.store_large(state, value);
                 }
-                Probe::Found(group, slot) => {
-                    let group = Self::group_mut(segment, group);
-                    let Some(value) = decide(Some(Self::value(group.records[slot], state, &self.large))) else { return false };
-                    group.records[slot] = Self::record(state, hash, value, kept);
-                    break value;
-                }
-                Probe::Full => self.grow(),
-            }
-        };
-        if value >= Self::LARGE {
-            self.store_large(state, value);
+                break true;
+            },
+        );
+    }
+
+    /// Grows for a segment that filled up before its turn, and moves `places` along.
+    #[cold]
+    fn grow_under(&mut self, places: &mut [Place]) {
+        self.grow();
+        for place in places {
+            let (segment, group) = self.home(place.hash);
+            (place.segment, place.group) = (segment as u32, group as u32);
         }
-        true
     }
 
     #[cold]
@@ -298,38 +349,45 @@ mod tests {
     use crate::random::Random;
     use std::collections::HashMap;
 
-    fn agrees_with_a_hash_map<L: Layout>(state: impl Fn(u64) -> L::State, kept: impl Fn(u64) -> Kept<L>) {
+    fn agrees_with_a_hash_map<L: Layout>(state: impl Fn(u64) -> L::State, link: impl Fn(u64) -> L::Link) {
+        let kept = |turn| link(turn).kept();
         let pool = Pool::new(u64::MAX);
         let mut closed = Closed::<L>::new(&pool);
-        let mut oracle = HashMap::new();
+        let (mut oracle, mut batch) = (HashMap::new(), Batch::default());
         let mut random = Random::new(7, "closed");
         assert!(closed.get(state(0)).is_none());
         for turn in 0..200_000 {
             let number = random.below(150_000) as u64;
             let value = random.word() >> [0, 40, 56, 56, 60][random.below(5)];
             let known = oracle.get(&number).map(|&(value, _)| value);
-            closed.prefetch(state(number));
-            let stored = closed.update(state(number), kept(turn), |old| {
+            batch.clear();
+            batch.push(Node::new(state(number), 0, 0, link(turn)));
+            closed.update(&mut batch, &mut Vec::new(), |_, old| {
                 assert_eq!(old, known);
                 old.is_none_or(|old| value < old).then_some(value)
             });
-            if stored {
+            if !batch.is_empty() {
                 oracle.insert(number, (value, turn));
             }
         }
         assert_eq!(closed.len(), oracle.len());
         for number in 0..150_000 {
-            let found = closed.get(state(number)).map(|(value, kept)| (value, bytemuck::bytes_of(&kept).to_vec()));
-            let expected = oracle.get(&number).map(|&(value, turn)| (value, bytemuck::bytes_of(&kept(turn)).to_vec()));
+            let found =
+                closed.get(state(number)).map(|(value, kept)| (value, bytemuck::bytes_of(&kept).to_vec()));
+            let expected =
+                oracle.get(&number).map(|&(value, turn)| (value, bytemuck::bytes_of(&kept(turn)).to_vec()));
             assert_eq!(found, expected);
         }
     }
 
     #[test]
     fn every_layout_keeps_values_of_every_size() {
-        agrees_with_a_hash_map::<Shape<u64, u8, 0>>(|number| number, |_| ());
+        agrees_with_a_hash_map::<Shape<u64, u8, 0>>(|number| number, |_| 0);
         agrees_with_a_hash_map::<Shape<u128, (), 3>>(|number| u128::from(number) << 60, |_| ());
-        agrees_with_a_hash_map::<Shape<[u64; 3], [[u64; 3]; 1], 7>>(|number| [5, number % 7, number / 7], |turn| [turn; 3]);
+        agrees_with_a_hash_map::<Shape<[u64; 3], [[u64; 3]; 1], 7>>(
+            |number| [5, number % 7, number / 7],
+            |turn| [[turn; 3]],
+        );
     }
 
     #[test]
@@ -337,7 +395,12 @@ mod tests {
         let pool = Pool::new(u64::MAX);
         let mut closed = Closed::<Shape<u64, u8, 0>>::new(&pool);
         let crowd: Vec<u64> = (0..).filter(|state| hash_of(state) >> 60 == 15).take(20_000).collect();
-        assert!(crowd.iter().all(|&state| closed.update(state, (), |_| Some(state % 200))));
+        for states in crowd.chunks(100) {
+            let mut batch = Batch::default();
+            states.iter().for_each(|&state| batch.push(Node::new(state, 0, 0, 0)));
+            closed.update(&mut batch, &mut Vec::new(), |node, _| Some(node.state % 200));
+            assert_eq!(batch.len(), 100);
+        }
         assert!(crowd.iter().all(|&state| closed.get(state) == Some((state % 200, ()))));
     }
 }

@@ -8,6 +8,6 @@ mod open;
 mod pool;
 
 pub(crate) use budget::Budget;
-pub(crate) use closed::Closed;
+pub(crate) use closed::{Closed, Place};
 pub(crate) use open::{Open, Order, Overflow};
 pub(crate) use pool::Pool;

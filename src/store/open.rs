@@ -35,7 +35,8 @@ impl Order {
         if h == DEAD_END {
             return Ok(None);
         }
-        let f = u128::from(g) * u128::from(self.weight.denominator) + u128::from(h) * u128::from(self.weight.numerator);
+        let f = u128::from(g) * u128::from(self.weight.denominator)
+            + u128::from(h) * u128::from(self.weight.numerator);
         if f > u128::from(Self::MOST) { Err(Overflow) } else { Ok(Some(f as Cost)) }
     }
 
@@ -79,7 +80,7 @@ impl<'pool, L: Layout> Open<'pool, L> {
     }
 
     /// Adds the nodes with f below `bound`.
-    #[inline]
+    #[inline(never)]
     pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
         let Ratio { numerator, denominator } = self.order.weight;
         let mut dropped = 0;
@@ -106,12 +107,6 @@ impl<'pool, L: Layout> Open<'pool, L> {
             self.heap.push(f, node.h, entry, &self.pool.budget);
         }
         Ok(true)
-    }
-
-    /// The least f, or [`Cost::MAX`] for an empty list.
-    #[inline]
-    pub fn least_f(&mut self) -> Cost {
-        self.buckets.least_f().unwrap_or(Cost::MAX).min(self.heap.least_f().unwrap_or(Cost::MAX))
     }
 
     /// Replaces `batch` with up to `most` nodes of the least f, if it is below `bound`, and gives
@@ -175,7 +170,11 @@ mod tests {
                     assert!(!batch.is_empty());
                     for node in batch.iter() {
                         let least = *sorted.first().unwrap();
-                        assert_eq!((f, node.h, node.link), (least.0, least.1, node.state as u8), "seed {seed}");
+                        assert_eq!(
+                            (f, node.h, node.link),
+                            (least.0, least.1, node.state as u8),
+                            "seed {seed}"
+                        );
                         assert!(sorted.remove(&(f, node.h, node.state, node.g)), "seed {seed}");
                     }
                 }
@@ -188,7 +187,8 @@ mod tests {
     fn useless_nodes_are_dropped_and_overflow_is_an_error() {
         let pool = Pool::new(u64::MAX);
         let mut open = Open::<Plain>::new(Order { weight: Ratio::ONE, buckets: true }, &pool);
-        open.extend(&[Node::new(0, 2, 2, 0), Node::new(1, 5, DEAD_END, 0), Node::new(2, 3, 2, 0)], 5).unwrap();
+        open.extend(&[Node::new(0, 2, 2, 0), Node::new(1, 5, DEAD_END, 0), Node::new(2, 3, 2, 0)], 5)
+            .unwrap();
         assert_eq!(open.len(), 1);
         // Wrapped around, this f would be 4, whose stack exists.
         assert!(open.extend(&[Node::new(3, Cost::MAX, 5, 0)], Cost::MAX).is_err());

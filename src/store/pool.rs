@@ -19,8 +19,8 @@ pub(super) const PAGE: usize = 1 << 16;
 const CLASSES: usize = (PAGE / LINE).ilog2() as usize + 1;
 const HUGE_PAGE: usize = 2 << 20;
 const REGION: usize = 16 * HUGE_PAGE;
-/// A search takes this many pages from the allocator first, so a small one clears no huge page.
-const SMALL_PAGES: usize = 32;
+/// Each thread takes this many pages from the allocator first, so a small search clears no huge page.
+const SMALL_PAGES: usize = 24;
 const SHARDS: usize = 64;
 
 /// The start of memory that belongs to whoever holds this value.
@@ -43,9 +43,16 @@ impl Address {
 /// The memory of one search. It is returned to the system when the pool is dropped.
 pub(crate) struct Pool {
     pub budget: Budget,
-    /// Free blocks by size class. Each thread keeps to one shard, so the locks are uncontended.
-    shards: Box<[CachePadded<Mutex<[Vec<Address>; CLASSES]>>]>,
+    /// Each thread keeps to one shard, so the locks are uncontended.
+    shards: Box<[CachePadded<Mutex<Shard>>]>,
     supply: Mutex<Supply>,
+}
+
+#[derive(Default)]
+struct Shard {
+    /// By size class.
+    free: [Vec<Address>; CLASSES],
+    small_pages: usize,
 }
 
 #[derive(Default)]
@@ -66,39 +73,42 @@ impl Pool {
         const { assert!(size_of::<T>() <= PAGE && align_of::<T>() <= LINE) };
         let bytes = (count * size_of::<T>()).clamp(LINE, PAGE).next_power_of_two();
         let class = (bytes / LINE).ilog2() as usize;
-        let mut free = self.shard().lock();
-        let found = (class..CLASSES).find_map(|larger| Some((larger, free[larger].pop()?)));
-        let (larger, address) = found.unwrap_or_else(|| (CLASSES - 1, self.fresh_page(&mut free[CLASSES - 1])));
+        let mut shard = self.shard().lock();
+        let found = (class..CLASSES).find_map(|larger| Some((larger, shard.free[larger].pop()?)));
+        let (larger, address) = found.unwrap_or_else(|| (CLASSES - 1, self.fresh_page(&mut shard)));
         for half in class..larger {
             // SAFETY: the upper halves lie within the larger block, and overlap neither each other
             // nor the `bytes` that are kept.
-            free[half].push(unsafe { address.offset(LINE << half) });
+            shard.free[half].push(unsafe { address.offset(LINE << half) });
         }
         let len = (bytes / size_of::<T>()) as u32;
         Block { address, len, class: class as u8, pool: Some(self), items: std::marker::PhantomData }
     }
 
-    fn shard(&self) -> &Mutex<[Vec<Address>; CLASSES]> {
+    fn shard(&self) -> &Mutex<Shard> {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static SHARD: usize = THREADS.fetch_add(1, Relaxed) % SHARDS);
         &self.shards[SHARD.with(|shard| *shard)]
     }
 
-    /// One new page. The rest of its huge page goes to `spare`, so that one thread touches it all.
+    /// One new page. The rest of its huge page goes to `shard`, so that one thread touches it all.
     #[cold]
-    fn fresh_page(&self, spare: &mut Vec<Address>) -> Address {
+    fn fresh_page(&self, shard: &mut Shard) -> Address {
         let mut supply = self.supply.lock();
-        if supply.allocated.len() >= SMALL_PAGES {
+        if shard.small_pages >= SMALL_PAGES {
             if let Some(huge_page) = supply.huge_page() {
                 self.budget.charge(HUGE_PAGE);
+                let spare = &mut shard.free[CLASSES - 1];
                 // SAFETY: the pages lie within the huge page, and each is handed out once.
-                spare.extend((1..HUGE_PAGE / PAGE).rev().map(|page| unsafe { huge_page.offset(page * PAGE) }));
+                spare
+                    .extend((1..HUGE_PAGE / PAGE).rev().map(|page| unsafe { huge_page.offset(page * PAGE) }));
                 return huge_page;
             }
             // The system refuses a region. Single pages can still see the current step through.
             self.budget.exhaust();
         }
         self.budget.charge(PAGE);
+        shard.small_pages += 1;
         supply.allocated.push(vec![0; PAGE + LINE]);
         let bytes = supply.allocated.last_mut().expect("it was just pushed");
         let skip = bytes.as_ptr().align_offset(LINE);
@@ -160,7 +170,7 @@ impl<T: Pod> DerefMut for Block<'_, T> {
 impl<T> Drop for Block<'_, T> {
     fn drop(&mut self) {
         if let Some(pool) = self.pool {
-            pool.shard().lock()[usize::from(self.class)].push(Address(self.address.0));
+            pool.shard().lock().free[usize::from(self.class)].push(Address(self.address.0));
         }
     }
 }

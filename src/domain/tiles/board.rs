@@ -17,10 +17,14 @@ impl Size {
     /// Refuses a size outside the limits.
     pub fn new(width: usize, height: usize) -> Result<Self> {
         if width < 2 || height < 2 {
-            return Err(Error::input(format!("a board must be at least 2x2, and this one is {width}x{height}")));
+            return Err(Error::input(format!(
+                "a board must be at least 2x2, and this one is {width}x{height}"
+            )));
         }
         if width.saturating_mul(height) > MOST_CELLS {
-            return Err(Error::input(format!("a board has at most {MOST_CELLS} cells, and this one is {width}x{height}")));
+            return Err(Error::input(format!(
+                "a board has at most {MOST_CELLS} cells, and this one is {width}x{height}"
+            )));
         }
         Ok(Self { width, height })
     }
@@ -93,14 +97,18 @@ impl Board {
     pub(super) fn from_numbers(size: Size, tiles: &[u64]) -> Result<Self> {
         let cells = size.cells();
         if tiles.len() != cells {
-            return Err(Error::input(format!("a {size} board has {cells} tiles, and this one has {}", tiles.len())));
+            return Err(Error::input(format!(
+                "a {size} board has {cells} tiles, and this one has {}",
+                tiles.len()
+            )));
         }
         let count = |tile: u64| tiles.iter().filter(|&&other| other == tile).count();
         let Some(missing) = (0..cells as u64).find(|&tile| count(tile) == 0) else {
             return Ok(Self { size, tiles: tiles.iter().map(|&tile| tile as u8).collect() });
         };
         let name = |tile| if tile == 0 { "the blank (0)".to_owned() } else { format!("tile {tile}") };
-        let surplus = tiles.iter().copied().find(|&tile| tile >= cells as u64 || count(tile) > 1).unwrap_or_default();
+        let surplus =
+            tiles.iter().copied().find(|&tile| tile >= cells as u64 || count(tile) > 1).unwrap_or_default();
         let fault = match count(surplus) {
             _ if surplus >= cells as u64 => format!("is not on a {size} board"),
             2 => "appears twice".to_owned(),
@@ -162,7 +170,9 @@ impl Board {
         }
         let homes = goal.cells();
         let order: Vec<u8> = self.tiles.iter().map(|&tile| homes[usize::from(tile)]).collect();
-        let inversions: usize = (0..order.len()).map(|at| order[..at].iter().filter(|&&earlier| earlier > order[at]).count()).sum();
+        let inversions: usize = (0..order.len())
+            .map(|at| order[..at].iter().filter(|&&earlier| earlier > order[at]).count())
+            .sum();
         (inversions + self.size.distance(self.cells()[0].into(), homes[0].into())).is_multiple_of(2)
     }
 
@@ -181,7 +191,8 @@ impl FromStr for Board {
 
 impl fmt::Display for Board {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (digits, between_rows) = if out.alternate() { (1 + usize::from(self.tiles.len() > 10), "\n") } else { (1, " / ") };
+        let (digits, between_rows) =
+            if out.alternate() { (1 + usize::from(self.tiles.len() > 10), "\n") } else { (1, " / ") };
         let row = |row: &[u8]| row.iter().map(|tile| format!("{tile:digits$}")).collect::<Vec<_>>().join(" ");
         out.write_str(&self.tiles.chunks(self.size.width).map(row).collect::<Vec<_>>().join(between_rows))
     }

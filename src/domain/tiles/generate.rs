@@ -23,7 +23,8 @@ pub(crate) fn walk(goal: &Board, steps: u64, random: &mut Random) -> Board {
     let mut blank = usize::from(goal.cells()[0]);
     let mut previous = blank;
     for _ in 0..steps {
-        let choices: Vec<usize> = goal.size().neighbours(blank).into_iter().flatten().filter(|&cell| cell != previous).collect();
+        let choices: Vec<usize> =
+            goal.size().neighbours(blank).into_iter().flatten().filter(|&cell| cell != previous).collect();
         previous = std::mem::replace(&mut blank, choices[random.below(choices.len())]);
         board.swap(previous, blank);
     }

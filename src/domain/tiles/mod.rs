@@ -60,10 +60,16 @@ impl<P: Packing> Tiles<P> {
     pub(crate) fn unchecked(start: &Board, goal: &Board) -> Result<Self> {
         let size = start.size();
         if goal.size() != size {
-            return Err(Error::option("goal", format!("the goal is {} and the board is {size}", goal.size())));
+            return Err(Error::option(
+                "goal",
+                format!("the goal is {} and the board is {size}", goal.size()),
+            ));
         }
         if size.cells() > P::MOST_CELLS {
-            return Err(Error::input(format!("a {size} board does not fit a state of {} bits", 8 * size_of::<P>())));
+            return Err(Error::input(format!(
+                "a {size} board does not fit a state of {} bits",
+                8 * size_of::<P>()
+            )));
         }
         let (start, goal) = (P::pack(start.tiles()), P::pack(goal.tiles()));
         Ok(Self { size, start, goal, regions: structure::halves(size), abstraction_tiles: vec![1, 2, 3] })

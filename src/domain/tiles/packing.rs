@@ -42,7 +42,8 @@ macro_rules! packing {
 
             #[inline(always)]
             fn cell(self, tile: usize) -> usize {
-                const LOWEST_BITS: $word = (<$word>::MAX >> (<$word>::BITS - $bits * $cells)) / ((1 << $bits) - 1);
+                const LOWEST_BITS: $word =
+                    (<$word>::MAX >> (<$word>::BITS - $bits * $cells)) / ((1 << $bits) - 1);
                 // Or each field into its lowest bit: only the field that held the tile stays zero.
                 let fields = self ^ (tile as Self * LOWEST_BITS);
                 let pairs = fields | fields >> 1;

@@ -47,7 +47,8 @@ impl<P: Packing> TileSpace<P> {
                 let link = 4 * cell + direction;
                 let changes = std::array::from_fn(|tile| distance(tile, blank) - distance(tile, cell));
                 moves[link] = Move { pair: P::cell_pair(cell, blank), cell: cell as u8, changes };
-                let arrivals = (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
+                let arrivals =
+                    (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
                 for before in arrivals.chain([usize::from(ROOT) + blank]) {
                     let Onward { links, count } = &mut onward[before];
                     links[usize::from(*count)] = link as u8;

@@ -1,7 +1,9 @@
 //! The puzzle's features, projections, nblocks and ranks.
 
 use super::{Packing, SLOTS, Size, Tiles};
-use crate::domain::{AbstractFeatures, AbstractState, Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash};
+use crate::domain::{
+    AbstractFeatures, AbstractState, Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash,
+};
 use crate::error::{Error, Result, excerpt};
 
 /// 21! does not fit a word.
@@ -13,17 +15,27 @@ pub(super) fn halves(size: Size) -> Vec<u8> {
 }
 
 /// Reads lists such as `0,1,4/2,3`, in which each number of `range` may occur once.
-pub(super) fn number_lists(text: &str, range: std::ops::Range<usize>, what: &str) -> Result<Vec<Vec<u8>>, String> {
+pub(super) fn number_lists(
+    text: &str,
+    range: std::ops::Range<usize>,
+    what: &str,
+) -> Result<Vec<Vec<u8>>, String> {
     let mut seen = [false; SLOTS];
     let mut number = |word: &str| match word.parse::<usize>() {
-        Ok(number) if !range.contains(&number) => {
-            Err(format!("names {what} {number}, but this board has {what}s {} to {}", range.start, range.end - 1))
+        Ok(number) if !range.contains(&number) => Err(format!(
+            "names {what} {number}, but this board has {what}s {} to {}",
+            range.start,
+            range.end - 1
+        )),
+        Ok(number) if std::mem::replace(&mut seen[number], true) => {
+            Err(format!("names {what} {number} twice"))
         }
-        Ok(number) if std::mem::replace(&mut seen[number], true) => Err(format!("names {what} {number} twice")),
         Ok(number) => Ok(number as u8),
         Err(_) => Err(format!("has {:?} where a {what}'s number belongs", excerpt(word))),
     };
-    text.split('/').map(|list| list.split([',', ' ']).filter(|word| !word.is_empty()).map(&mut number).collect()).collect()
+    text.split('/')
+        .map(|list| list.split([',', ' ']).filter(|word| !word.is_empty()).map(&mut number).collect())
+        .collect()
 }
 
 impl<P: Packing> Tiles<P> {
@@ -35,14 +47,21 @@ impl<P: Packing> Tiles<P> {
         self.regions = match regions {
             "halves" => halves(self.size),
             "rows" => (0..cells).map(|cell| (cell / width) as u8).collect(),
-            "blocks" => (0..).zip(halves(self.size)).map(|(cell, half)| 2 * half + u8::from(cell % width >= width / 2)).collect(),
+            "blocks" => (0..)
+                .zip(halves(self.size))
+                .map(|(cell, half)| 2 * half + u8::from(cell % width >= width / 2))
+                .collect(),
             _ if regions.starts_with(char::is_alphabetic) => {
-                return Err(refuse(format!("must be halves, rows, blocks or lists of cells such as 0,1/2,3, not {:?}", excerpt(regions))));
+                return Err(refuse(format!(
+                    "must be halves, rows, blocks or lists of cells such as 0,1/2,3, not {:?}",
+                    excerpt(regions)
+                )));
             }
             _ => {
                 let lists = number_lists(regions, 0..cells, "cell").map_err(refuse)?;
                 let region = |cell| {
-                    let found = lists.iter().filter(|list| !list.is_empty()).position(|list| list.contains(&cell));
+                    let found =
+                        lists.iter().filter(|list| !list.is_empty()).position(|list| list.contains(&cell));
                     found.map(|region| region as u8).ok_or_else(|| refuse(format!("leaves out cell {cell}")))
                 };
                 (0..cells as u8).map(region).collect::<Result<_>>()?
@@ -64,7 +83,11 @@ impl<P: Packing> Tiles<P> {
     /// Why [`PerfectHash`] does not hold for this board, if it does not.
     pub(crate) fn perfect_hash_refusal(&self) -> Option<String> {
         let cells = self.size.cells();
-        (cells > MOST_RANKED_CELLS).then(|| format!("the perfect hash fits boards of up to {MOST_RANKED_CELLS} cells and this one has {cells}"))
+        (cells > MOST_RANKED_CELLS).then(|| {
+            format!(
+                "the perfect hash fits boards of up to {MOST_RANKED_CELLS} cells and this one has {cells}"
+            )
+        })
     }
 
     fn cells_by_tile(&self, state: P) -> [u8; SLOTS] {
@@ -137,7 +160,9 @@ fn nblock_number([blank, one, two]: [usize; 3]) -> u64 {
 impl<P: Packing> PairwiseHeuristic for Tiles<P> {
     fn between(&self, from: P, to: P) -> Cost {
         let (from, to) = (self.cells_by_tile(from), self.cells_by_tile(to));
-        (1..self.size.cells()).map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost).sum()
+        (1..self.size.cells())
+            .map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost)
+            .sum()
     }
 }
 

@@ -26,13 +26,27 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
     }
     let fail = |cause: String| Error::input(cause).at(source.place(1));
     let ([(_, sides), start, goal], &[a, b]) = (&parts[..], &parts[0].1[..]) else {
-        return Err(fail("Burns's format has the two sides, the starting positions and the goal positions".to_owned()));
+        return Err(fail(
+            "Burns's format has the two sides, the starting positions and the goal positions".to_owned(),
+        ));
     };
     let size = match hints.size {
-        Some(size) if [[size.width() as u64, size.height() as u64], [size.height() as u64, size.width() as u64]].iter().any(|order| order == &sides[..]) => size,
-        Some(size) => return Err(fail(format!("the sides are {a} and {b}, but the size is given as {size}"))),
+        Some(size)
+            if [[size.width() as u64, size.height() as u64], [size.height() as u64, size.width() as u64]]
+                .iter()
+                .any(|order| order == &sides[..]) =>
+        {
+            size
+        }
+        Some(size) => {
+            return Err(fail(format!("the sides are {a} and {b}, but the size is given as {size}")));
+        }
         None if a == b => Size::new(a as usize, b as usize).map_err(|error| error.at(source.place(1)))?,
-        None => return Err(fail(format!("programs differ on which side comes first; give --size {a}x{b} or --size {b}x{a}"))),
+        None => {
+            return Err(fail(format!(
+                "programs differ on which side comes first; give --size {a}x{b} or --size {b}x{a}"
+            )));
+        }
     };
     let board = |(line, cells): &(usize, Vec<u64>)| {
         // The inverse of a permutation's inverse is the permutation.

@@ -19,6 +19,8 @@ struct Line {
     /// The size, if that is all that the line can be.
     size: Option<(usize, usize)>,
     after_gap: bool,
+    /// Whether it has more than one word.
+    spaced: bool,
 }
 
 impl Line {
@@ -59,22 +61,37 @@ fn split(source: &Source, hints: Hints) -> Result<Vec<Line>> {
     for (line_number, text) in source.lines() {
         let text = content(text);
         let all: Vec<&str> = words(text).collect();
-        let numbers = all.iter().filter(|word| number(word).is_some() || digit_string(word).is_some()).count();
-        let mut line = Line { number: line_number, name: None, tiles: Vec::new(), breaks: Vec::new(), size: None, after_gap };
+        let mut line = Line {
+            number: line_number,
+            name: None,
+            tiles: Vec::new(),
+            breaks: Vec::new(),
+            size: None,
+            spaced: all.len() > 1,
+            after_gap,
+        };
         match all[..] {
             [] => {
-                after_gap = true;
+                // A rule between two rows is no gap.
+                after_gap |= !text.contains(['-', '=']);
                 continue;
             }
-            [word] if digit_string(word).is_none() || word.len() == 3 && word.as_bytes()[1] == b'x' && lines.is_empty() => {
+            // Below other rows, `4x5` is a row with a blank in it.
+            [word]
+                if digit_string(word).is_none()
+                    || lines.last().is_none_or(|last: &Line| last.tiles.len() != 3 || last.spaced) =>
+            {
                 let (width, height) = word.split_once(['x', 'X', '×']).unwrap_or((word, word));
-                line.size = width.parse().ok().zip(height.parse().ok());
+                line.size = width
+                    .parse()
+                    .ok()
+                    .zip(height.parse().ok())
+                    .filter(|&(width, _)| width < 100 && !word.starts_with('0'));
             }
             _ => {}
         }
         if line.size.is_none() {
-            let is_title = 2 * numbers <= all.len() && !text.contains('/') || numbers == 0;
-            if is_title && lines.is_empty() && hints.columns.is_none() && !all.iter().any(|word| digit_string(word).is_some_and(|tiles| is_permutation(&tiles))) {
+            if lines.is_empty() && !source.is_inline() && is_title(&all) {
                 continue;
             }
             fill(&mut line, text, hints).map_err(|error| error.at(source.place(line_number)))?;
@@ -85,6 +102,15 @@ fn split(source: &Source, hints: Hints) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
+/// Mostly words, none of which could be a mistyped board.
+fn is_title(words: &[&str]) -> bool {
+    let is_date = |word: &str| word.split(['-', '/', '.']).count() == 3;
+    let is_board = |word: &&str| word.bytes().filter(u8::is_ascii_digit).count() > 4 && !is_date(word);
+    let numbers = words.iter().filter(|word| number(word).is_some()).count();
+    let has_text = words.iter().any(|word| word.chars().filter(|letter| letter.is_alphabetic()).count() > 1);
+    has_text && numbers <= words.len() * 2 / 3 && !words.iter().any(is_board)
+}
+
 fn fill(line: &mut Line, text: &str, hints: Hints) -> Result<()> {
     let (count, may_be_named) = (words(text).count(), hints.columns.is_none_or(|columns| columns.id));
     for row in text.split('/') {
@@ -93,7 +119,17 @@ fn fill(line: &mut Line, text: &str, hints: Hints) -> Result<()> {
         for word in words(row) {
             match digit_string(word) {
                 Some(tiles) if alone || count <= 3 && is_permutation(&tiles) => line.tiles.extend(tiles),
-                _ if may_be_named && count > 1 && line.tiles.is_empty() && line.name.is_none() && number(word).is_none() => {
+                _ if may_be_named
+                    && count > 1
+                    && line.tiles.is_empty()
+                    && line.name.is_none()
+                    && number(word).is_none() =>
+                {
+                    if ["goal", "target"].contains(&&*word.to_lowercase()) {
+                        return Err(Error::input(
+                            "a line cannot give the goal; use --goal, or a CSV with a goal column",
+                        ));
+                    }
                     line.name = Some(word.to_owned());
                 }
                 _ => line.tiles.push(tile(word)?),
@@ -109,7 +145,8 @@ fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
     if let [Line { size: Some((width, height)), number, .. }, rest @ ..] = lines {
         // A first line with one number may also count the boards.
         if width != height || *width != rest.len() {
-            size = size.or(Some(Size::new(*width, *height).map_err(|error| error.at(source.place(*number)))?));
+            size =
+                size.or(Some(Size::new(*width, *height).map_err(|error| error.at(source.place(*number)))?));
         }
         lines = rest;
     }
@@ -120,7 +157,11 @@ fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
         let entry = match hints.columns.or_else(|| known.get(&shape(line)).copied()) {
             _ if line.size.is_some() => Err(Error::input("this line has one number, where a board belongs")),
             Some(columns) => line.entry(columns, size),
-            None => columns_of(&lines.iter().filter(|other| shape(other) == shape(line)).collect::<Vec<_>>(), size).and_then(|columns| {
+            None => columns_of(
+                &lines.iter().filter(|other| shape(other) == shape(line)).collect::<Vec<_>>(),
+                size,
+            )
+            .and_then(|columns| {
                 known.insert(shape(line), columns);
                 line.entry(columns, size)
             }),
@@ -131,15 +172,25 @@ fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
 }
 
 fn columns_of(lines: &[&Line], size: Option<Size>) -> Result<Columns> {
-    let [bare, id, cost, both] = [(false, false), (true, false), (false, true), (true, true)].map(|(id, cost)| Columns { id, cost });
-    if lines.iter().all(|line| is_permutation(&line.tiles)) && size.is_none() && lines[0].tiles.len() != 17 && lines[0].tiles.len() != 5 {
+    let [bare, id, cost, both] =
+        [(false, false), (true, false), (false, true), (true, true)].map(|(id, cost)| Columns { id, cost });
+    if lines.iter().all(|line| is_permutation(&line.tiles))
+        && size.is_none()
+        && lines[0].tiles.len() != 17
+        && lines[0].tiles.len() != 5
+    {
         return Ok(bare);
     }
     let candidates = if lines[0].name.is_some() { &[bare, cost][..] } else { &[bare, id, cost, both] };
     let valid = |columns| lines.iter().filter(|line| line.entry(columns, size).is_ok()).count();
     let counts: Vec<usize> = candidates.iter().map(|&columns| valid(columns)).collect();
     let most = counts.iter().copied().max().unwrap_or(0);
-    let best: Vec<Columns> = candidates.iter().zip(counts).filter(|&(_, count)| count == most).map(|(&columns, _)| columns).collect();
+    let best: Vec<Columns> = candidates
+        .iter()
+        .zip(counts)
+        .filter(|&(_, count)| count == most)
+        .map(|(&columns, _)| columns)
+        .collect();
     if most == lines.len() && best.len() > 1 {
         return Err(Error::input(
             "this is a board with a leading id, or another with a trailing cost; choose with --columns id,board or --columns board,cost",
@@ -150,7 +201,8 @@ fn columns_of(lines: &[&Line], size: Option<Size>) -> Result<Columns> {
 
 /// A row a line. A board ends where its size line says, or at a gap, or evenly between the blanks.
 fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Vec<Entry>> {
-    let gaps_part_boards = lines.windows(2).any(|pair| pair[0].size.is_none() && pair[1].size.is_none() && !pair[1].after_gap);
+    let gaps_part_boards =
+        lines.windows(2).any(|pair| pair[0].size.is_none() && pair[1].size.is_none() && !pair[1].after_gap);
     let mut entries = Vec::new();
     let mut rest = lines;
     while let [first, after @ ..] = rest {
@@ -162,15 +214,28 @@ fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Vec<Entr
             [a, b] if next_width > 2 && a as usize == next_width => Some((a as usize, b as usize)),
             _ => first.size,
         };
-        let size = stated.map(|(width, height)| Size::new(width, height)).transpose().map_err(|error| fail(first, error))?;
+        let size = stated
+            .map(|(width, height)| Size::new(width, height))
+            .transpose()
+            .map_err(|error| fail(first, error))?;
         let rows = if stated.is_some() { after } else { rest };
-        let block = rows.iter().enumerate().take_while(|&(index, line)| line.size.is_none() && !(index > 0 && line.after_gap && gaps_part_boards)).count();
+        let block = rows
+            .iter()
+            .enumerate()
+            .take_while(|&(index, line)| {
+                line.size.is_none() && !(index > 0 && line.after_gap && gaps_part_boards)
+            })
+            .count();
         if block == 0 {
             return Err(fail(first, Error::input("no board follows this size")));
         }
         let (mut block, after_block) = rows.split_at(block);
         let blanks = block.iter().filter(|line| line.has_blank()).count().max(1);
-        let even = if block.len().is_multiple_of(blanks) && block.len() > blanks { block.len() / blanks } else { block.len() };
+        let even = if block.len().is_multiple_of(blanks) && block.len() > blanks {
+            block.len() / blanks
+        } else {
+            block.len()
+        };
         let height = size.or(hint).map_or(even, Size::height);
         while !block.is_empty() {
             let (rows, later) = block.split_at(height.min(block.len()));

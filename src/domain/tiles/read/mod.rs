@@ -55,9 +55,10 @@ pub(crate) fn boards(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
 
 /// The one board in `text`, which holds nothing else. Its errors name no place.
 pub(crate) fn one_board(text: &str, size: Option<Size>) -> Result<Board> {
-    let source = Source::new("", text);
+    let source = Source::inline("", text);
     let hints = Hints { size, columns: Some(Columns { id: false, cost: false }) };
-    let entries = if nested::detect(&source) { nested::read(&source, hints) } else { lines::read(&source, hints) };
+    let entries =
+        if nested::detect(&source) { nested::read(&source, hints) } else { lines::read(&source, hints) };
     let mut entries = entries.map_err(Error::without_place)?;
     match entries.len() {
         1 => Ok(entries.remove(0).board),
@@ -74,7 +75,11 @@ fn board_of_rows(rows: &[&[u64]], hint: Option<Size>) -> Result<Board> {
         _ => {
             let width = rows.first().map_or(0, |row| row.len());
             if let Some(uneven) = rows.iter().position(|row| row.len() != width) {
-                return Err(Error::input(format!("row {} has {} tiles, and the first has {width}", uneven + 1, rows[uneven].len())));
+                return Err(Error::input(format!(
+                    "row {} has {} tiles, and the first has {width}",
+                    uneven + 1,
+                    rows[uneven].len()
+                )));
             }
             Size::new(width, rows.len())?
         }
@@ -87,13 +92,22 @@ fn board_of_rows(rows: &[&[u64]], hint: Option<Size>) -> Result<Board> {
 
 fn square(cells: usize) -> Result<Size> {
     if cells > MOST_CELLS {
-        return Err(Error::input(format!("a board has at most {MOST_CELLS} cells, and this one has {cells}")));
+        return Err(Error::input(format!(
+            "a board has at most {MOST_CELLS} cells, and this one has {cells}"
+        )));
     }
     if cells >= 4 && cells.isqrt().pow(2) == cells {
         return Size::new(cells.isqrt(), cells.isqrt());
     }
-    let sizes: Vec<String> = (2..cells).filter(|&width| cells.is_multiple_of(width)).map(|width| format!("{width}x{}", cells / width)).collect();
-    let way_out = if sizes.is_empty() { String::new() } else { format!("; for another shape give --size {}", sizes.join(" or ")) };
+    let sizes: Vec<String> = (2..cells)
+        .filter(|&width| cells.is_multiple_of(width))
+        .map(|width| format!("{width}x{}", cells / width))
+        .collect();
+    let way_out = if sizes.is_empty() {
+        String::new()
+    } else {
+        format!("; for another shape give --size {}", sizes.join(" or "))
+    };
     Err(Error::input(format!("a square board has 4, 9, 16 or 25 tiles, and this one has {cells}{way_out}")))
 }
 

@@ -28,7 +28,11 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
         for piece in content(text).split_inclusive(['(', '[', '{', ')', ']', '}']) {
             let depth = open.len() - 1;
             for word in words(piece) {
-                open[depth].tiles.push(if word == "None" || word == "null" { 0 } else { tile(word).map_err(fail)? });
+                open[depth].tiles.push(if word == "None" || word == "null" {
+                    0
+                } else {
+                    tile(word).map_err(fail)?
+                });
             }
             if piece.ends_with(['(', '[', '{']) {
                 if depth == DEEPEST {
@@ -36,7 +40,10 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
                 }
                 open.push(List { line, ..List::default() });
             } else if piece.ends_with([')', ']', '}']) {
-                let closed = open.pop().filter(|_| depth > 0).ok_or_else(|| fail(Error::input("this bracket closes no list")))?;
+                let closed = open
+                    .pop()
+                    .filter(|_| depth > 0)
+                    .ok_or_else(|| fail(Error::input("this bracket closes no list")))?;
                 open[depth - 1].lists.push(closed);
             }
         }
@@ -54,21 +61,27 @@ fn collect(source: &Source, list: &List, hints: Hints, entries: &mut Vec<Entry>)
     if !list.tiles.is_empty() && !list.lists.is_empty() {
         return Err(fail(Error::input("a list holds either tiles or lists, and this one holds both")));
     }
-    let holds_rows = list.lists.iter().all(|row| row.lists.is_empty()) && !list.lists.iter().all(|row| is_permutation(&row.tiles));
+    let holds_rows = list.lists.iter().all(|row| row.lists.is_empty())
+        && !list.lists.iter().all(|row| is_permutation(&row.tiles));
     if list.tiles.is_empty() && !holds_rows {
         return list.lists.iter().try_for_each(|inner| collect(source, inner, hints, entries));
     }
-    let mut rows: Vec<&[u64]> = if holds_rows { list.lists.iter().map(|row| &row.tiles[..]).collect() } else { vec![&list.tiles] };
+    let mut rows: Vec<&[u64]> =
+        if holds_rows { list.lists.iter().map(|row| &row.tiles[..]).collect() } else { vec![&list.tiles] };
     // A last pair that is no row of the board gives the blank's row and column.
     let pair = match rows[..] {
-        [.., &[row, column]] if rows.len() > 2 && !is_permutation(&rows.concat()) => rows.pop().map(|_| (row, column)),
+        [.., &[row, column]] if rows.len() > 2 && !is_permutation(&rows.concat()) => {
+            rows.pop().map(|_| (row, column))
+        }
         _ => None,
     };
     let board = board_of_rows(&rows, hints.size).map_err(fail)?;
     let (blank, width) = (u64::from(board.cells()[0]), board.size().width() as u64);
     let (row, column) = (blank / width + 1, blank % width + 1);
     if pair.is_some_and(|pair| pair != (row, column)) {
-        return Err(fail(Error::input(format!("the last pair must be the blank's row and column from 1, which are {row} and {column}"))));
+        return Err(fail(Error::input(format!(
+            "the last pair must be the blank's row and column from 1, which are {row} and {column}"
+        ))));
     }
     entries.push(Entry::bare(list.line, board));
     Ok(())

@@ -7,7 +7,11 @@ pub(super) fn content(line: &str) -> &str {
     let line = line.split('#').next().unwrap_or_default();
     let line = line.split("//").next().unwrap_or_default().trim();
     // These open a comment in MATLAB and Lisp; later in a line, a semicolon parts tiles.
-    if line.starts_with('%') || line.starts_with(';') && line.contains(char::is_alphabetic) { "" } else { line }
+    if line.starts_with('%') || line.starts_with(';') && line.contains(char::is_alphabetic) {
+        ""
+    } else {
+        line
+    }
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -27,7 +31,12 @@ pub(super) fn number(word: &str) -> Option<u64> {
 }
 
 pub(super) fn tile(word: &str) -> Result<u64> {
-    number(word).ok_or_else(|| Error::input(format!("{:?} is not a tile; write a number, and 0, _ or x for the blank", excerpt(word))))
+    number(word).ok_or_else(|| {
+        Error::input(format!(
+            "{:?} is not a tile; write a number, and 0, _ or x for the blank",
+            excerpt(word)
+        ))
+    })
 }
 
 /// The tiles of a word such as `123804765`, which has one in each letter and none twice.

@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""Draw the figures of a parsearch result folder into its `figures` folder."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from figures import environment
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder that `parsearch run` wrote")
+    arguments = parser.parse_args()
+    environment.ensure(["matplotlib", "pandas"])
+
+    # These need the packages that were just ensured.
+    from figures import results, scaling
+
+    try:
+        folder = results.Results(arguments.folder)
+        written = scaling.draw(folder)
+    except results.BadResults as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    for path in written:
+        print(path)
+    if not written:
+        print("nothing to draw: no instance was solved by every search", file=sys.stderr)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,9 @@
+//! Tests through the public API and the command line, in one program so that they link once.
+
+mod boards;
+mod cases;
+mod command_line;
+mod experiment;
+mod optimality;
+mod support;
+mod tile_structure;

@@ -1,0 +1,114 @@
+//! Explicit directed graphs, with `pathfinding`'s Dijkstra as their oracle.
+
+use parsearch::domain::{Cost, DEAD_END, Domain, Features, Heuristic};
+use parsearch::{Problem, Random};
+use std::sync::Arc;
+
+/// The start is vertex 0.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub edges: Vec<Vec<(u64, Cost)>>,
+    pub goals: Vec<u64>,
+    pub estimates: Vec<Cost>,
+    pub consistent: bool,
+    pub costly: bool,
+}
+
+impl Graph {
+    /// From edges `(from, to, cost)`. The last vertex is the goal, and h is 0.
+    pub fn new(edges: &[(u64, u64, Cost)]) -> Self {
+        let last = edges.iter().map(|&(from, to, _)| from.max(to)).max().unwrap_or(0);
+        let mut lists = vec![Vec::new(); last as usize + 1];
+        edges.iter().for_each(|&(from, to, cost)| lists[from as usize].push((to, cost)));
+        Self { estimates: vec![0; lists.len()], edges: lists, goals: vec![last], ..Self::default() }
+    }
+
+    /// Zero and uneven costs, any number of goals, and an admissible heuristic that is inconsistent
+    /// unless `consistent`.
+    pub fn random(seed: u64, consistent: bool) -> Self {
+        let mut random = Random::new(seed, "graph");
+        let vertices = 2 + random.below(120);
+        let costs: &[Cost] =
+            [&[1][..], &[0, 0, 1, 2], &[0, 1, 7, 30, 300], &[1, 1000, 5_000_000_000]][random.below(4)];
+        let edges = (0..vertices).map(|from| {
+            let degree = random.below(4) + 1 + usize::from(from == 0);
+            // Mostly short hops, so that paths are long.
+            let mut edge =
+                || ((from + vertices + random.below(9) - 2) % vertices, costs[random.below(costs.len())]);
+            (0..degree).map(|_| edge()).map(|(to, cost)| (to as u64, cost)).collect()
+        });
+        let mut graph =
+            Self { edges: edges.collect(), consistent, costly: seed.is_multiple_of(3), ..Self::default() };
+        graph.goals = (0..random.below(4)).map(|_| random.below(vertices) as u64).collect();
+        let shared_quarters = random.below(5) as u64;
+        graph.estimates = (0..vertices as u64)
+            .map(|vertex| match graph.distance(vertex, |other| graph.goals.contains(&other)) {
+                Some(exact) if consistent => exact * shared_quarters / 4,
+                Some(exact) => exact * random.below(5) as u64 / 4,
+                None if consistent || random.below(2) == 0 => DEAD_END,
+                None => 0,
+            })
+            .collect();
+        graph
+    }
+
+    pub fn distance(&self, from: u64, is_end: impl Fn(u64) -> bool) -> Option<Cost> {
+        let successors = |&vertex: &u64| self.edges[vertex as usize].clone();
+        pathfinding::prelude::dijkstra(&from, successors, |&vertex| is_end(vertex)).map(|(_, cost)| cost)
+    }
+
+    pub fn optimum(&self) -> Option<Cost> {
+        self.distance(0, |vertex| self.goals.contains(&vertex))
+    }
+
+    pub fn problem(&self) -> Problem {
+        Problem::builder(self.clone()).with_features().heuristic(Estimates(Arc::new(self.clone())))
+    }
+}
+
+impl Domain for Graph {
+    type State = u64;
+
+    fn start(&self) -> u64 {
+        0
+    }
+
+    fn is_goal(&self, vertex: u64) -> bool {
+        self.goals.contains(&vertex)
+    }
+
+    fn successors(&self, vertex: u64, mut emit: impl FnMut(u64, Cost)) {
+        self.edges[vertex as usize].iter().for_each(|&(to, cost)| emit(to, cost));
+    }
+
+    fn move_name(&self, _: u64, to: u64) -> String {
+        to.to_string()
+    }
+}
+
+impl Features for Graph {
+    fn feature_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    fn features(&self, vertex: u64, mut emit: impl FnMut(usize)) {
+        emit(vertex as usize);
+    }
+}
+
+#[derive(Clone)]
+struct Estimates(Arc<Graph>);
+
+impl Heuristic<u64> for Estimates {
+    fn estimate(&mut self, vertex: u64) -> Cost {
+        self.0.estimates[vertex as usize]
+    }
+
+    fn is_costly(&self) -> bool {
+        self.0.costly
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.0.consistent
+    }
+}

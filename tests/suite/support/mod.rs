@@ -1,0 +1,31 @@
+//! Oracles and helpers that the tests share.
+
+pub mod graph;
+pub mod program;
+pub mod puzzle;
+
+use parsearch::{Outcome, Problem, Registry, Settings};
+
+/// Settings from text such as `algorithm=hda threads=2`.
+pub fn settings(text: &str) -> Settings {
+    let pairs = text.split_whitespace().map(|pair| pair.split_once('=').unwrap());
+    pairs.fold(Settings::new(), |settings, (name, value)| settings.with(name, value))
+}
+
+pub fn solve(problem: &Problem, options: &str) -> Outcome {
+    Registry::new().solve(problem, &settings(options)).unwrap_or_else(|error| panic!("{options}: {error}"))
+}
+
+pub const THREADS: [usize; 4] = [1, 2, 3, 8];
+
+/// Every optimal search that works on any domain with features, at each thread count.
+pub fn every_search() -> Vec<String> {
+    let parallel = ["algorithm=hda", "algorithm=hda distribution=hash batch_size=1 open_list=heap"];
+    let parallel =
+        parallel.iter().flat_map(|search| THREADS.map(|threads| format!("{search} threads={threads}")));
+    ["algorithm=astar", "algorithm=astar open_list=heap"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(parallel)
+        .collect()
+}

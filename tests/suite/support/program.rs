@@ -1,0 +1,100 @@
+//! Running the `parsearch` program in a scratch folder.
+
+use serde_json::Value;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub type Row = HashMap<String, String>;
+
+pub struct Scratch(tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Reply {
+    pub code: Option<i32>,
+    pub out: String,
+    pub errors: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        rows(&self.read(name))
+    }
+
+    /// `line` is split at spaces outside single quotes.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_parsearch"));
+        for (index, part) in line.split('\'').enumerate() {
+            if index % 2 == 1 {
+                command.arg(part)
+            } else {
+                command.args(part.split_whitespace())
+            };
+        }
+        command.current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Reply {
+        self.run_with_input(line, "")
+    }
+
+    pub fn run_with_input(&self, line: &str, input: &str) -> Reply {
+        let mut command = assert_cmd::Command::from_std(self.command(line));
+        let output =
+            command.write_stdin(input).timeout(std::time::Duration::from_secs(200)).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Reply { code: output.status.code(), out: text(output.stdout), errors: text(output.stderr) }
+    }
+}
+
+pub fn run(line: &str) -> Reply {
+    Scratch::new().run(line)
+}
+
+pub fn rows(text: &str) -> Vec<Row> {
+    csv::ReaderBuilder::new()
+        .comment(Some(b'#'))
+        .from_reader(text.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
+}
+
+impl Reply {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn objects(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Exit code 2, no output, and a message that holds `words`.
+    #[track_caller]
+    pub fn refuses(self, words: &str) {
+        assert!(self.errors.contains(words) && self.out.is_empty(), "expected {words:?} in {self:#?}");
+        self.exits(2);
+    }
+}
