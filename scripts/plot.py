@@ -13,15 +13,17 @@ from figures import environment
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder that `parsearch run` wrote")
+    parser.add_argument("--x", metavar="OPTION", default="threads", help="the swept option on the x axis")
     arguments = parser.parse_args()
     environment.ensure(["matplotlib", "pandas"])
 
     # These need the packages that were just ensured.
-    from figures import results, scaling
+    from figures import results, scaling, sweep
 
     try:
         folder = results.Results(arguments.folder)
-        written = scaling.draw(folder)
+        option = arguments.x.replace("-", "_")
+        written = scaling.draw(folder) if option == "threads" else sweep.draw(folder, option)
     except results.BadResults as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

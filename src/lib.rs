@@ -59,7 +59,7 @@ mod random;
 
 pub use cli::main;
 pub use error::{Error, Result};
-pub use input::{Instance, Source};
+pub use input::{Attachment, Instance, Source};
 pub use options::{OptionSpec, Settings};
 pub use random::Random;
 pub use registry::{DomainEntry, Outcome, Problem, ProblemBuilder, Registry, Status};

@@ -1,6 +1,8 @@
 //! Our searches beside the `pathfinding` crate's, on the same instances.
 //!
-//! `cargo bench -- [tiles] [repeats=N]`. Every measurement is a process of its own. The contestants
+//! `cargo bench -- [tiles] [grid] [slow] [repeats=N] [scenarios=FILE]`.
+//!
+//! Every measurement is a process of its own. The contestants
 //! take turns, and the figures are medians over the repeats, each of which has a seed of its own.
 
 mod peer;
@@ -87,14 +89,61 @@ fn suite(title: &str, input: &str, parts: &[&str], contestants: &[&str], repeats
     }
 }
 
-fn tiles(repeats: usize) {
+struct Arguments {
+    repeats: usize,
+    scenarios: Option<String>,
+}
+
+fn tiles(arguments: &Arguments) {
     let contestants = [
         "--algorithm astar",
         "--algorithm hda --threads 2 --distribution zobrist",
         "--algorithm hda --threads 2 --distribution abstract-zobrist",
+        "--algorithm pbnf --threads 2",
         "pathfinding",
     ];
-    suite("Korf's 1, 2, 4 and 11", "korf100", &["1", "2", "4", "11"], &contestants, repeats);
+    suite("Korf's 1, 2, 4 and 11", "korf100", &["1", "2", "4", "11"], &contestants, arguments.repeats);
+}
+
+/// The scenario file to use, and its last 50 positions. Without one of the user's, a generated one.
+fn scenarios(arguments: &Arguments) -> (String, String) {
+    let path = arguments.scenarios.clone().unwrap_or_else(|| {
+        let map = concat!(env!("CARGO_TARGET_TMPDIR"), "/generated.map");
+        for (part, path) in [("map", map.to_owned()), ("scenario", format!("{map}.scen"))] {
+            let output = Command::new(env!("CARGO_BIN_EXE_parsearch"))
+                .args(["generate", "grid", "--count", "50", "--part", part])
+                .output();
+            std::fs::write(path, output.expect("parsearch starts").stdout)
+                .expect("the target folder can be written");
+        }
+        format!("{map}.scen")
+    });
+    let count =
+        std::fs::read_to_string(&path).expect("the scenarios can be read").trim_end().lines().count() - 1;
+    (path, format!("{}-{count}", count.saturating_sub(50) + 1))
+}
+
+fn grid(arguments: &Arguments) {
+    let (path, last) = scenarios(arguments);
+    suite(
+        &format!("Scenarios {last} of {path}"),
+        &path,
+        &[&last],
+        &["--algorithm astar", "pathfinding"],
+        arguments.repeats,
+    );
+}
+
+fn slow(arguments: &Arguments) {
+    let (path, last) = scenarios(arguments);
+    let contestants = ["--expansion-delay 100us", "--expansion-delay 100us --algorithm pase --threads 2"];
+    suite(
+        &format!("Slow expansions on scenarios {last} of {path}"),
+        &path,
+        &[&last],
+        &contestants,
+        arguments.repeats,
+    );
 }
 
 fn main() {
@@ -109,8 +158,11 @@ fn main() {
     let repeats = repeats.map_or(3, |count| {
         count.parse::<std::num::NonZeroUsize>().expect("repeats is a positive number").get()
     });
-    let suites = [("tiles", tiles as fn(usize))];
+    let scenarios =
+        arguments.iter().find_map(|argument| argument.strip_prefix("scenarios=")).map(str::to_owned);
+    let options = Arguments { repeats, scenarios };
+    let suites = [("tiles", tiles as fn(&Arguments)), ("grid", grid), ("slow", slow)];
     let named = |name: &str| arguments.iter().any(|argument| argument == name);
     let all = !suites.iter().any(|(name, _)| named(name));
-    suites.iter().filter(|(name, _)| all || named(name)).for_each(|(_, run)| run(repeats));
+    suites.iter().filter(|(name, _)| all || named(name)).for_each(|(_, run)| run(&options));
 }

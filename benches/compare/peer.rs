@@ -1,7 +1,11 @@
 //! The `pathfinding` crate's A*, given our packed states, moves and heuristics.
 
+use parsearch::Source;
+use parsearch::domain::grid::{Grid, Map, Moves};
 use parsearch::domain::tiles::{Board, Tiles};
 use parsearch::domain::{Cost, Domain, Heuristic};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// Prints a row like that of `parsearch solve --format json`.
@@ -35,7 +39,36 @@ fn astar<D: Domain, const MOST_MOVES: usize>(domain: &D, mut heuristic: impl Heu
     );
 }
 
-pub fn solve(_input: &str, id: &str) {
+pub fn solve(input: &str, select: &str) {
+    if input == "korf100" { tiles(select) } else { grid(Path::new(input), select) }
+}
+
+/// The scenarios `first-last` of a file whose map has the same name without `.scen`.
+fn grid(scenarios: &Path, select: &str) {
+    let map = Source::open(&scenarios.with_extension(""))
+        .and_then(|source| Map::parse(&source))
+        .map(Arc::new)
+        .expect("the map is beside its scenarios");
+    let ids: Vec<usize> = select.split('-').map(|id| id.parse().expect("a range of positions")).collect();
+    for row in std::fs::read_to_string(scenarios)
+        .expect("the scenarios can be read")
+        .lines()
+        .take(ids[1] + 1)
+        .skip(ids[0])
+    {
+        let ends: Vec<u32> = row
+            .split_whitespace()
+            .skip(4)
+            .take(4)
+            .map(|field| field.parse().expect("a coordinate"))
+            .collect();
+        let grid = Grid::new(map.clone(), Moves::Eight, (ends[0], ends[1]), (ends[2], ends[3]))
+            .expect("the scenario is valid");
+        astar::<_, 8>(&grid, grid.distance());
+    }
+}
+
+fn tiles(id: &str) {
     let mut rows = include_str!("../../experiments/instances/korf100.csv")
         .lines()
         .map(|line| line.split(',').collect::<Vec<_>>());

@@ -26,25 +26,38 @@ class Group:
     stem: str
     summary: pd.DataFrame
 
+    @property
+    def speedup_label(self) -> str:
+        return "measured speedup over the baseline"
+
 
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
-            version = json.loads((folder / "meta.json").read_text(encoding="utf-8"))["format_version"]
+            self.meta = json.loads((folder / "meta.json").read_text(encoding="utf-8"))
+            version = self.meta["format_version"]
         except (OSError, ValueError, KeyError) as error:
             raise BadResults(f"{folder}: not a result folder; `parsearch run` makes one ({error})") from error
         if version > FORMAT_VERSION:
             raise BadResults(f"{folder}: format version {version} needs a newer plot.py")
+        names = {name for variant in self.meta["variants"] for name in variant["settings"]}
+        self.text_columns = {*TEXT_COLUMNS, *names} - {"threads"}
         self.summary = self.table("summary.csv")
+        self.options = sorted(names & set(self.summary.columns))
+
+    @staticmethod
+    def without(search: str, option: str | None) -> str:
+        """The name of a search, less the part that gives its value of `option`."""
+        return re.sub(rf" {re.escape(option)}=.*?(?= \w+=|$)", "", search) if option else search
 
     def table(self, name: str) -> pd.DataFrame:
         path = self.folder / name
         try:
-            table = pd.read_csv(path, dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+            table = pd.read_csv(path, dtype=dict.fromkeys(self.text_columns, str), keep_default_na=False, na_values=[""])
         except (OSError, ValueError) as error:
             raise BadResults(f"{path}: cannot read it; run the experiment to its end ({error})") from error
-        for column in set(TEXT_COLUMNS) & set(table.columns):
+        for column in self.text_columns & set(table.columns):
             # An apostrophe keeps a spreadsheet from running the cell.
             table[column] = table[column].fillna("").str.removeprefix("'")
         return table

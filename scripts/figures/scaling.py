@@ -15,7 +15,7 @@ def speedup(results: Results, group: Group) -> Figure | None:
     rows = group.summary[~group.summary["is_baseline"]].dropna(subset=["speedup"])
     if rows.empty:
         return None
-    figure, axes = style.new_figure(group.title, "threads", "measured speedup over the baseline")
+    figure, axes = style.new_figure(group.title, "threads", group.speedup_label)
     for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
         axes.plot(line["threads"], line["speedup"], **style.look(results, str(search)))
     threads = sorted({1, *rows["threads"]})

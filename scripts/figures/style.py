@@ -32,9 +32,10 @@ matplotlib.rcParams.update(
 )
 
 
-def look(results: Results, search: str) -> dict[str, Any]:
+def look(results: Results, search: str, option: str | None = None) -> dict[str, Any]:
     """The colour and marker of `search`. Baselines come last, to leave the best colours to the rest."""
-    searches = list(dict.fromkeys(results.summary.sort_values("is_baseline", kind="stable")["search"]))
+    names = results.summary.sort_values("is_baseline", kind="stable")["search"]
+    searches = list(dict.fromkeys(results.without(name, option) for name in names))
     index = searches.index(search)
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "label": search}
 

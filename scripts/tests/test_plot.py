@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from figures import scaling
+from figures import scaling, sweep
 from figures.results import Results
 
 SCRIPT = Path(__file__).resolve().parents[1] / "plot.py"
@@ -56,6 +56,21 @@ def test_an_experiment_without_a_solved_run_says_so(experiment):
     reply = plot(experiment("expansion_limit = 1\n" + SWEEP))
     assert (reply.returncode, reply.stdout) == (0, "")
     assert "nothing to draw" in reply.stderr
+
+
+def test_any_swept_option_can_be_the_x_axis_in_order_of_size(experiment):
+    config = """
+    expansion_delay = ["100us", "0", "1ms", "20us"]
+    [[instances]]
+    board = "1 2 5 3 4 0 6 7 8"
+    [[searches]]
+    algorithm = ["spa", "pase"]
+    threads = 1
+    """
+    results = Results(experiment(config))
+    axes = sweep.speedup(results, next(results.groups()), "expansion_delay").axes[0]
+    assert [label.get_text().split()[0] for label in axes.get_xticklabels()] == ["0", "20us", "100us", "1ms"]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["spa", "pase", "baseline"]
 
 
 def test_another_folder_is_refused(tmp_path):

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 /// An idle worker polls this long before it sleeps, since waking takes tens of microseconds.
 const POLLING: Duration = Duration::from_millis(2);
+const LOCK_POLLING: Duration = Duration::from_micros(50);
 const MOST_SPARE_BUFFERS: usize = 64;
 /// What a queued message takes beside its bytes: its slot in the channel, and the allocator's share.
 const MESSAGE_OVERHEAD: usize = 96;
@@ -22,12 +23,15 @@ pub(crate) struct Threads<'a> {
     /// With more threads than cores, workers take turns. One that is descheduled for a whole time
     /// slice would leave the others to expand useless nodes meanwhile.
     pub oversubscribed: bool,
+    /// Busy time added to each expansion.
+    pub delay: Duration,
     /// Filled by [`Backend::drive`], an entry per worker.
     pub traffic: Vec<Traffic>,
 }
 
 enum Mail {
     Batch(Message),
+    Wake,
     End,
 }
 
@@ -40,6 +44,7 @@ struct Message {
 struct Shared<'a> {
     limits: &'a Limits<'a>,
     oversubscribed: bool,
+    delay: Duration,
     senders: Vec<Sender<Mail>>,
     termination: CachePadded<Termination>,
     incumbent: CachePadded<AtomicU64>,
@@ -63,6 +68,7 @@ impl Backend for Threads<'_> {
         let shared = Shared {
             limits: self.limits,
             oversubscribed: self.oversubscribed,
+            delay: self.delay,
             senders,
             termination: CachePadded::new(Termination::new(workers.len())),
             incumbent: CachePadded::new(AtomicU64::new(Cost::MAX)),
@@ -152,9 +158,10 @@ impl<'a> ThreadPort<'a> {
     }
 
     fn accept(&mut self, mail: Mail) -> Option<Message> {
-        let Mail::Batch(message) = mail else { return None };
-        self.shared.termination.received(&mut self.active);
-        Some(message)
+        if !matches!(mail, Mail::End) {
+            self.shared.termination.received(&mut self.active);
+        }
+        if let Mail::Batch(message) = mail { Some(message) } else { None }
     }
 
     fn buffer(&mut self, bytes: usize) -> Vec<u8> {
@@ -190,7 +197,30 @@ impl Port for ThreadPort<'_> {
     }
 
     fn spend(&mut self, wanted: usize) -> usize {
-        self.shared.limits.grant(wanted)
+        let Shared { limits, delay, .. } = *self.shared;
+        let allowed = limits.grant(wanted);
+        if !delay.is_zero() {
+            let until = Instant::now() + delay * allowed as u32;
+            while Instant::now() < until && limits.check().is_ok() {}
+        }
+        allowed
+    }
+
+    fn wake(&mut self, worker: usize) {
+        self.shared.termination.send(|| drop(self.shared.senders[worker].send(Mail::Wake)));
+    }
+
+    fn acquire(&mut self, attempt: &mut dyn FnMut(bool) -> bool) {
+        if attempt(false) {
+            return;
+        }
+        let since = Instant::now();
+        // Critical sections are far shorter than falling asleep and waking.
+        let spins = || !self.shared.oversubscribed && since.elapsed() < LOCK_POLLING;
+        while !attempt(!spins()) {
+            (0..8).for_each(|_| std::hint::spin_loop());
+        }
+        self.traffic.note_lock_wait(since.elapsed().as_nanos() as u64);
     }
 
     fn send(&mut self, to: usize, bytes: &[u8], nodes: usize) {

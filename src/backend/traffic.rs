@@ -34,7 +34,10 @@ pub(crate) struct Traffic {
     pub sent: u64,
     pub messages: u64,
     pub received: u64,
+    /// Without work, or waiting for a lock.
     pub idle_nanoseconds: u64,
+    pub lock_waits: u64,
+    pub lock_wait_nanoseconds: u64,
     /// From the worker's start to the end of the search.
     pub whole_nanoseconds: u64,
     pub message_sizes: Spread,
@@ -60,7 +63,15 @@ impl Traffic {
         self.idle_spells.record(nanoseconds);
     }
 
+    pub fn note_lock_wait(&mut self, nanoseconds: u64) {
+        self.idle_nanoseconds += nanoseconds;
+        self.lock_waits += 1;
+        self.lock_wait_nanoseconds += nanoseconds;
+    }
+
     pub fn merge(&mut self, other: &Self) {
+        self.lock_waits += other.lock_waits;
+        self.lock_wait_nanoseconds += other.lock_wait_nanoseconds;
         self.sent += other.sent;
         self.messages += other.messages;
         self.received += other.received;

@@ -21,7 +21,9 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             registry.domain(given.text("domain"))?,
             Source::inline("--board", text("board").unwrap_or_default()),
         ),
-        Some("-") => (registry.domain(given.text("domain"))?, Source::standard_input()?),
+        Some("-") => {
+            Source::standard_input().and_then(|source| Ok((registry.domain_of(&source, &given)?, source)))?
+        }
         Some(input) => registry.open_input(input, Path::new(""), &given)?,
     };
     let settings = registry.resolve_strictly(Some(domain), &given)?;

@@ -2,12 +2,13 @@
 
 pub(crate) mod hash;
 pub(crate) mod perfect;
+pub(crate) mod random;
 pub(crate) mod zobrist;
 
 pub use crate::domain::view::{Capability, FeatureView, Successors};
 
 use crate::domain::view::{RankView, Views};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::options::{OptionSpec, Settings};
 use std::sync::Arc;
 
@@ -52,11 +53,11 @@ impl Context<'_> {
 
     /// The domain's features.
     pub fn features(&self) -> Result<Arc<dyn FeatureView>> {
-        self.views.features.clone().ok_or_else(|| missing(Capability::Features))
+        self.views.features.clone().ok_or_else(|| Capability::Features.missing())
     }
 
     pub(crate) fn ranks(&self) -> Result<Arc<dyn RankView>> {
-        self.views.ranks.clone().ok_or_else(|| missing(Capability::PerfectHash))
+        self.views.ranks.clone().ok_or_else(|| Capability::PerfectHash.missing())
     }
 
     /// A Zobrist distribution in which features of one `group` share a key, and those of none have
@@ -64,13 +65,6 @@ impl Context<'_> {
     pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
         Ok(Box::new(zobrist::Zobrist::new(self, group)?))
     }
-}
-
-fn missing(capability: Capability) -> Error {
-    Error::option(
-        "distribution",
-        format!("the distribution needs {}, which this domain lacks", capability.name()),
-    )
 }
 
 type Build = dyn Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync;

@@ -1,7 +1,7 @@
 //! Zobrist hashing: the xor of a seeded key per feature. Its variants differ only in which
 //! features share a key or have none.
 
-use super::{Capability, Context, Distribution, DistributionEntry, FeatureView, Successors, missing};
+use super::{Capability, Context, Distribution, DistributionEntry, FeatureView, Successors};
 use crate::domain::view::Projection;
 use crate::error::Result;
 use crate::random::{Random, mix};
@@ -33,7 +33,7 @@ fn projected(
     projection: &Option<Projection>,
     need: Capability,
 ) -> Result<Box<dyn Distribution>> {
-    context.zobrist(projection.as_deref().ok_or_else(|| missing(need))?)
+    context.zobrist(projection.as_deref().ok_or_else(|| need.missing())?)
 }
 
 pub(super) struct Zobrist {

@@ -4,6 +4,7 @@
 //! need is a trait of its own, which a domain declares when it becomes a
 //! [`Problem`](crate::Problem).
 
+pub mod grid;
 pub(crate) mod plain;
 pub(crate) mod space;
 mod state;
@@ -86,7 +87,9 @@ pub trait Heuristic<S: State>: Clone + Send + Sync + 'static {
     }
 }
 
-/// A lower bound on the cost between any two states.
+/// A lower bound on the cost between any two states, which PA*SE needs.
+///
+/// The problem's [`Heuristic`] h must agree with it: h(a) <= between(a, b) + h(b).
 pub trait PairwiseHeuristic: Domain {
     /// At most the cost of the cheapest path from `from` to `to`.
     fn between(&self, from: Self::State, to: Self::State) -> Cost;

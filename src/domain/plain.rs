@@ -79,6 +79,7 @@ impl<D: Domain, H: Heuristic<D::State>, A> Plain<D, H, A> {
             deferred,
             check_on_insert: true,
             most_parents: if deferred { 1 } else { MOST_PARENTS },
+            dense: None,
         };
         Self { domain, heuristic, profile, ancestry: PhantomData }
     }

@@ -162,6 +162,8 @@ pub(crate) struct Profile {
     pub check_on_insert: bool,
     /// The most nodes worth expanding together.
     pub most_parents: usize,
+    /// A bound on the states as numbers, where it is small enough for an array.
+    pub dense: Option<usize>,
 }
 
 /// A domain with its heuristic.

@@ -1,7 +1,7 @@
 //! A domain's structure with the state's type erased, so that one distribution serves every domain.
 
 use super::space::{Layout, MOST_PARENTS, Node};
-use super::{Features, PerfectHash, from_words};
+use super::{Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash, from_words};
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -51,17 +51,28 @@ pub struct Successors<'a> {
     parents: Nodes<'a>,
     children: Nodes<'a>,
     worker: usize,
+    serial: u64,
 }
 
 impl<'a> Successors<'a> {
     #[inline(always)]
-    pub(crate) fn new<L: Layout>(parents: &'a [Node<L>], children: &'a [Node<L>], worker: usize) -> Self {
-        Self { parents: Nodes::of(parents), children: Nodes::of(children), worker }
+    pub(crate) fn new<L: Layout>(
+        parents: &'a [Node<L>],
+        children: &'a [Node<L>],
+        worker: usize,
+        serial: u64,
+    ) -> Self {
+        Self { parents: Nodes::of(parents), children: Nodes::of(children), worker, serial }
     }
 
     /// The worker that expanded the parents, which is their owner.
     pub fn worker(&self) -> usize {
         self.worker
+    }
+
+    /// How many successors this worker generated before these.
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
     /// The states that were expanded.
@@ -139,6 +150,43 @@ impl<D: PerfectHash> RankView for D {
     }
 }
 
+/// The [`Nblocks`] of any domain.
+pub(crate) trait NblockView: Send + Sync {
+    fn nblock(&self, state: &[u64]) -> u64;
+    /// Writes the nblock of each successor.
+    fn assign(&self, successors: &Successors<'_>, nblocks: &mut [u64]);
+    /// Appends the abstract successors of `nblock`.
+    fn successors(&self, nblock: u64, out: &mut Vec<u64>);
+}
+
+impl<D: Nblocks> NblockView for D {
+    fn nblock(&self, state: &[u64]) -> u64 {
+        Nblocks::nblock(self, from_words(state))
+    }
+
+    fn assign(&self, successors: &Successors<'_>, nblocks: &mut [u64]) {
+        successors
+            .children()
+            .zip(nblocks)
+            .for_each(|((state, _), nblock)| *nblock = Nblocks::nblock(self, from_words(state)));
+    }
+
+    fn successors(&self, nblock: u64, out: &mut Vec<u64>) {
+        self.nblock_successors(nblock, |successor| out.push(successor));
+    }
+}
+
+/// The [`PairwiseHeuristic`] of any domain.
+pub(crate) trait PairwiseView: Send + Sync {
+    fn between(&self, from: &[u64], to: &[u64]) -> Cost;
+}
+
+impl<D: PairwiseHeuristic> PairwiseView for D {
+    fn between(&self, from: &[u64], to: &[u64]) -> Cost {
+        PairwiseHeuristic::between(self, from_words(from), from_words(to))
+    }
+}
+
 /// A feature's group, or `None` for one that is ignored.
 pub(crate) type Projection = Arc<dyn Fn(usize) -> Option<usize> + Send + Sync>;
 
@@ -154,15 +202,26 @@ pub enum Capability {
     AbstractState,
     /// [`PerfectHash`](super::PerfectHash).
     PerfectHash,
+    /// [`Nblocks`](super::Nblocks).
+    Nblocks,
+    /// [`PairwiseHeuristic`](super::PairwiseHeuristic), with a heuristic that agrees with it.
+    PairwiseHeuristic,
 }
 
 impl Capability {
+    /// The error for a run that needs this from a domain that does not declare it.
+    pub(crate) fn missing(self) -> crate::Error {
+        crate::Error::input(format!("the run needs {}, which this domain does not declare", self.name()))
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Features => "features",
             Self::AbstractFeatures => "abstract features",
             Self::AbstractState => "an abstract state",
             Self::PerfectHash => "a perfect hash",
+            Self::Nblocks => "nblocks",
+            Self::PairwiseHeuristic => "a pairwise heuristic",
         }
     }
 }
@@ -174,6 +233,8 @@ pub(crate) struct Views {
     pub abstract_features: Option<Projection>,
     pub abstract_state: Option<Projection>,
     pub ranks: Option<Arc<dyn RankView>>,
+    pub nblocks: Option<Arc<dyn NblockView>>,
+    pub pairwise: Option<Arc<dyn PairwiseView>>,
 }
 
 impl Views {
@@ -183,6 +244,8 @@ impl Views {
             Capability::AbstractFeatures => self.abstract_features.is_some(),
             Capability::AbstractState => self.abstract_state.is_some(),
             Capability::PerfectHash => self.ranks.is_some(),
+            Capability::Nblocks => self.nblocks.is_some(),
+            Capability::PairwiseHeuristic => self.pairwise.is_some(),
         }
     }
 }

@@ -228,7 +228,7 @@ impl Reader<'_> {
         let values: Vec<Value> = items.iter().map(scalar).collect::<Result<_>>()?;
         // These are lists by nature, so a list of numbers is one value and no sweep.
         let is_one_list = key == "select"
-            || ["board", "goal", "abstraction_tiles"].contains(&key)
+            || ["board", "start", "goal", "abstraction_tiles"].contains(&key)
                 && items.iter().all(|item| item.get_ref().is_integer());
         if is_one_list {
             let text = values.iter().map(|value| &*value.text).collect::<Vec<_>>().join(",");

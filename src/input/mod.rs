@@ -15,6 +15,31 @@ pub struct Instance {
     pub(crate) text: String,
     pub(crate) place: String,
     pub(crate) optimum: Option<Optimum>,
+    pub(crate) attachment: Option<Attachment>,
+}
+
+/// A file that instances share, such as the map of several scenarios. Clones share its text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    source: std::sync::Arc<Source>,
+    hash: u64,
+}
+
+impl Attachment {
+    /// Wraps `source`.
+    pub fn new(source: Source) -> Self {
+        Self { hash: xxhash_rust::xxh3::xxh3_64(source.text().as_bytes()), source: source.into() }
+    }
+
+    /// The file.
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// A hash of its text, by which a domain can keep what it has parsed.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
 }
 
 /// A cost that the input claims to be optimal.
@@ -28,7 +53,7 @@ pub(crate) struct Optimum {
 impl Instance {
     /// An instance that `text` describes to its domain, found at `place` (such as `file:line`).
     pub fn new(text: impl Into<String>, place: impl Into<String>) -> Self {
-        Self { id: None, text: text.into(), place: place.into(), optimum: None }
+        Self { id: None, text: text.into(), place: place.into(), optimum: None, attachment: None }
     }
 
     /// Gives it an id. Without one it is known by its position in the input, from 1.
@@ -39,6 +64,16 @@ impl Instance {
     /// Gives its known optimal cost, which every solution is then checked against.
     pub fn with_optimum(self, cost: f64, tolerance: f64) -> Self {
         Self { optimum: Some(Optimum { cost, tolerance }), ..self }
+    }
+
+    /// Gives it a file that belongs to its description.
+    pub fn with_attachment(self, attachment: Attachment) -> Self {
+        Self { attachment: Some(attachment), ..self }
+    }
+
+    /// The file that belongs to its description, if any.
+    pub fn attachment(&self) -> Option<&Attachment> {
+        self.attachment.as_ref()
     }
 
     /// The text that describes it.
@@ -53,6 +88,9 @@ impl Instance {
 
     /// Changes with anything that could change the result.
     pub(crate) fn fingerprint(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(self.text.as_bytes())
+        xxhash_rust::xxh3::xxh3_64_with_seed(
+            self.text.as_bytes(),
+            self.attachment.as_ref().map_or(0, Attachment::hash),
+        )
     }
 }

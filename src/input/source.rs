@@ -80,6 +80,12 @@ impl Source {
         if self.inline { self.name.clone() } else { format!("{}:{line}", self.name) }
     }
 
+    /// The part above `line`, or else all of it.
+    pub(crate) fn before_line(&self, line: Option<usize>) -> Self {
+        let text = self.text.split_inclusive('\n').take(line.map_or(usize::MAX, |line| line - 1)).collect();
+        Self { name: self.name.clone(), text, path: self.path.clone(), inline: self.inline }
+    }
+
     pub(crate) fn is_inline(&self) -> bool {
         self.inline
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, excerpt, unknown};
 #[derive(Clone, Debug)]
 pub struct OptionSpec {
     pub(crate) name: &'static str,
-    pub(crate) help: &'static str,
+    pub(crate) help: String,
     pub(crate) kind: Kind,
     pub(crate) default: Option<&'static str>,
 }
@@ -30,7 +30,7 @@ pub(crate) enum Kind {
 
 impl OptionSpec {
     pub(crate) fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help, kind, default: None }
+        Self { name, help: help.to_owned(), kind, default: None }
     }
 
     /// A whole number in `range`.

@@ -25,6 +25,8 @@ pub struct DomainEntry {
     pub(crate) name: &'static str,
     pub(crate) help: &'static str,
     pub(crate) extensions: &'static [&'static str],
+    /// How its inputs begin, for those without a telling extension.
+    pub(crate) openings: &'static [&'static str],
     pub(crate) heuristics: Vec<(&'static str, &'static str)>,
     pub(crate) options: Vec<(OptionSpec, Use)>,
     /// Built-in inputs: name, help and text.
@@ -49,6 +51,7 @@ impl DomainEntry {
             name,
             help,
             extensions: &[],
+            openings: &[],
             heuristics: Vec::new(),
             options: Vec::new(),
             sets: Vec::new(),
@@ -127,7 +130,7 @@ impl DomainEntry {
     pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
         let problem =
             (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))?;
-        Ok(Problem { optimum: instance.optimum, ..problem })
+        Ok(Problem { optimum: instance.optimum.filter(|_| problem.optimum_applies), ..problem })
     }
 
     pub(crate) fn generator_options(&self) -> Result<Vec<OptionSpec>> {
@@ -174,8 +177,20 @@ impl Registry {
             let hint = crate::error::unknown("built-in set", input, sets().map(|(_, set)| set.0));
             return Err(Error::input(format!("no such file, and {hint}")));
         }
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let source = Source::open(&path)?;
+        Ok((self.domain_of(&source, given)?, source))
+    }
+
+    /// The domain that is named, or else the one that the extension or the first line suggests.
+    pub(crate) fn domain_of(&self, source: &Source, given: &Settings) -> Result<&DomainEntry> {
+        let extension =
+            source.path().and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
         let by_extension = self.domains.iter().find(|domain| domain.extensions.contains(&&*extension));
-        Ok((named.or(by_extension).map_or_else(|| self.domain(None), Ok)?, Source::open(&path)?))
+        let by_opening = || {
+            self.domains
+                .iter()
+                .find(|domain| domain.openings.iter().any(|opening| source.text().starts_with(opening)))
+        };
+        self.domain(given.text("domain").or(by_extension.or_else(by_opening).map(|domain| domain.name)))
     }
 }

@@ -1,6 +1,7 @@
 //! Names to domains, searches and distributions: the one place where they meet.
 
 mod domain_entry;
+mod grid;
 mod outcome;
 mod problem;
 mod resolve;
@@ -36,7 +37,7 @@ impl Registry {
     /// The built-in domains, searches and distributions. The first of each is the default.
     pub fn new() -> Self {
         Self {
-            domains: vec![tiles::entry()],
+            domains: vec![tiles::entry(), grid::entry()],
             searches: searches::entries(),
             distributions: vec![
                 distribution::zobrist::plain(),
@@ -45,6 +46,7 @@ impl Registry {
                 distribution::perfect::lexicographic(),
                 distribution::perfect::burns(),
                 distribution::hash::entry(),
+                distribution::random::entry(),
             ],
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::backend::Traffic;
 use crate::domain::Cost;
-use crate::search::Counters;
+use crate::search::{Counters, Finish};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -28,6 +28,12 @@ pub(crate) const RUN_FIGURES: &[&str] = &[
     "latency_p50_s",
     "latency_p90_s",
     "latency_p99_s",
+    "switches",
+    "hot_markings",
+    "independence_checks",
+    "waits",
+    "lock_waits",
+    "lock_wait_s",
     "setup_s",
     "search_s",
     "cpu_s",
@@ -47,6 +53,12 @@ pub(crate) const WORKER_FIGURES: &[&str] = &[
     "sent",
     "received",
     "messages",
+    "switches",
+    "hot_markings",
+    "independence_checks",
+    "waits",
+    "lock_waits",
+    "lock_wait_s",
     "idle_s",
     "batch_p50",
     "batch_p90",
@@ -150,13 +162,8 @@ impl Outcome {
     }
 
     /// Records what the workers counted. `exchange` says whether they exchange nodes at all.
-    pub(super) fn count(
-        &mut self,
-        counters: &[Counters],
-        traffic: &[Traffic],
-        parallel: bool,
-        exchange: bool,
-    ) {
+    pub(super) fn count(&mut self, finish: &Finish, traffic: &[Traffic], parallel: bool, exchange: bool) {
+        let counters = &finish.counters;
         let total = |count: fn(&Counters) -> u64| counters.iter().map(count).sum::<u64>();
         let share = |part: u64, whole: u64| (whole > 0).then(|| rounded(part as f64 / whole as f64));
         let balance = |count: fn(&Counters) -> u64| {
@@ -165,13 +172,19 @@ impl Outcome {
         self.set("expanded", total(|worker| worker.expanded));
         self.set("reexpanded", total(|worker| worker.reexpanded));
         self.set("generated", total(|worker| worker.generated));
-        self.set("stored", total(|worker| worker.stored));
+        self.set("stored", finish.stored);
+        for (index, (column, _)) in counters.iter().take(1).flat_map(|first| &first.own).enumerate() {
+            self.set(column, counters.iter().map(|worker| worker.own[index].1).sum::<u64>());
+        }
 
         let mut all = Traffic::default();
         traffic.iter().for_each(|worker| all.merge(worker));
         if parallel {
             self.set("load_balance", balance(|worker| worker.expanded));
             self.set("idle_share", share(all.idle_nanoseconds, all.whole_nanoseconds));
+        }
+        if parallel && !exchange {
+            lock_figures(&mut self.figures, &all);
         }
         if exchange {
             self.set("sent", all.sent);
@@ -198,21 +211,24 @@ fn worker_figures(
 ) -> Figures {
     let mut figures = Figures::new();
     let Counters { expanded, reexpanded, generated, stored, assigned, .. } = *counters;
-    let always = [
-        ("worker", id as u64),
-        ("expanded", expanded),
-        ("reexpanded", reexpanded),
-        ("generated", generated),
-        ("stored", stored),
-    ];
+    let always =
+        [("worker", id as u64), ("expanded", expanded), ("reexpanded", reexpanded), ("generated", generated)];
     let exchanged = [
         ("assigned", assigned),
         ("sent", traffic.sent),
         ("received", traffic.received),
         ("messages", traffic.messages),
     ];
-    for (column, count) in always.into_iter().chain(exchanged.into_iter().filter(|_| exchange)) {
+    for (column, count) in always
+        .into_iter()
+        .chain(counters.own.iter().copied())
+        .chain(exchanged.into_iter().filter(|_| exchange))
+    {
         put(&mut figures, column, count);
+    }
+    put(&mut figures, "stored", stored);
+    if parallel && !exchange {
+        lock_figures(&mut figures, traffic);
     }
     put(&mut figures, "idle_s", parallel.then(|| seconds(traffic.idle_nanoseconds)));
     for (name, quantile) in QUANTILES {
@@ -221,6 +237,11 @@ fn worker_figures(
         put(&mut figures, &format!("idle_{name}_s"), traffic.idle_spells.quantile(quantile).map(seconds));
     }
     figures
+}
+
+fn lock_figures(figures: &mut Figures, traffic: &Traffic) {
+    put(figures, "lock_waits", traffic.lock_waits);
+    put(figures, "lock_wait_s", seconds(traffic.lock_wait_nanoseconds));
 }
 
 fn put(figures: &mut Figures, column: &str, value: impl Into<Value>) {

@@ -6,7 +6,8 @@ use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
 use crate::domain::space::{Layout, Shape, Space};
 use crate::domain::view::Views;
 use crate::domain::{
-    AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, PerfectHash, Predecessors, from_words,
+    AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic,
+    PerfectHash, Predecessors, from_words,
 };
 use crate::error::Result;
 use crate::input::Optimum;
@@ -25,6 +26,8 @@ pub struct Problem {
     /// An assumption that a reader of the solution should know of.
     pub(crate) note: Option<String>,
     pub(super) optimum: Option<Optimum>,
+    /// False where the options change the problem for which the input gives an optimum.
+    pub(super) optimum_applies: bool,
     pub(super) domain: Arc<dyn Replay>,
     pub(super) prepare: Box<Prepare>,
 }
@@ -93,6 +96,25 @@ impl<D: Domain> ProblemBuilder<D> {
         self
     }
 
+    /// Enables `pbnf`.
+    pub fn with_nblocks(mut self) -> Self
+    where
+        D: Nblocks,
+    {
+        self.views.nblocks = Some(self.domain.clone());
+        self
+    }
+
+    /// Enables `pase`. This promises that the problem's heuristic agrees with the pairwise one; for
+    /// a heuristic that does not, call [`Self::without`] instead.
+    pub fn with_pairwise_heuristic(mut self) -> Self
+    where
+        D: PairwiseHeuristic,
+    {
+        self.views.pairwise = Some(self.domain.clone());
+        self
+    }
+
     /// Gives the message for a run that needs `capability`, which this instance lacks.
     pub fn without(mut self, capability: Capability, reason: impl Into<String>) -> Self {
         self.refusals.push((capability, reason.into()));
@@ -151,6 +173,7 @@ impl<D: Domain> ProblemBuilder<D> {
             unsolvable,
             note: None,
             optimum: None,
+            optimum_applies: true,
             domain: domain.clone(),
             prepare: Box::new(move |zero| Ok(Box::new(prepare(domain.clone(), zero)?))),
         }

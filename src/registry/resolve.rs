@@ -36,6 +36,7 @@ fn common_options() -> Vec<OptionSpec> {
     vec![
         OptionSpec::choice("backend", &["threads"], "what drives the workers"),
         searches::weight_option(),
+        OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
         OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
         OptionSpec::duration("time_limit", "wall-clock time for the search, such as 30s"),
         OptionSpec::new("memory_limit", Kind::Bytes, "such as 2GiB [default: 80% of the memory available]"),
@@ -45,12 +46,15 @@ fn common_options() -> Vec<OptionSpec> {
 
 impl Registry {
     /// Every option that some run could use, each name once, with the heading that it belongs under.
+    /// One that several domains declare has the help of each.
     pub(crate) fn options(&self) -> Vec<(String, OptionSpec)> {
         let mut all: Vec<(String, OptionSpec)> = Vec::new();
         let mut add = |heading: &str, options: &mut dyn Iterator<Item = OptionSpec>| {
             for option in options {
-                if all.iter().all(|(_, other)| other.name != option.name) {
-                    all.push((heading.to_owned(), option));
+                match all.iter_mut().find(|(_, other)| other.name == option.name) {
+                    None => all.push((heading.to_owned(), option)),
+                    Some((_, other)) if other.help.contains(&*option.help) => {}
+                    Some((_, other)) => other.help = format!("{}. {heading}: {}", other.help, option.help),
                 }
             }
         };
@@ -87,6 +91,7 @@ impl Registry {
             common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
         let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
 
+        searches::weight_and_bound(&settings)?;
         settings.set("algorithm", search.name);
         if let Some(distribution) = distribution {
             settings.set("distribution", distribution.name);
@@ -154,14 +159,10 @@ impl Registry {
     /// A hint at what would use `option`, to end a message with.
     pub(crate) fn users_of(&self, option: &str) -> String {
         let declares = |options: &[OptionSpec]| options.iter().any(|spec| spec.name == option);
-        let uses = || {
-            self.domains
-                .iter()
-                .flat_map(|domain| domain.options.iter().map(move |(spec, when)| (domain, spec, *when)))
-                .filter(|(_, spec, _)| spec.name == option)
-        };
+        let uses =
+            || self.domains.iter().flat_map(|domain| &domain.options).filter(|(spec, _)| spec.name == option);
         let needed =
-            |needs: &[Capability]| uses().any(|(.., when)| needs.iter().any(|&need| when == Use::With(need)));
+            |needs: &[Capability]| uses().any(|(_, when)| needs.iter().any(|&need| *when == Use::With(need)));
         let searches = self.searches.iter().filter(|search| match option {
             "threads" => search.parallel,
             "distribution" => search.distributes(),
@@ -170,7 +171,14 @@ impl Registry {
         let distributions =
             self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
         let kinds: [(&str, Vec<&str>); 3] = [
-            ("domain", uses().map(|(domain, ..)| domain.name).collect()),
+            (
+                "domain",
+                self.domains
+                    .iter()
+                    .filter(|domain| domain.options.iter().any(|(spec, _)| spec.name == option))
+                    .map(|domain| domain.name)
+                    .collect(),
+            ),
             ("algorithm", searches.map(|search| search.name).collect()),
             ("distribution", distributions.map(|entry| entry.name).collect()),
         ];

@@ -3,16 +3,20 @@
 use crate::distribution::{Capability, Context, DistributionEntry};
 use crate::domain::space::{Layout, Space};
 use crate::domain::view::Views;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::options::units::Ratio;
 use crate::options::{Kind, OptionSpec, Settings};
-use crate::search::{Backend, Finish, Halt, Task, astar, hda};
+use crate::search::{Backend, Finish, Halt, Task, astar, hda, pase, pbnf, queues};
 use crate::store::{Order, Pool};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Algorithm {
     Astar,
     Hda,
+    Pbnf,
+    Pase,
+    Spa,
+    Multiqueue,
 }
 
 pub(crate) struct SearchEntry {
@@ -36,32 +40,82 @@ pub(super) fn entries() -> Vec<SearchEntry> {
         &["bucket", "heap"],
         "buckets by f and h with a heap for wide costs, or a heap alone",
     );
+    let entry = |name, algorithm, help, needs: &[Capability], options: &[OptionSpec]| SearchEntry {
+        name,
+        help,
+        algorithm,
+        parallel: algorithm != Algorithm::Astar,
+        needs: needs.to_vec(),
+        options: [std::slice::from_ref(&open_list), options].concat(),
+    };
+    let hda = [
+        OptionSpec::integer("batch_size", 1..=65_536, "hda: nodes in a full message").default("256"),
+        OptionSpec::integer(
+            "flush_interval",
+            1..=1 << 30,
+            "hda: expansions after which partial messages are sent [default: up to 512, as OPEN grows]",
+        ),
+    ];
+    let pbnf = [OptionSpec::integer(
+        "min_expansions",
+        1..=1 << 30,
+        "pbnf: expansions before a worker may leave its nblock for a better one",
+    )
+    .default("32")];
+    let pase = [
+        OptionSpec::new(
+            "epsilon",
+            Kind::Ratio,
+            "pase: the cost may be this times the optimum; at least the weight [default: the weight]",
+        ),
+        OptionSpec::integer(
+            "lookahead",
+            1..=1 << 20,
+            "pase: dependent states that a worker passes over before it waits",
+        )
+        .default("64"),
+    ];
+    let multiqueue =
+        [OptionSpec::integer("queues_per_thread", 1..=64, "multiqueue: open lists per worker").default("2")];
     vec![
-        SearchEntry {
-            name: "astar",
-            help: "sequential A*, the baseline",
-            algorithm: Algorithm::Astar,
-            parallel: false,
-            needs: vec![],
-            options: vec![open_list.clone()],
-        },
-        SearchEntry {
-            name: "hda",
-            help: "hash-distributed A*",
-            algorithm: Algorithm::Hda,
-            parallel: true,
-            needs: vec![],
-            options: vec![
-                open_list,
-                OptionSpec::integer("batch_size", 1..=65_536, "nodes in a full message").default("256"),
-                OptionSpec::integer(
-                    "flush_interval",
-                    1..=1 << 30,
-                    "expansions after which partial messages are sent [default: up to 512, as OPEN grows]",
-                ),
-            ],
-        },
+        entry("astar", Algorithm::Astar, "sequential A*, the baseline", &[], &[]),
+        entry("hda", Algorithm::Hda, "hash-distributed A*", &[], &hda),
+        entry(
+            "pbnf",
+            Algorithm::Pbnf,
+            "Safe PBNF: workers take turns on nblocks",
+            &[Capability::Nblocks],
+            &pbnf,
+        ),
+        entry(
+            "pase",
+            Algorithm::Pase,
+            "PA*SE: expands independent states, none twice",
+            &[Capability::PairwiseHeuristic],
+            &pase,
+        ),
+        entry("spa", Algorithm::Spa, "simple parallel A*: one locked open list", &[], &[]),
+        entry(
+            "multiqueue",
+            Algorithm::Multiqueue,
+            "relaxed A* on several locked open lists",
+            &[],
+            &multiqueue,
+        ),
     ]
+}
+
+/// The weight, and the factor by which the cost may exceed the optimum.
+pub(super) fn weight_and_bound(settings: &Settings) -> Result<(Ratio, Ratio)> {
+    let weight = settings.ratio("weight")?.unwrap_or(Ratio::ONE);
+    let epsilon = settings.ratio("epsilon")?.unwrap_or(weight);
+    if epsilon.value() < weight.value() {
+        return Err(Error::option(
+            "epsilon",
+            format!("epsilon must be at least the weight, {weight}, not {epsilon}"),
+        ));
+    }
+    Ok((weight, epsilon))
 }
 
 pub(super) fn weight_option() -> OptionSpec {
@@ -76,7 +130,7 @@ pub(super) struct Request<'a> {
     pub views: &'a Views,
     pub pool: &'a Pool,
     pub workers: usize,
-    pub weight: Ratio,
+    pub slow: bool,
 }
 
 /// Why a search did not even start.
@@ -104,19 +158,40 @@ pub(super) trait Searchable {
 
 impl<L: Layout> Searchable for Box<dyn Space<L>> {
     fn search(&self, request: &Request<'_>, backend: &mut dyn Backend) -> Result<Finish, Refusal> {
-        let Request { settings, views, pool, workers, weight, .. } = *request;
+        let Request { settings, views, pool, workers, slow, .. } = *request;
+        let ((weight, epsilon), seed) = (weight_and_bound(settings)?, settings.get("seed")?);
         let order = Order { weight, buckets: settings.text("open_list") != Some("heap") };
-        let task = Task { space: &**self, pool, order, slow: false, workers };
+        let task = Task { space: &**self, pool, order, slow, workers, seed };
         Ok(match (request.algorithm, request.distribution) {
             (Algorithm::Hda, Some(entry)) => {
-                let distribution =
-                    (entry.build)(&Context { workers, seed: settings.get("seed")?, settings, views })?;
+                let distribution = (entry.build)(&Context { workers, seed, settings, views })?;
                 let options = hda::Options {
                     distribution: &*distribution,
                     batch_size: settings.get("batch_size")?,
                     flush_interval: settings.optional("flush_interval")?,
                 };
                 hda::search(&task, &options, backend)?
+            }
+            (Algorithm::Pbnf, _) => {
+                let nblocks = views.nblocks.as_deref().ok_or_else(|| Capability::Nblocks.missing())?;
+                pbnf::search(
+                    &task,
+                    pbnf::Options { nblocks, min_expansions: settings.get("min_expansions")? },
+                    backend,
+                )?
+            }
+            (Algorithm::Pase, _) => {
+                let pairwise =
+                    views.pairwise.as_deref().ok_or_else(|| Capability::PairwiseHeuristic.missing())?;
+                pase::search(
+                    &task,
+                    pase::Options { pairwise, epsilon, lookahead: settings.get("lookahead")? },
+                    backend,
+                )?
+            }
+            (Algorithm::Spa, _) => queues::search(&task, 1, backend)?,
+            (Algorithm::Multiqueue, _) => {
+                queues::search(&task, workers * settings.get::<usize>("queues_per_thread")?, backend)?
             }
             (Algorithm::Astar | Algorithm::Hda, _) => astar::search(&task, backend)?,
         })

@@ -1,7 +1,7 @@
 //! One run, from a problem and its settings to a checked outcome.
 
 use super::outcome::seconds;
-use super::searches::{Refusal, Request};
+use super::searches::{Refusal, Request, weight_and_bound};
 use super::{Outcome, Problem, Registry, Status};
 use crate::backend::threads::Threads;
 use crate::backend::{Limits, guarded};
@@ -54,7 +54,7 @@ impl Registry {
             Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
             None => self.search_problem(problem, settings, began, own_process)?,
         };
-        if let Some(cause) = contradiction(problem, &outcome, weight(settings)?) {
+        if let Some(cause) = contradiction(problem, &outcome, weight_and_bound(settings)?.1) {
             (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
         }
         Ok(outcome)
@@ -70,7 +70,8 @@ impl Registry {
         let search = self.search(settings.text("algorithm"))?;
         let distribution =
             search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
-        let (workers, weight) = (settings.get("threads")?, weight(settings)?);
+        let (workers, (_, bound)) = (settings.get("threads")?, weight_and_bound(settings)?);
+        let delay = settings.duration("expansion_delay")?.unwrap_or_default();
         let memory_limit = settings
             .bytes("memory_limit")?
             .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
@@ -82,7 +83,7 @@ impl Registry {
         let pool = Pool::new(memory_limit.map_or(u64::MAX, |limit| limit.saturating_sub(held)));
         let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
         let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
-        let mut backend = Threads { limits: &limits, oversubscribed, traffic: Vec::new() };
+        let mut backend = Threads { limits: &limits, oversubscribed, delay, traffic: Vec::new() };
         let request = Request {
             algorithm: search.algorithm,
             distribution,
@@ -90,7 +91,7 @@ impl Registry {
             views: &problem.views,
             pool: &pool,
             workers,
-            weight,
+            slow: !delay.is_zero(),
         };
         let finish = match guarded(|| Ok(space.search(&request, &mut backend))) {
             Ok(Ok(finish)) => finish,
@@ -99,8 +100,8 @@ impl Registry {
         };
         let processor_time = machine::processor_time() - processor_before;
 
-        let mut outcome = guarded(|| Ok(verdict(problem, &finish, weight))).unwrap_or_else(halted);
-        outcome.count(&finish.counters, &backend.traffic, search.parallel, search.distributes());
+        let mut outcome = guarded(|| Ok(verdict(problem, &finish, bound))).unwrap_or_else(halted);
+        outcome.count(&finish, &backend.traffic, search.parallel, search.distributes());
         outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
         outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
         outcome.set("oversubscribed", oversubscribed);
@@ -112,10 +113,6 @@ impl Registry {
     }
 }
 
-fn weight(settings: &Settings) -> Result<Ratio> {
-    Ok(settings.ratio("weight")?.unwrap_or(Ratio::ONE))
-}
-
 fn halted(halt: Halt) -> Outcome {
     match halt {
         Halt::Timeout => Outcome::new(Status::Timeout, None),
@@ -125,7 +122,7 @@ fn halted(halt: Halt) -> Outcome {
     }
 }
 
-/// The status of a search, with its solution replayed.
+/// The status of a search, with its solution replayed. Its cost may be `weight` times the optimum.
 fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
     let Found { cost: claimed, path } = match (&finish.halt, &finish.solution) {
         (Some(halt), _) => return halted(halt.clone()),

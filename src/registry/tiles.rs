@@ -137,7 +137,11 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
         tiles = tiles.with_abstraction_tiles(list)?;
     }
     let refusal = tiles.perfect_hash_refusal();
-    let builder = Problem::builder(tiles).with_abstract_features().with_abstract_state();
+    let builder = Problem::builder(tiles)
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_nblocks()
+        .with_pairwise_heuristic();
     let mut builder = match refusal {
         Some(reason) => builder.without(Capability::PerfectHash, reason),
         None => builder.with_perfect_hash(),

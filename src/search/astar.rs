@@ -1,6 +1,7 @@
 //! Sequential A* (Hart, Nilsson and Raphael, 1968), the baseline of every speedup.
 
-use super::engine::{Engine, Lists};
+use super::engine::Engine;
+use super::lists::{Check, Lists};
 use super::{Backend, Finish, Halt, Layers, Port, Step, Task, Worker, path};
 use crate::domain::space::{Batch, Layout};
 
@@ -21,10 +22,16 @@ impl<L: Layout> Worker for Astar<'_, L> {
 }
 
 pub(crate) fn search<L: Layout>(task: &Task<'_, L>, backend: &mut dyn Backend) -> Result<Finish, Halt> {
-    let mut worker = Astar { engine: Engine::new(task), lists: Lists::new(task), children: Batch::default() };
+    let mut worker = Astar {
+        engine: Engine::new(task),
+        lists: Lists::whole(task, Check::of(task)),
+        children: Batch::default(),
+    };
     worker.engine.counters.layers = Layers::best_first();
-    worker.engine.insert_root(&mut worker.lists, task.space.root())?;
+    worker.engine.insert(&mut worker.lists, &mut task.root())?;
     let halt = backend.drive(vec![&mut worker]);
-    worker.engine.counters.stored = worker.lists.stored();
-    Ok(path::finish(task.space, halt, [&worker.engine], |state| Vec::from_iter(worker.lists.record(state))))
+    worker.engine.counters.stored = Some(worker.lists.stored());
+    Ok(path::finish(task.space, halt, [&worker.engine], worker.lists.stored(), |state| {
+        Vec::from_iter(worker.lists.record(state))
+    }))
 }

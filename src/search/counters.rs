@@ -8,10 +8,13 @@ pub(crate) struct Counters {
     pub expanded: u64,
     pub reexpanded: u64,
     pub generated: u64,
-    pub stored: u64,
+    /// Where the worker has a table of its own.
+    pub stored: Option<u64>,
     /// Nodes that a distribution gave to this worker, its own successors included.
     pub assigned: u64,
     pub layers: Layers,
+    /// What only its search counts, by column.
+    pub own: Vec<(&'static str, u64)>,
 }
 
 /// Expansions by f. Which of them lie below the solution's cost is known only at the end.

@@ -3,75 +3,18 @@
 //! The search is bound by cache misses in CLOSED, so nodes move in batches of equal f, whose
 //! misses overlap.
 
+use super::lists::{Check, Lists, States};
 use super::{Counters, Halt, Port, Task};
 use crate::domain::Cost;
-use crate::domain::space::{Batch, Expander, Kept, Layout, Node, Profile};
+use crate::domain::space::{Batch, Expander, Layout, Profile};
 use crate::options::units::Ratio;
-use crate::store::{Closed, Open, Order, Place, Pool};
+use crate::store::{Open, Order, Place, Pool, Table};
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
 const OPEN_PER_PARENT: usize = 16;
-
-/// An open list and its closed table.
-///
-/// Where duplicates are checked on popping, CLOSED holds the g of each expanded state. Where they
-/// are checked on insertion, it holds twice the best g of each generated state, plus 1 once the
-/// state has been expanded.
-pub(super) struct Lists<'a, L: Layout> {
-    pub open: Open<'a, L>,
-    closed: Closed<'a, L>,
-    check_on_insert: bool,
-}
-
-impl<'a, L: Layout> Lists<'a, L> {
-    pub fn new(task: &Task<'a, L>) -> Self {
-        let check_on_insert = task.space.profile().check_on_insert;
-        Self { open: Open::new(task.order, task.pool), closed: Closed::new(task.pool), check_on_insert }
-    }
-
-    pub fn stored(&self) -> u64 {
-        self.closed.len() as u64
-    }
-
-    /// The g with which `state` is stored, and what finds its parent.
-    pub fn record(&self, state: L::State) -> Option<(Cost, Kept<L>)> {
-        self.closed.get(state).map(|(value, kept)| (value >> u32::from(self.check_on_insert), kept))
-    }
-
-    /// Keeps the nodes that are new or cheaper than before.
-    #[inline(never)]
-    fn admit(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> Result<(), Halt> {
-        let mut widest = 0;
-        self.closed.update(nodes, places, |node, old| {
-            widest = widest.max(node.g);
-            match old {
-                None => Some(node.g << 1),
-                Some(old) => (node.g < old >> 1).then_some(node.g << 1 | old & 1),
-            }
-        });
-        Ok(Order::check(widest)?)
-    }
-
-    /// Keeps the popped nodes that are no duplicates, closes them, and counts those closed before.
-    #[inline(never)]
-    fn close(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> u64 {
-        let mut again = 0;
-        if self.check_on_insert {
-            self.closed.update(nodes, places, |node, old| {
-                let current = old.filter(|old| old >> 1 == node.g)?;
-                again += current & 1;
-                Some(current | 1)
-            });
-        } else {
-            self.closed.update(nodes, places, |node, old| {
-                let better = old.is_none_or(|old| node.g < old);
-                again += u64::from(better && old.is_some());
-                better.then_some(node.g)
-            });
-        }
-        again
-    }
-}
+/// And at most this fraction of the expansions at lower f. In the last layer a batch does the work of
+/// several paths where one would do, which is then small beside the work that was needed.
+const EXPANDED_PER_PARENT: u64 = 32;
 
 /// One worker's share of a best-first search, apart from its lists.
 #[repr(align(128))]
@@ -81,10 +24,14 @@ pub(super) struct Engine<'a, L: Layout> {
     order: Order,
     pool: &'a Pool,
     /// The incumbent's f, as of the last call of [`Self::refresh_bound`].
-    bound: Cost,
-    /// The nodes expanded last.
+    pub bound: Cost,
+    /// The nodes taken last, and their f.
     pub parents: Batch<L>,
-    places: Vec<Place>,
+    pub parents_f: Cost,
+    /// The highest f expanded, and the largest batch that the expansions before it allow.
+    highest_f: Cost,
+    most_parents: usize,
+    pub places: Vec<Place>,
     /// The best goal that this worker has found, and its g.
     pub goal: Option<(Cost, L::State)>,
     pub counters: Counters,
@@ -104,6 +51,9 @@ impl<'a, L: Layout> Engine<'a, L> {
             pool: task.pool,
             bound: Cost::MAX,
             parents: Batch::default(),
+            parents_f: 0,
+            highest_f: 0,
+            most_parents: 1,
             places: Vec::new(),
             goal: None,
             counters: Counters::default(),
@@ -115,77 +65,106 @@ impl<'a, L: Layout> Engine<'a, L> {
         self.bound = self.order.bound(port.incumbent());
     }
 
-    /// How many nodes a batch from `lists` holds at most.
+    /// How many nodes a batch from `open` holds at most.
     #[inline(always)]
-    pub fn batch_size(&self, lists: &Lists<'a, L>) -> usize {
-        (lists.open.len() / OPEN_PER_PARENT).clamp(1, self.profile.most_parents)
+    pub fn batch_size(&self, open: &Open<'a, L>) -> usize {
+        (open.len() / OPEN_PER_PARENT).max(1).min(self.most_parents)
     }
 
     /// Puts `nodes` into `lists`, but for duplicates and those that cannot beat the incumbent.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, lists: &mut Lists<'a, L>, nodes: &mut Batch<L>) -> Result<(), Halt> {
-        if self.profile.check_on_insert {
-            lists.admit(nodes, &mut self.places)?;
-        } else if self.profile.most_parents == 1 {
-            // One of these is likely to be popped next.
-            nodes.iter().for_each(|node| _ = lists.closed.prefetch(node.state));
-        }
-        if self.profile.deferred {
-            self.expander.evaluate(nodes);
-        }
+        self.screen(&mut lists.states, nodes)?;
         Ok(lists.open.extend(nodes, self.bound)?)
     }
 
-    /// Puts the start into `lists`.
-    pub fn insert_root(&mut self, lists: &mut Lists<'a, L>, root: Node<L>) -> Result<(), Halt> {
-        let mut nodes = Batch::default();
-        nodes.push(root);
-        self.insert(lists, &mut nodes)
+    /// Readies fresh nodes for OPEN: drops the duplicates if it is time to, and completes h.
+    #[inline(always)]
+    pub fn screen(&mut self, states: &mut States<impl Table<L>>, nodes: &mut Batch<L>) -> Result<(), Halt> {
+        if states.check != Check::OnPop {
+            states.admit(nodes, &mut self.places)?;
+        } else if self.profile.most_parents == 1 {
+            // One of these is likely to be popped next.
+            nodes.iter().for_each(|node| states.table.warm(node.state));
+        }
+        self.evaluate(nodes);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn evaluate(&mut self, nodes: &mut Batch<L>) {
+        if self.profile.deferred {
+            self.expander.evaluate(nodes);
+        }
     }
 
     /// Expands the best batch of `lists` into `children`. False if no useful node was left.
-    #[inline]
+    #[inline(always)]
     pub fn expand_best(
         &mut self,
         lists: &mut Lists<'a, L>,
         children: &mut Batch<L>,
         port: &mut dyn Port,
     ) -> bool {
-        children.clear();
-        let f = lists.open.pop(self.batch_size(lists), self.bound, &mut self.parents);
-        if self.parents.is_empty() {
-            return false;
+        let took = self.take_best(&mut lists.open);
+        if took {
+            self.expand_taken(&mut lists.states, children, port);
         }
-        if self.reach_goal(lists, port) {
-            // The whole batch has one f, so none of it is below the bound.
-            self.parents.clear();
-            return true;
-        }
-        self.counters.reexpanded += lists.close(&mut self.parents, &mut self.places);
-        self.expand(f, children, port);
-        true
+        took
     }
 
+    /// Makes the best batch of `open` the parents. False if no useful node was left.
     #[inline(always)]
-    fn expand(&mut self, f: Cost, children: &mut Batch<L>, port: &mut dyn Port) {
+    pub fn take_best(&mut self, open: &mut Open<'a, L>) -> bool {
+        self.parents_f = open.pop(self.batch_size(open), self.bound, &mut self.parents);
+        !self.parents.is_empty()
+    }
+
+    /// Closes the parents and expands those that are no duplicates, unless one is a goal.
+    #[inline(always)]
+    pub fn expand_taken(
+        &mut self,
+        states: &mut States<impl Table<L>>,
+        children: &mut Batch<L>,
+        port: &mut dyn Port,
+    ) {
+        let at_goal = self.reach_goal(port);
+        let again = states.close(&mut self.parents, &mut self.places);
+        if at_goal || self.parents.is_empty() {
+            self.parents.clear();
+            children.clear();
+        } else {
+            self.counters.reexpanded += again;
+            self.expand(children, port);
+        }
+    }
+
+    /// Replaces `children` with the successors of the parents.
+    #[inline(always)]
+    pub fn expand(&mut self, children: &mut Batch<L>, port: &mut dyn Port) {
+        if self.parents_f > self.highest_f {
+            self.highest_f = self.parents_f;
+            self.most_parents = (1 + self.counters.expanded / EXPANDED_PER_PARENT)
+                .min(self.profile.most_parents as u64) as usize;
+        }
         let allowed = port.spend(self.parents.len());
         self.parents.set_len(allowed);
         self.expander.expand(&self.parents, children);
         self.counters.expanded += allowed as u64;
         self.counters.generated += children.len() as u64;
-        self.counters.layers.add(f, allowed as u64, &self.pool.budget);
+        self.counters.layers.add(self.parents_f, allowed as u64, &self.pool.budget);
     }
 
-    /// Announces a goal among the parents, if there is one. An admissible h is 0 there.
+    /// Announces a goal among the parents, if there is one, and then drops the other parents: they
+    /// have its f, and so cannot beat it. An admissible h is 0 at a goal.
     #[inline(always)]
-    fn reach_goal(&mut self, lists: &mut Lists<'a, L>, port: &mut dyn Port) -> bool {
+    pub fn reach_goal(&mut self, port: &mut dyn Port) -> bool {
         let Some(&goal) = self.parents.iter().find(|node| node.h == 0 && self.expander.is_goal(node.state))
         else {
             return false;
         };
         self.parents.clear();
         self.parents.push(goal);
-        lists.close(&mut self.parents, &mut self.places);
         self.goal = Some((goal.g, goal.state));
         port.offer(goal.g);
         self.refresh_bound(port);

@@ -3,7 +3,8 @@
 //! Every state has an owner, which alone keeps it in its lists. A worker expands its own best
 //! nodes and sends each successor to its owner, in batches and without waiting.
 
-use super::engine::{Engine, Lists};
+use super::engine::Engine;
+use super::lists::Lists;
 use super::outbox::{self, Outboxes};
 use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
 use crate::distribution::{Distribution, Successors};
@@ -45,7 +46,7 @@ impl<L: Layout> Worker for Hda<'_, L> {
         self.distribute(port)?;
         self.since_flush += self.engine.parents.len();
         if self.since_flush
-            >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists))
+            >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists.open))
         {
             self.flush(port);
         }
@@ -72,8 +73,9 @@ impl<L: Layout> Hda<'_, L> {
     /// Gives each fresh successor to its owner.
     fn distribute(&mut self, port: &mut dyn Port) -> Result<(), Halt> {
         self.owners.resize(self.nodes.len(), 0);
+        let serial = self.engine.counters.generated - self.nodes.len() as u64;
         self.distribution
-            .assign(&Successors::new(&self.engine.parents, &self.nodes, self.id), &mut self.owners);
+            .assign(&Successors::new(&self.engine.parents, &self.nodes, self.id, serial), &mut self.owners);
 
         // Who owns a node is a coin toss, so each is written to both sides rather than branched on.
         self.leaving.clear();
@@ -119,7 +121,7 @@ pub(crate) fn search<'a, L: Layout>(
             id,
             workers: task.workers,
             engine: Engine::new(task),
-            lists: Lists::new(task),
+            lists: Lists::part(task),
             distribution: options.distribution,
             nodes: Batch::default(),
             leaving: Batch::default(),
@@ -133,12 +135,13 @@ pub(crate) fn search<'a, L: Layout>(
         .collect();
     let owner = |state: L::State| options.distribution.owner(words_of(&state));
     let first = &mut workers[checked(owner(task.space.start()), task.workers)?];
-    first.nodes.push(task.space.root());
+    first.nodes = task.root();
     first.keep()?;
 
-    let halt = backend.drive(workers.iter_mut().map(|worker| worker as &mut dyn Worker).collect());
-    workers.iter_mut().for_each(|worker| worker.engine.counters.stored = worker.lists.stored());
-    // All workers are asked, since a user's distribution need not give a state one owner.
+    let halt = backend.drive_all(&mut workers);
+    workers.iter_mut().for_each(|worker| worker.engine.counters.stored = Some(worker.lists.stored()));
+    let stored = workers.iter().map(|worker| worker.lists.stored()).sum();
+    // All workers are asked, since a distribution need not give a state one owner.
     let records = |state| workers.iter().filter_map(|worker| worker.lists.record(state)).collect();
-    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), records))
+    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), stored, records))
 }

@@ -5,15 +5,20 @@ pub(crate) mod astar;
 mod counters;
 mod engine;
 pub(crate) mod hda;
+mod lists;
 mod outbox;
+pub(crate) mod pase;
 mod path;
+pub(crate) mod pbnf;
+pub(crate) mod queues;
+mod shared;
 mod worker;
 
 pub(crate) use counters::{Counters, Layers};
 pub(crate) use worker::{Backend, Halt, Port, Step, Worker};
 
 use crate::domain::Cost;
-use crate::domain::space::{Layout, Space};
+use crate::domain::space::{Batch, Layout, Space};
 use crate::store::{Order, Pool};
 
 /// What every search is given.
@@ -24,6 +29,16 @@ pub(crate) struct Task<'a, L: Layout> {
     /// Whether expansions are delayed on purpose, which makes batches of them pointless.
     pub slow: bool,
     pub workers: usize,
+    pub seed: u64,
+}
+
+impl<L: Layout> Task<'_, L> {
+    /// A batch of the start alone.
+    fn root(&self) -> Batch<L> {
+        let mut nodes = Batch::default();
+        nodes.push(self.space.root());
+        nodes
+    }
 }
 
 /// What every search hands back.
@@ -32,6 +47,7 @@ pub(crate) struct Finish {
     pub halt: Option<Halt>,
     pub solution: Option<Found>,
     pub counters: Vec<Counters>,
+    pub stored: u64,
     /// When the work ended. Freeing the lists comes later and is not search time.
     pub ended: std::time::Instant,
 }

@@ -12,6 +12,7 @@ pub(super) fn finish<'a: 'b, 'b, L: Layout>(
     space: &dyn Space<L>,
     halt: Option<Halt>,
     engines: impl IntoIterator<Item = &'b Engine<'a, L>>,
+    stored: u64,
     records: impl Fn(L::State) -> Vec<(Cost, Kept<L>)>,
 ) -> Finish {
     let (goals, counters): (Vec<_>, _) =
@@ -21,7 +22,7 @@ pub(super) fn finish<'a: 'b, 'b, L: Layout>(
         let path = trace(space, goal, cost, records);
         Found { cost, path: path.iter().flat_map(words_of).copied().collect() }
     });
-    Finish { halt, solution, counters, ended: std::time::Instant::now() }
+    Finish { halt, solution, counters, stored, ended: std::time::Instant::now() }
 }
 
 /// The states from the start to `goal`, at a cost of at most `cost`.

@@ -10,7 +10,8 @@ use crate::store::Overflow;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
     Busy,
-    /// The worker has nothing useful left and nothing unsent. Only a message can change that.
+    /// The worker has nothing useful left and nothing unsent. Only a message or a call of
+    /// [`Port::wake`] can change that.
     Idle,
 }
 
@@ -49,6 +50,13 @@ pub(crate) trait Port {
     /// Sends a batch of `nodes` to another worker. It never blocks.
     fn send(&mut self, to: usize, bytes: &[u8], nodes: usize);
 
+    /// Makes a worker that has gone idle, or is about to, step again.
+    fn wake(&mut self, worker: usize);
+
+    /// Takes a lock by calling `attempt`, whose argument says whether it may wait. A step does so
+    /// at most once.
+    fn acquire(&mut self, attempt: &mut dyn FnMut(bool) -> bool);
+
     /// Passes each batch that has arrived to `read`.
     fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt>;
 }
@@ -56,4 +64,10 @@ pub(crate) trait Port {
 pub(crate) trait Backend {
     /// Steps the workers until the search is over, or says why it stopped them early.
     fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt>;
+}
+
+impl dyn Backend + '_ {
+    pub(super) fn drive_all(&mut self, workers: &mut [impl Worker]) -> Option<Halt> {
+        self.drive(workers.iter_mut().map(|worker| worker as &mut dyn Worker).collect())
+    }
 }

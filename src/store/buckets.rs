@@ -5,8 +5,8 @@ use crate::domain::Cost;
 use bytemuck::Pod;
 
 /// Keys from these on do not fit the buckets.
-const F_LIMIT: Cost = 1 << 12;
-const H_LIMIT: Cost = 1 << 8;
+pub(super) const F_LIMIT: Cost = 1 << 12;
+pub(super) const H_LIMIT: Cost = 1 << 8;
 const NO_KEY: u64 = u64::MAX;
 
 /// Items for a run of consecutive keys, which starts empty and widens as keys are used.
@@ -106,10 +106,6 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         Self { layers: Window::default(), least: NO_KEY, pool }
     }
 
-    pub fn fits(f: Cost, h: Cost) -> bool {
-        f < F_LIMIT && h < H_LIMIT
-    }
-
     /// The common case of [`Self::push`]: the stack exists and has room. Any key may be tried.
     #[inline(always)]
     pub fn try_push(&mut self, f: Cost, h: Cost, item: T) -> bool {
@@ -124,15 +120,22 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
     }
 
     pub fn push(&mut self, f: Cost, h: Cost, item: T) {
-        debug_assert!(Self::fits(f, h));
+        debug_assert!(f < F_LIMIT && h < H_LIMIT);
         self.layers.widen_to(f, self.pool).widen_to(h, self.pool).push(item, self.pool);
         self.least = self.least.min(f * H_LIMIT + h);
     }
 
+    /// The least f and h.
+    pub fn least(&mut self) -> Option<(Cost, Cost)> {
+        self.least_f().map(|f| (f, self.least % H_LIMIT))
+    }
+
+    #[inline(always)]
     pub fn least_f(&mut self) -> Option<Cost> {
-        if self.least == NO_KEY {
-            return None;
-        }
+        if self.least == NO_KEY { None } else { self.find_least_f() }
+    }
+
+    fn find_least_f(&mut self) -> Option<Cost> {
         let (from_f, mut from_h) = (self.least / H_LIMIT, self.least % H_LIMIT);
         let found = self.layers.starting_at(from_f).find_map(|(f, layer)| {
             let (h, _) =

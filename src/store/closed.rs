@@ -10,6 +10,7 @@
 //! the same at every size, with no moment at which the whole table doubles.
 
 use super::pool::{Block, LINE, PAGE, Pool, prefetch};
+use super::table::Table;
 use crate::domain::space::{Batch, Kept, Layout, Link, Node};
 use crate::domain::{State, words_of};
 use crate::random::mix;
@@ -134,10 +135,6 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     /// The segment and the first group to look in.
     #[inline(always)]
     fn home(&self, hash: u64) -> (usize, usize) {
@@ -158,7 +155,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
     /// Finds where `state` belongs, and starts loading that memory.
     #[inline(always)]
-    pub fn prefetch(&self, state: L::State) -> Place {
+    fn prefetch(&self, state: L::State) -> Place {
         let hash = hash_of(&state);
         let (segment, group) = self.home(hash);
         let start = self.segments[segment].as_ptr().wrapping_add(group * Self::STRIDE);
@@ -208,73 +205,6 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         let value = value.min(Self::LARGE);
         let tail = bytemuck::pod_read_unaligned(&(value >> 8).to_le_bytes()[..size_of::<L::CostTail>()]);
         Record { key: with_first_word(key, hash & !0xFF | value & 0xFF), tail, kept }
-    }
-
-    pub fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
-        if self.len == 0 {
-            return None;
-        }
-        let hash = hash_of(&state);
-        let (segment, home) = self.home(hash);
-        let segment = &self.segments[segment];
-        let Probe::Found(group, slot) = Self::probe(segment, self.groups, home, state, hash) else {
-            return None;
-        };
-        let record = Self::group(segment, group).records[slot];
-        Some((Self::value(record, state, &self.large), record.kept))
-    }
-
-    /// Shows `decide` each node and the value of its state, if it has one. A node for which it
-    /// answers with a new value is stored and stays in the batch; the others are dropped.
-    ///
-    /// All look-ups are prefetched before the first is made, so that their cache misses overlap.
-    #[inline(always)]
-    pub fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        places: &mut Vec<Place>,
-        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
-        while self.len + nodes.len() > self.grow_at {
-            self.grow();
-        }
-        places.clear();
-        places.extend(nodes.iter().map(|node| self.prefetch(node.state)));
-        nodes.retain(
-            #[inline(always)]
-            |index, node| loop {
-                let Place { hash, segment, group } = places[index];
-                let (state, kept) = (node.state, node.link.kept());
-                let segment = &mut *self.segments[segment as usize];
-                let value = match Self::probe(segment, self.groups, group as usize, state, hash) {
-                    Probe::Vacant(group, slot) => {
-                        let Some(value) = decide(node, None) else { break false };
-                        Self::group_mut(segment, group).append(
-                            slot,
-                            hash as u8,
-                            Self::record(state, hash, value, kept),
-                        );
-                        self.len += 1;
-                        value
-                    }
-                    Probe::Found(group, slot) => {
-                        let group = Self::group_mut(segment, group);
-                        let old = Self::value(group.records[slot], state, &self.large);
-                        let Some(value) = decide(node, Some(old)) else { break false };
-                        group.records[slot] = Self::record(state, hash, value, kept);
-                        value
-                    }
-                    Probe::Full => {
-                        self.grow_under(places);
-                        continue;
-                    }
-                };
-                if value >= Self::LARGE {
-                    self.store_large(state, value);
-                }
-                break true;
-            },
-        );
     }
 
     /// Grows for a segment that filled up before its turn, and moves `places` along.
@@ -339,6 +269,81 @@ impl<'pool, L: Layout> Closed<'pool, L> {
                 tags >>= 8;
             }
         }
+    }
+}
+
+impl<L: Layout> Table<L> for Closed<'_, L> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
+        if self.len == 0 {
+            return None;
+        }
+        let hash = hash_of(&state);
+        let (segment, home) = self.home(hash);
+        let segment = &self.segments[segment];
+        let Probe::Found(group, slot) = Self::probe(segment, self.groups, home, state, hash) else {
+            return None;
+        };
+        let record = Self::group(segment, group).records[slot];
+        Some((Self::value(record, state, &self.large), record.kept))
+    }
+
+    /// All look-ups are prefetched before the first is made, so that their cache misses overlap.
+    #[inline(never)]
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        places: &mut Vec<Place>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) {
+        while self.len + nodes.len() > self.grow_at {
+            self.grow();
+        }
+        places.clear();
+        places.extend(nodes.iter().map(|node| self.prefetch(node.state)));
+        nodes.retain(
+            #[inline(always)]
+            |index, node| loop {
+                let Place { hash, segment, group } = places[index];
+                let (state, kept) = (node.state, node.link.kept());
+                let segment = &mut *self.segments[segment as usize];
+                let value = match Self::probe(segment, self.groups, group as usize, state, hash) {
+                    Probe::Vacant(group, slot) => {
+                        let Some(value) = decide(node, None) else { break false };
+                        Self::group_mut(segment, group).append(
+                            slot,
+                            hash as u8,
+                            Self::record(state, hash, value, kept),
+                        );
+                        self.len += 1;
+                        value
+                    }
+                    Probe::Found(group, slot) => {
+                        let group = Self::group_mut(segment, group);
+                        let old = Self::value(group.records[slot], state, &self.large);
+                        let Some(value) = decide(node, Some(old)) else { break false };
+                        group.records[slot] = Self::record(state, hash, value, kept);
+                        value
+                    }
+                    Probe::Full => {
+                        self.grow_under(places);
+                        continue;
+                    }
+                };
+                if value >= Self::LARGE {
+                    self.store_large(state, value);
+                }
+                break true;
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn warm(&self, state: L::State) {
+        self.prefetch(state);
     }
 }
 

@@ -1,9 +1,11 @@
-//! OPEN for keys of any width.
+//! OPEN for keys of any width: a binary heap, which turns into layers as it grows if keys tie.
 
 use super::Budget;
+use super::layers::Layers;
 use crate::domain::Cost;
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 struct Keyed<T> {
     f: Cost,
@@ -46,34 +48,70 @@ impl<T> PartialEq for Keyed<T> {
 
 impl<T> Eq for Keyed<T> {}
 
+/// A smaller heap is quick enough, and takes less memory than layers.
+const LAYERS_FROM: usize = 32;
+
 /// Items by least f, then least h.
 pub(super) struct Heap<T> {
     items: BinaryHeap<Keyed<T>>,
+    /// Once these exist they hold everything.
+    layers: Option<Box<Layers<T>>>,
+    expects_ties: bool,
     charged: usize,
 }
 
-impl<T> Heap<T> {
-    pub fn new() -> Self {
-        Self { items: BinaryHeap::new(), charged: 0 }
+impl<T: Copy> Heap<T> {
+    pub fn new(expects_ties: bool) -> Self {
+        Self { items: BinaryHeap::new(), layers: None, expects_ties, charged: 0 }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, f: Cost, h: Cost, item: T, budget: &Budget) {
-        self.items.push(Keyed { f, h, item });
-        budget.track(&mut self.charged, self.items.len() * size_of::<Keyed<T>>());
-    }
-
-    #[inline(always)]
-    pub fn least_f(&self) -> Option<Cost> {
-        self.items.peek().map(|least| least.f)
-    }
-
-    /// The least item with its h, if its f is `f`.
-    #[inline(always)]
-    pub fn pop(&mut self, f: Cost) -> Option<(Cost, T)> {
-        if self.least_f() != Some(f) {
-            return None;
+    pub fn push(&mut self, f: Cost, h: Cost, item: T) {
+        match &mut self.layers {
+            Some(layers) => layers.push(f, h, item),
+            None => self.push_to_heap(Keyed { f, h, item }),
         }
-        self.items.pop().map(|least| (least.h, least.item))
+    }
+
+    #[inline(never)]
+    fn push_to_heap(&mut self, keyed: Keyed<T>) {
+        self.items.push(keyed);
+        if self.expects_ties && self.items.len() >= LAYERS_FROM {
+            let layers = self.layers.insert(Box::new(Layers::new()));
+            std::mem::take(&mut self.items)
+                .into_iter()
+                .for_each(|Keyed { f, h, item }| layers.push(f, h, item));
+        }
+    }
+
+    /// Charges for what has been pushed.
+    #[inline(always)]
+    pub fn settle(&mut self, budget: &Budget) {
+        budget.track(
+            &mut self.charged,
+            self.layers.as_ref().map_or(self.items.len() * size_of::<Keyed<T>>(), |layers| layers.bytes),
+        );
+    }
+
+    /// The least f, and the h of the next node or one close to it.
+    #[inline(always)]
+    pub fn least(&self) -> Option<(Cost, Cost)> {
+        self.layers
+            .as_ref()
+            .map_or_else(|| self.items.peek().map(|least| (least.f, least.h)), |layers| layers.least())
+    }
+
+    /// Passes up to `most` items of the least f, which is `f`, to `take`, each with its h.
+    #[inline(always)]
+    pub fn pop(&mut self, f: Cost, most: usize, mut take: impl FnMut(&[(Cost, T)])) {
+        if let Some(layers) = &mut self.layers {
+            return layers.pop(most, take);
+        }
+        for _ in 0..most {
+            let Some(least) = self.items.peek_mut().filter(|least| least.f == f).map(PeekMut::pop) else {
+                break;
+            };
+            take(&[(least.h, least.item)]);
+        }
     }
 }

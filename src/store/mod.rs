@@ -3,11 +3,17 @@
 mod buckets;
 mod budget;
 mod closed;
+mod concurrent;
+mod dense;
 mod heap;
+mod layers;
 mod open;
 mod pool;
+mod table;
 
 pub(crate) use budget::Budget;
-pub(crate) use closed::{Closed, Place};
+pub(crate) use closed::Place;
+pub(crate) use concurrent::Concurrent;
 pub(crate) use open::{Open, Order, Overflow};
 pub(crate) use pool::Pool;
+pub(crate) use table::{OwnTable, Table};

@@ -1,8 +1,8 @@
 //! OPEN: nodes by least f, then least h.
 //!
-//! Small keys go to buckets and all others to a heap, so no key is too large for the list.
+//! Small keys go to buckets and all others to a heap or its layers, so no key is too large for the list.
 
-use super::buckets::Buckets;
+use super::buckets::{Buckets, F_LIMIT, H_LIMIT};
 use super::heap::Heap;
 use super::pool::Pool;
 use crate::domain::space::{Batch, Layout, Node};
@@ -72,7 +72,13 @@ pub(crate) struct Open<'pool, L: Layout> {
 
 impl<'pool, L: Layout> Open<'pool, L> {
     pub fn new(order: Order, pool: &'pool Pool) -> Self {
-        Self { buckets: Buckets::new(pool), heap: Heap::new(), len: 0, order, pool }
+        Self {
+            buckets: Buckets::new(pool),
+            heap: Heap::new(order.buckets && order.weight == Ratio::ONE),
+            len: 0,
+            order,
+            pool,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -83,45 +89,65 @@ impl<'pool, L: Layout> Open<'pool, L> {
     #[inline(never)]
     pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
         let Ratio { numerator, denominator } = self.order.weight;
+        // A weight's terms are below 2^20, so f cannot overflow where g and h are below this.
+        const SAFE: Cost = 1 << 41;
         let mut dropped = 0;
         for node in nodes {
             let entry = Entry { state: node.state, link: node.link };
-            // A weight's terms are below 2^20, so f has not wrapped where g and h are this small.
             let f = node.g.wrapping_mul(denominator).wrapping_add(node.h.wrapping_mul(numerator));
-            if node.g | node.h < 1 << 32 && f < bound && self.buckets.try_push(f, node.h, entry) {
-                continue;
+            if node.g | node.h >= SAFE || f >= bound {
+                dropped += usize::from(!self.push_checked(node, bound)?);
+            } else if f >= F_LIMIT {
+                self.heap.push(f, node.h, entry);
+            } else if !self.buckets.try_push(f, node.h, entry) {
+                self.push_checked(node, bound)?;
             }
-            dropped += usize::from(!self.push(node, bound)?);
         }
+        self.heap.settle(&self.pool.budget);
         self.len += nodes.len() - dropped;
         Ok(())
     }
 
     #[inline(never)]
-    fn push(&mut self, node: &Node<L>, bound: Cost) -> Result<bool, Overflow> {
+    fn push_checked(&mut self, node: &Node<L>, bound: Cost) -> Result<bool, Overflow> {
         let Some(f) = self.order.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(false) };
         let entry = Entry { state: node.state, link: node.link };
-        if self.order.buckets && Buckets::<Entry<L::State, L::Link>>::fits(f, node.h) {
+        if self.order.buckets && f < F_LIMIT && node.h < H_LIMIT {
             self.buckets.push(f, node.h, entry);
         } else {
-            self.heap.push(f, node.h, entry, &self.pool.budget);
+            self.heap.push(f, node.h, entry);
         }
         Ok(true)
     }
 
+    /// The least f and, among the nodes with it, the least h.
+    pub fn least(&mut self) -> Option<(Cost, Cost)> {
+        self.buckets.least().into_iter().chain(self.heap.least()).min()
+    }
+
+    /// The least f, or [`Cost::MAX`] for an empty list.
+    pub fn least_f(&mut self) -> Cost {
+        self.least().map_or(Cost::MAX, |(f, _)| f)
+    }
+
     /// Replaces `batch` with up to `most` nodes of the least f, if it is below `bound`, and gives
     /// that f.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, most: usize, bound: Cost, batch: &mut Batch<L>) -> Cost {
         batch.clear();
-        let in_buckets = self.buckets.least_f().unwrap_or(Cost::MAX);
-        let f = in_buckets.min(self.heap.least_f().unwrap_or(Cost::MAX));
-        if f >= bound {
-            return f;
-        }
         let (order, slots) = (self.order, batch.room(most));
+        let in_buckets = self.buckets.least_f().unwrap_or(Cost::MAX);
+        let f = self.heap.least().map_or(in_buckets, |(f, _)| f.min(in_buckets));
         let mut count = 0;
-        if f == in_buckets {
+        // At equal f the buckets go first, since they have the lower h.
+        if f < bound.min(in_buckets) {
+            self.heap.pop(f, most, |entries| {
+                for (slot, &(h, entry)) in slots[count..].iter_mut().zip(entries) {
+                    *slot = Node::new(entry.state, order.g(f, h), h, entry.link);
+                }
+                count += entries.len();
+            });
+        } else if f < bound {
             self.buckets.pop(most, |h, entries| {
                 let g = order.g(f, h);
                 for (slot, entry) in slots[count..].iter_mut().zip(entries) {
@@ -129,13 +155,6 @@ impl<'pool, L: Layout> Open<'pool, L> {
                 }
                 count += entries.len();
             });
-        } else {
-            while count < most
-                && let Some((h, entry)) = self.heap.pop(f)
-            {
-                slots[count] = Node::new(entry.state, order.g(f, h), h, entry.link);
-                count += 1;
-            }
         }
         batch.set_len(count);
         self.len -= count;
@@ -157,12 +176,16 @@ mod tests {
             let mut random = Random::new(seed, "open");
             let weight = Ratio::parse(["1", "1.5", "1.001"][random.below(3)]).unwrap();
             let pool = Pool::new(u64::MAX);
-            let mut open = Open::<Plain>::new(Order { weight, buckets: random.below(4) > 0 }, &pool);
+            let buckets = random.below(4) > 0;
+            let mut open = Open::<Plain>::new(Order { weight, buckets }, &pool);
             let widest = [4, 300, 5000, 1 << 40][random.below(4)];
+            let drift_per_node = (widest * random.below(3) / 50) as u64;
             let mut sorted = std::collections::BTreeSet::new();
             let mut batch = Batch::default();
             for state in 0..1500 {
-                let (g, h) = (random.below(widest) as u64, random.below(widest) as u64);
+                // Keys drift upward, as in a search.
+                let drift = state * drift_per_node;
+                let (g, h) = (drift + random.below(widest) as u64, random.below(widest) as u64);
                 open.extend(&[Node::new(state, g, h, state as u8)], Cost::MAX).unwrap();
                 sorted.insert((g * weight.denominator + h * weight.numerator, h, state, g));
                 while random.below(8) == 0 && !sorted.is_empty() {
@@ -170,11 +193,10 @@ mod tests {
                     assert!(!batch.is_empty());
                     for node in batch.iter() {
                         let least = *sorted.first().unwrap();
-                        assert_eq!(
-                            (f, node.h, node.link),
-                            (least.0, least.1, node.state as u8),
-                            "seed {seed}"
-                        );
+                        assert_eq!((f, node.link), (least.0, node.state as u8), "seed {seed}");
+                        let in_layers =
+                            buckets && weight == Ratio::ONE && (f >= F_LIMIT || least.1 >= H_LIMIT);
+                        assert!(in_layers || node.h == least.1, "seed {seed}");
                         assert!(sorted.remove(&(f, node.h, node.state, node.g)), "seed {seed}");
                     }
                 }

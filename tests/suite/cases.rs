@@ -5,14 +5,14 @@ use crate::support::program::run;
 use crate::support::{every_search, puzzle, settings, solve};
 use parsearch::distribution::{Distribution, DistributionEntry};
 use parsearch::domain::tiles::{Board, Tiles};
-use parsearch::domain::{Cost, Domain, Features};
+use parsearch::domain::{Cost, Domain, Features, Nblocks, PairwiseHeuristic};
 use parsearch::{Problem, Registry, Status};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 #[track_caller]
 fn costs(graph: &Graph, expected: Cost) {
-    for search in every_search() {
+    for search in graph.searches() {
         assert_eq!(solve(&graph.problem(), &search).cost, Some(expected), "{search}");
     }
 }
@@ -28,7 +28,11 @@ fn meddled(board: &str, has_goal: bool, before_expansion: impl Fn(u64) + Send + 
     let start: Board = board.parse().unwrap();
     let tiles = Tiles::new(&start, &Board::blank_first(start.size())).unwrap();
     let manhattan = tiles.manhattan();
-    Problem::builder(Meddled { tiles, has_goal, before_expansion }).with_features().heuristic(manhattan)
+    Problem::builder(Meddled { tiles, has_goal, before_expansion })
+        .with_features()
+        .with_nblocks()
+        .with_pairwise_heuristic()
+        .heuristic(manhattan)
 }
 
 impl<F: Fn(u64) + Send + Sync + 'static> Domain for Meddled<F> {
@@ -59,6 +63,22 @@ impl<F: Fn(u64) + Send + Sync + 'static> Features for Meddled<F> {
 
     fn features(&self, state: u64, emit: impl FnMut(usize)) {
         self.tiles.features(state, emit);
+    }
+}
+
+impl<F: Fn(u64) + Send + Sync + 'static> Nblocks for Meddled<F> {
+    fn nblock(&self, state: u64) -> u64 {
+        self.tiles.nblock(state)
+    }
+
+    fn nblock_successors(&self, nblock: u64, emit: impl FnMut(u64)) {
+        self.tiles.nblock_successors(nblock, emit);
+    }
+}
+
+impl<F: Fn(u64) + Send + Sync + 'static> PairwiseHeuristic for Meddled<F> {
+    fn between(&self, from: u64, to: u64) -> Cost {
+        self.tiles.between(from, to)
     }
 }
 
@@ -94,11 +114,9 @@ fn no_message_is_lost_in_a_puzzle_without_a_goal() {
     let problem = meddled("0 1 2 3 4 5 6 7 8", false, |_| {});
     for search in every_search() {
         let outcome = solve(&problem, &search);
-        assert_eq!(
-            (outcome.status, outcome.figure("stored")),
-            (Status::Unsolvable, Some(181_440.0)),
-            "{search}"
-        );
+        let stored = outcome.figure("stored").unwrap();
+        let as_expected = if search.contains("random") { stored >= 181_440.0 } else { stored == 181_440.0 };
+        assert!(outcome.status == Status::Unsolvable && as_expected, "{search}: {stored}");
         let total = |column| outcome.worker_figures(column).into_iter().flatten().sum::<f64>();
         assert_eq!(total("sent"), total("received"), "{search}");
     }
@@ -122,7 +140,7 @@ fn a_start_that_is_the_goal_costs_nothing() {
 #[test]
 fn a_state_reached_more_cheaply_is_reopened() {
     let mut graph = Graph::new(&[(0, 1, 1), (0, 2, 4), (1, 2, 1), (2, 3, 5)]);
-    graph.estimates[1] = 5;
+    (graph.estimates[1], graph.consistent) = (5, false);
     costs(&graph, 7);
     assert_eq!(solve(&graph.problem(), "").figure("reexpanded"), Some(1.0));
 }
@@ -188,7 +206,15 @@ fn an_owner_that_does_not_exist_is_an_error() {
 
 #[test]
 fn limits_end_a_search_with_its_counters() {
-    for search in ["", "--algorithm hda --threads 2", "--algorithm hda --threads 8"] {
+    for search in [
+        "",
+        "--algorithm hda --threads 2",
+        "--algorithm hda --threads 8",
+        "--algorithm pbnf",
+        "--algorithm pase",
+        "--algorithm spa",
+        "--algorithm multiqueue",
+    ] {
         for (limit, status) in [
             ("--memory-limit 64MiB", "out-of-memory"),
             ("--time-limit 200ms", "timeout"),

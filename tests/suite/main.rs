@@ -4,6 +4,8 @@ mod boards;
 mod cases;
 mod command_line;
 mod experiment;
+mod grids;
 mod optimality;
+mod shared_memory;
 mod support;
 mod tile_structure;

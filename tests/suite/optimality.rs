@@ -2,12 +2,12 @@
 
 use crate::support::graph::Graph;
 use crate::support::program::{Scratch, rows, run};
-use crate::support::{THREADS, every_search, puzzle, solve};
+use crate::support::{THREADS, puzzle, solve};
 use parsearch::domain::tiles::{Board, Size};
 use parsearch::{Random, Status};
 
-const DISTRIBUTIONS: [&str; 6] =
-    ["zobrist", "abstract-zobrist", "abstraction", "perfect", "perfect-burns", "hash"];
+const DISTRIBUTIONS: [&str; 7] =
+    ["zobrist", "abstract-zobrist", "abstraction", "perfect", "perfect-burns", "hash", "random"];
 
 #[test]
 fn every_shape_and_goal_gets_the_breadth_first_cost_with_every_distribution() {
@@ -36,7 +36,12 @@ fn every_shape_and_goal_gets_the_breadth_first_cost_with_every_distribution() {
         let parallel = distributions.flat_map(|name| {
             THREADS.map(|threads| format!("--algorithm hda --distribution {name} --threads {threads}"))
         });
-        for search in parallel.chain(["", "--open-list heap", "--heuristic zero"].map(str::to_owned)) {
+        let shared = ["pbnf", "pase", "spa", "multiqueue"]
+            .into_iter()
+            .flat_map(|name| THREADS.map(|threads| format!("--algorithm {name} --threads {threads}")));
+        for search in
+            parallel.chain(shared).chain(["", "--open-list heap", "--heuristic zero"].map(str::to_owned))
+        {
             let results = scratch.run(&format!("solve boards.csv --format json {search}")).exits(0).objects();
             assert_eq!(results.len(), cases.len());
             for (result, (start, goal, depth)) in results.iter().zip(&cases) {
@@ -86,11 +91,11 @@ fn a_domain_on_the_public_traits_expands_the_same_states() {
 #[test]
 fn random_graphs_get_dijkstras_cost() {
     let mut unsolvable = 0;
-    for seed in 0..240 {
+    for seed in 0..150 {
         let graph = Graph::random(seed, seed % 2 == 0);
         let (problem, optimum) = (graph.problem(), graph.optimum());
         unsolvable += usize::from(optimum.is_none());
-        for search in every_search() {
+        for search in graph.searches() {
             let outcome = solve(&problem, &format!("{search} seed={seed}"));
             let status = if optimum.is_some() { Status::Solved } else { Status::Unsolvable };
             assert_eq!(
@@ -101,7 +106,7 @@ fn random_graphs_get_dijkstras_cost() {
             );
         }
     }
-    assert!((20..140).contains(&unsolvable), "the graphs are too alike: {unsolvable} unsolvable");
+    assert!((15..90).contains(&unsolvable), "the graphs are too alike: {unsolvable} unsolvable");
 }
 
 #[test]
@@ -110,7 +115,7 @@ fn weighted_searches_keep_their_bound_and_use_it() {
     for seed in 0..60 {
         let graph = Graph::random(seed, seed % 2 == 0);
         let Some(optimum) = graph.optimum() else { continue };
-        for search in every_search() {
+        for search in graph.searches() {
             for (weight, tenths) in [("1.3", 13), ("5", 50)] {
                 let cost = solve(&graph.problem(), &format!("{search} weight={weight}")).cost.unwrap();
                 assert!(

@@ -70,7 +70,13 @@ impl<P: Packing> TileSpace<P> {
 
 impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     fn profile(&self) -> Profile {
-        Profile { consistent: true, deferred: false, check_on_insert: false, most_parents: MOST_PARENTS }
+        Profile {
+            consistent: true,
+            deferred: false,
+            check_on_insert: false,
+            most_parents: MOST_PARENTS,
+            dense: None,
+        }
     }
 
     fn start(&self) -> P {

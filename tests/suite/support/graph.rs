@@ -1,8 +1,9 @@
 //! Explicit directed graphs, with `pathfinding`'s Dijkstra as their oracle.
 
-use parsearch::domain::{Cost, DEAD_END, Domain, Features, Heuristic};
+use parsearch::distribution::Capability;
+use parsearch::domain::{Cost, DEAD_END, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic};
 use parsearch::{Problem, Random};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// The start is vertex 0.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,10 @@ pub struct Graph {
     pub estimates: Vec<Cost>,
     pub consistent: bool,
     pub costly: bool,
+    /// Its expansion takes a while.
+    pub slow_vertex: Option<u64>,
+    /// Each call of `successors`, in order.
+    pub expansions: Arc<Mutex<Vec<u64>>>,
 }
 
 impl Graph {
@@ -20,7 +25,13 @@ impl Graph {
         let last = edges.iter().map(|&(from, to, _)| from.max(to)).max().unwrap_or(0);
         let mut lists = vec![Vec::new(); last as usize + 1];
         edges.iter().for_each(|&(from, to, cost)| lists[from as usize].push((to, cost)));
-        Self { estimates: vec![0; lists.len()], edges: lists, goals: vec![last], ..Self::default() }
+        Self {
+            estimates: vec![0; lists.len()],
+            edges: lists,
+            goals: vec![last],
+            consistent: true,
+            ..Self::default()
+        }
     }
 
     /// Zero and uneven costs, any number of goals, and an admissible heuristic that is inconsistent
@@ -62,7 +73,17 @@ impl Graph {
     }
 
     pub fn problem(&self) -> Problem {
-        Problem::builder(self.clone()).with_features().heuristic(Estimates(Arc::new(self.clone())))
+        let builder = Problem::builder(self.clone()).with_features().with_nblocks();
+        let builder = match self.consistent {
+            true => builder.with_pairwise_heuristic(),
+            false => builder.without(Capability::PairwiseHeuristic, "the heuristic is inconsistent"),
+        };
+        builder.heuristic(Estimates(Arc::new(self.clone())))
+    }
+
+    /// The searches that can take this graph.
+    pub fn searches(&self) -> impl Iterator<Item = String> {
+        super::every_search().into_iter().filter(|search| self.consistent || !search.contains("pase"))
     }
 }
 
@@ -78,6 +99,10 @@ impl Domain for Graph {
     }
 
     fn successors(&self, vertex: u64, mut emit: impl FnMut(u64, Cost)) {
+        self.expansions.lock().unwrap().push(vertex);
+        if self.slow_vertex == Some(vertex) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
         self.edges[vertex as usize].iter().for_each(|&(to, cost)| emit(to, cost));
     }
 
@@ -93,6 +118,27 @@ impl Features for Graph {
 
     fn features(&self, vertex: u64, mut emit: impl FnMut(usize)) {
         emit(vertex as usize);
+    }
+}
+
+/// Runs of three vertices, which makes a directed abstract graph.
+impl Nblocks for Graph {
+    fn nblock(&self, vertex: u64) -> u64 {
+        vertex / 3
+    }
+
+    fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
+        self.edges.iter().skip(3 * nblock as usize).take(3).flatten().for_each(|&(to, _)| emit(to / 3));
+    }
+}
+
+/// The strongest bound on some graphs, and on others the weakest that agrees with the heuristic.
+impl PairwiseHeuristic for Graph {
+    fn between(&self, from: u64, to: u64) -> Cost {
+        if self.edges.len() % 2 == 1 {
+            return self.distance(from, |vertex| vertex == to).unwrap_or(DEAD_END);
+        }
+        self.estimates[from as usize].saturating_sub(self.estimates[to as usize])
     }
 }
 

@@ -12,15 +12,29 @@ pub fn settings(text: &str) -> Settings {
     pairs.fold(Settings::new(), |settings, (name, value)| settings.with(name, value))
 }
 
+/// The same text as flags.
+pub fn flags(text: &str) -> String {
+    text.split_whitespace().map(|pair| format!(" --{}", pair.replace('_', "-"))).collect()
+}
+
 pub fn solve(problem: &Problem, options: &str) -> Outcome {
     Registry::new().solve(problem, &settings(options)).unwrap_or_else(|error| panic!("{options}: {error}"))
 }
 
 pub const THREADS: [usize; 4] = [1, 2, 3, 8];
 
-/// Every optimal search that works on any domain with features, at each thread count.
+/// Every optimal search that works on a domain with features, nblocks and a pairwise heuristic, at each thread count.
 pub fn every_search() -> Vec<String> {
-    let parallel = ["algorithm=hda", "algorithm=hda distribution=hash batch_size=1 open_list=heap"];
+    let parallel = [
+        "algorithm=hda",
+        "algorithm=hda distribution=hash batch_size=1 open_list=heap",
+        "algorithm=hda distribution=random",
+        "algorithm=pbnf",
+        "algorithm=pbnf min_expansions=1 open_list=heap",
+        "algorithm=pase",
+        "algorithm=spa",
+        "algorithm=multiqueue",
+    ];
     let parallel =
         parallel.iter().flat_map(|search| THREADS.map(|threads| format!("{search} threads={threads}")));
     ["algorithm=astar", "algorithm=astar open_list=heap"]

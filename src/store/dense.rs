@@ -1,0 +1,68 @@
+//! A table for states that are small numbers: an array, filled in as it is touched.
+
+use super::closed::Place;
+use super::pool::{Block, Pool};
+use super::table::Table;
+use crate::domain::space::{Batch, Kept, Layout, Node};
+use crate::domain::words_of;
+use bytemuck::Zeroable;
+
+const STATES_PER_BLOCK: usize = 256;
+const ABSENT: u64 = u64::MAX;
+
+pub(crate) struct Dense<'pool> {
+    blocks: Vec<Block<'pool, u64>>,
+    len: usize,
+    pool: &'pool Pool,
+}
+
+impl<'pool> Dense<'pool> {
+    pub(super) fn new(pool: &'pool Pool, states: usize) -> Self {
+        let blocks: Vec<_> = (0..states.div_ceil(STATES_PER_BLOCK)).map(|_| Block::default()).collect();
+        pool.budget.charge(size_of_val(&blocks[..]));
+        Self { blocks, len: 0, pool }
+    }
+
+    #[cold]
+    fn fill(block: &mut Block<'pool, u64>, pool: &'pool Pool) {
+        *block = pool.take(STATES_PER_BLOCK);
+        block.fill(ABSENT);
+    }
+}
+
+impl<L: Layout> Table<L> for Dense<'_> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
+        let index = words_of(&state)[0] as usize;
+        let value = *self.blocks.get(index / STATES_PER_BLOCK)?.get(index % STATES_PER_BLOCK)?;
+        (value != ABSENT).then(|| (value, Zeroable::zeroed()))
+    }
+
+    #[inline(always)]
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        _: &mut Vec<Place>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) {
+        nodes.retain(
+            #[inline(always)]
+            |_, node| {
+                let index = words_of(&node.state)[0] as usize;
+                let block = &mut self.blocks[index / STATES_PER_BLOCK];
+                if block.is_empty() {
+                    Self::fill(block, self.pool);
+                }
+                let slot = &mut block[index % STATES_PER_BLOCK];
+                let old = *slot;
+                let new = decide(node, Some(old).filter(|&old| old != ABSENT));
+                *slot = std::hint::select_unpredictable(new.is_some(), new.unwrap_or(0), old);
+                self.len += usize::from((old == ABSENT) & new.is_some());
+                new.is_some()
+            },
+        );
+    }
+}
