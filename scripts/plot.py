@@ -14,16 +14,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder that `parsearch run` wrote")
     parser.add_argument("--x", metavar="OPTION", default="threads", help="the swept option on the x axis")
+    parser.add_argument("--run", metavar="RUN_ID", help="draw the trace of this run, and nothing else")
     arguments = parser.parse_args()
     environment.ensure(["matplotlib", "pandas"])
 
     # These need the packages that were just ensured.
-    from figures import results, scaling, sweep
+    from figures import results, scaling, sweep, traces
 
     try:
         folder = results.Results(arguments.folder)
         option = arguments.x.replace("-", "_")
-        written = scaling.draw(folder) if option == "threads" else sweep.draw(folder, option)
+        if arguments.run:
+            written = traces.draw(folder, arguments.run)
+        elif option == "threads":
+            written = scaling.draw(folder) + traces.draw(folder, None)
+        else:
+            written = sweep.draw(folder, option)
     except results.BadResults as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

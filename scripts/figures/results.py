@@ -28,7 +28,11 @@ class Group:
 
     @property
     def speedup_label(self) -> str:
-        return "measured speedup over the baseline"
+        return f"{self.summary['speedup_kind'].iloc[0]} speedup over the baseline"
+
+    @property
+    def workers(self) -> str:
+        return "simulated workers" if self.summary["backend"].iloc[0] == "sim" else "threads"
 
 
 class Results:
@@ -51,6 +55,10 @@ class Results:
         """The name of a search, less the part that gives its value of `option`."""
         return re.sub(rf" {re.escape(option)}=.*?(?= \w+=|$)", "", search) if option else search
 
+    @staticmethod
+    def file_name(text: str) -> str:
+        return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60]
+
     def table(self, name: str) -> pd.DataFrame:
         path = self.folder / name
         try:
@@ -68,7 +76,7 @@ class Results:
         for _, summary in self.summary.groupby(keys, sort=False):
             first = summary.iloc[0]
             parts = [first[key] for key in keys if self.summary[key].nunique() > 1]
-            stem = "".join("-" + re.sub(r"[^A-Za-z0-9]+", "-", part).strip("-")[:60] for part in parts)
+            stem = "".join("-" + self.file_name(part) for part in parts)
             if stem.lower() in stems:
                 stem += f"-{len(stems)}"
             stems.add(stem.lower())

@@ -1,4 +1,4 @@
-"""How searches scale: speedup against threads, and the two overheads against each other."""
+"""How searches scale: speedup and load balance against the workers, and the two overheads against each other."""
 
 from __future__ import annotations
 
@@ -11,20 +11,24 @@ from . import style
 from .results import Group, Results
 
 
-def speedup(results: Results, group: Group) -> Figure | None:
-    rows = group.summary[~group.summary["is_baseline"]].dropna(subset=["speedup"])
+def by_workers(results: Results, group: Group, column: str, label: str) -> Figure | None:
+    """A line per search against the number of workers, on logarithmic axes if those range widely."""
+    rows = group.summary[~group.summary["is_baseline"]].dropna(subset=[column])
     if rows.empty:
         return None
-    figure, axes = style.new_figure(group.title, "threads", group.speedup_label)
+    figure, axes = style.new_figure(group.title, group.workers, label)
     for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
-        axes.plot(line["threads"], line["speedup"], **style.look(results, str(search)))
+        axes.plot(line["threads"], line[column], **style.look(results, str(search)))
     threads = sorted({1, *rows["threads"]})
-    axes.plot(threads, threads, color=style.GUIDE, linestyle="--", label="ideal", zorder=1)
+    ideal = threads if column == "speedup" else [1] * len(threads)
+    axes.plot(threads, ideal, color=style.GUIDE, linestyle="--", label="ideal", zorder=1)
     if threads[-1] > 8:
-        axes.set(xscale="log", yscale="log")
+        axes.set_xscale("log")
+    if max(ideal[-1], rows[column].max()) > 16:
+        axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter("")
-    else:
+    elif column == "speedup":
         axes.set_ylim(bottom=0)
     axes.set_xticks(threads, [str(count) for count in threads])
     axes.xaxis.set_minor_locator(NullLocator())
@@ -32,11 +36,19 @@ def speedup(results: Results, group: Group) -> Figure | None:
     return figure
 
 
+def speedup(results: Results, group: Group) -> Figure | None:
+    return by_workers(results, group, "speedup", group.speedup_label)
+
+
+def balance(results: Results, group: Group) -> Figure | None:
+    return by_workers(results, group, "load_balance", "load balance (busiest worker over the mean)")
+
+
 def overheads(results: Results, group: Group) -> Figure | None:
     rows = group.summary[group.summary["threads"] > 1].dropna(subset=["comm_overhead", "search_overhead"])
     if rows.empty:
         return None
-    x_label = "communication overhead (share of nodes sent); labels give the threads"
+    x_label = f"communication overhead (share of nodes sent)\nlabels give the {group.workers}"
     figure, axes = style.new_figure(group.title, x_label, "search overhead (share of extra expansions)")
     for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
         axes.plot(line["comm_overhead"], line["search_overhead"], linewidth=0.8, **style.look(results, str(search)))
@@ -45,7 +57,10 @@ def overheads(results: Results, group: Group) -> Figure | None:
             point = (row["comm_overhead"], row["search_overhead"])
             axes.annotate(label, point, xytext=(5, 4), textcoords="offset points", fontsize="small")
     axes.axhline(0, color=style.GUIDE, linewidth=0.8)
-    axes.set_xlim(0, 1.05)
+    axes.set_xlim(0, 1.08)
+    if rows["search_overhead"].max() > 3:
+        axes.set_yscale("symlog", linthresh=0.5)
+        axes.yaxis.set_major_formatter("{x:g}")
     style.legend(axes)
     return figure
 
@@ -53,7 +68,7 @@ def overheads(results: Results, group: Group) -> Figure | None:
 def draw(results: Results) -> list[Path]:
     written = []
     for group in results.groups():
-        for name, plot in [("speedup", speedup), ("overheads", overheads)]:
+        for name, plot in [("speedup", speedup), ("overheads", overheads), ("balance", balance)]:
             if figure := plot(results, group):
                 written.append(style.save(figure, results, name + group.stem))
     return written

@@ -50,7 +50,12 @@ def new_figure(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
 def legend(axes: Axes) -> None:
     # Passing the labels keeps those that start with an underscore.
     lines = [line for line in axes.get_lines() if not str(line.get_label()).startswith("_child")]
-    axes.legend(lines, [str(line.get_label()) for line in lines], loc="upper left", bbox_to_anchor=(1.01, 1))
+    labels = [str(line.get_label()) for line in lines]
+    columns = 1 + len(lines) // 19
+    axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns, fontsize="small")
+    # The figure grows with its legend, so that the axes keep their size.
+    if isinstance(axes.figure, Figure):
+        axes.figure.set_figwidth(5.8 + columns * (0.7 + 0.065 * max(map(len, labels), default=0)))
 
 
 def save(figure: Figure, results: Results, name: str) -> Path:

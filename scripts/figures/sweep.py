@@ -29,12 +29,12 @@ def speedup(results: Results, group: Group, option: str) -> Figure | None:
     values = sorted(set(rows[option]), key=magnitude)
     rows = rows.assign(position=[values.index(value) for value in rows[option]]).sort_values("position", kind="stable")
     counts = sorted(set(rows["threads"]))
-    title = group.title + (f", {counts[0]} threads" if len(counts) == 1 else "")
+    title = group.title + (f", {counts[0]} {group.workers}" if len(counts) == 1 else "")
     figure, axes = style.new_figure(title, f"{option}, and the fastest search", group.speedup_label)
     for (search, threads), line in rows.groupby(["search", "threads"], sort=False):
         look = style.look(results, str(search), option)
         if len(counts) > 1:
-            look["label"] = f"{search}, {threads} threads"
+            look["label"] = f"{search}, {threads} {group.workers}"
             look["linestyle"] = ["-", "--", "-.", ":"][counts[::-1].index(threads) % 4]
         axes.plot(line["position"], line["speedup"], **look)
     axes.axhline(1, color=style.GUIDE, linestyle="--", label="baseline", zorder=1)

@@ -73,6 +73,24 @@ def test_any_swept_option_can_be_the_x_axis_in_order_of_size(experiment):
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["spa", "pase", "baseline"]
 
 
+def test_simulated_runs_get_figures_of_their_own_and_traces_three_more(experiment):
+    config = """
+    backend = ["threads", "sim"]
+    [[instances]]
+    board = "8 0 6 5 4 7 2 3 1"
+    [[searches]]
+    algorithm = "hda"
+    threads = [1, 3]
+    trace = true
+    """
+    folder = experiment(config)
+    results = Results(folder)
+    labels = [scaling.speedup(results, group).axes[0].get_ylabel().split()[0] for group in results.groups()]
+    assert labels == ["measured", "modelled"]
+    kinds = [Path(line).name.split("-")[0] for line in plot(folder).stdout.splitlines()]
+    assert [kinds.count(kind) for kind in ["speedup", "timeline", "load", "traffic"]] == [2, 2, 2, 2]
+
+
 def test_another_folder_is_refused(tmp_path):
     reply = plot(tmp_path)
     assert reply.returncode == 2

@@ -1,8 +1,10 @@
 //! Backends drive the workers, carry their messages, enforce the limits and detect the end.
 
 mod limits;
+pub(crate) mod sim;
 mod termination;
 pub(crate) mod threads;
+mod trace;
 mod traffic;
 
 pub(crate) use limits::Limits;

@@ -25,8 +25,8 @@ pub(crate) struct Threads<'a> {
     pub oversubscribed: bool,
     /// Busy time added to each expansion.
     pub delay: Duration,
-    /// Filled by [`Backend::drive`], an entry per worker.
-    pub traffic: Vec<Traffic>,
+    /// An entry per worker, which [`Backend::drive`] fills in.
+    pub traffic: &'a mut [Traffic],
 }
 
 enum Mail {
@@ -45,6 +45,7 @@ struct Shared<'a> {
     limits: &'a Limits<'a>,
     oversubscribed: bool,
     delay: Duration,
+    began: Instant,
     senders: Vec<Sender<Mail>>,
     termination: CachePadded<Termination>,
     incumbent: CachePadded<AtomicU64>,
@@ -53,6 +54,11 @@ struct Shared<'a> {
 }
 
 impl Shared<'_> {
+    /// Nanoseconds since the search began.
+    fn clock(&self) -> u64 {
+        self.began.elapsed().as_nanos() as u64
+    }
+
     fn end(&self, halt: Option<Halt>) {
         if self.ending.set(halt).is_ok() {
             // A worker that has already left no longer needs waking.
@@ -69,24 +75,25 @@ impl Backend for Threads<'_> {
             limits: self.limits,
             oversubscribed: self.oversubscribed,
             delay: self.delay,
+            began: Instant::now(),
             senders,
             termination: CachePadded::new(Termination::new(workers.len())),
             incumbent: CachePadded::new(AtomicU64::new(Cost::MAX)),
             ending: OnceLock::new(),
         };
-        self.traffic = vec![Traffic::default(); workers.len()];
         std::thread::scope(|scope| {
             let shared = &shared;
-            let mut seats = workers.into_iter().zip(receivers).zip(&mut self.traffic);
+            let mut seats = workers.into_iter().zip(receivers).zip(&mut *self.traffic);
             let own = seats.next();
             for ((worker, inbox), traffic) in seats {
-                let work = move || *traffic = ThreadPort::new(shared, inbox).run(worker);
+                let work =
+                    move || *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
                 if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, work) {
                     return shared.end(Some(Halt::Fault(format!("cannot start another thread: {error}"))));
                 }
             }
             if let Some(((worker, inbox), traffic)) = own {
-                *traffic = ThreadPort::new(shared, inbox).run(worker);
+                *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
             }
         });
         shared.ending.into_inner().flatten()
@@ -104,23 +111,17 @@ struct ThreadPort<'a> {
 }
 
 impl<'a> ThreadPort<'a> {
-    fn new(shared: &'a Shared<'a>, inbox: Receiver<Mail>) -> Self {
-        Self {
-            shared,
-            inbox,
-            waking: None,
-            active: true,
-            spare_buffers: Vec::new(),
-            traffic: Traffic::default(),
-        }
+    fn new(shared: &'a Shared<'a>, inbox: Receiver<Mail>, traffic: Traffic) -> Self {
+        Self { shared, inbox, waking: None, active: true, spare_buffers: Vec::new(), traffic }
     }
 
     fn run(mut self, worker: &mut dyn Worker) -> Traffic {
-        let started = Instant::now();
+        // A thread takes a while to start, and has no work meanwhile.
+        self.traffic.idle_nanoseconds = self.shared.clock();
         if let Err(halt) = guarded(|| self.work(worker)) {
             self.shared.end(Some(halt));
         }
-        self.traffic.whole_nanoseconds = started.elapsed().as_nanos() as u64;
+        self.traffic.whole_nanoseconds = self.shared.clock();
         self.traffic
     }
 
@@ -128,6 +129,7 @@ impl<'a> ThreadPort<'a> {
         let shared = self.shared;
         while shared.ending.get().is_none() {
             let step = worker.step(self)?;
+            self.traffic.observe(|| shared.clock(), worker);
             shared.limits.check()?;
             match step {
                 Step::Busy if shared.oversubscribed => std::thread::yield_now(),
@@ -153,7 +155,7 @@ impl<'a> ThreadPort<'a> {
                 Err(_) => std::thread::yield_now(),
             }
         };
-        self.traffic.note_idle(since.elapsed().as_nanos() as u64);
+        self.traffic.note_idle((since - self.shared.began).as_nanos() as u64, self.shared.clock());
         self.waking = mail.ok().and_then(|mail| self.accept(mail));
     }
 
@@ -210,9 +212,9 @@ impl Port for ThreadPort<'_> {
         self.shared.termination.send(|| drop(self.shared.senders[worker].send(Mail::Wake)));
     }
 
-    fn acquire(&mut self, attempt: &mut dyn FnMut(bool) -> bool) {
+    fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) {
         if attempt(false) {
-            return;
+            return self.traffic.note_lock(None);
         }
         let since = Instant::now();
         // Critical sections are far shorter than falling asleep and waking.
@@ -220,13 +222,13 @@ impl Port for ThreadPort<'_> {
         while !attempt(!spins()) {
             (0..8).for_each(|_| std::hint::spin_loop());
         }
-        self.traffic.note_lock_wait(since.elapsed().as_nanos() as u64);
+        self.traffic.note_lock(Some(since.elapsed().as_nanos() as u64));
     }
 
     fn send(&mut self, to: usize, bytes: &[u8], nodes: usize) {
         let mut buffer = self.buffer(bytes.len());
         buffer.extend_from_slice(bytes);
-        self.traffic.note_sent(nodes);
+        self.traffic.note_sent(to, nodes);
         let message = Message { bytes: buffer, nodes, sent_at: Instant::now() };
         // Sending fails only after the end, when the receiver has left.
         self.shared.termination.send(|| drop(self.shared.senders[to].send(Mail::Batch(message))));

@@ -1,5 +1,7 @@
 //! What a backend measures of each worker: its messages and its waits.
 
+use super::trace::Trace;
+use crate::search::Worker;
 use hdrhistogram::Histogram;
 
 /// A distribution of counts or nanoseconds, to two significant digits.
@@ -36,6 +38,7 @@ pub(crate) struct Traffic {
     pub received: u64,
     /// Without work, or waiting for a lock.
     pub idle_nanoseconds: u64,
+    pub locks: u64,
     pub lock_waits: u64,
     pub lock_wait_nanoseconds: u64,
     /// From the worker's start to the end of the search.
@@ -44,10 +47,29 @@ pub(crate) struct Traffic {
     /// From sending to reading, at the receiver.
     pub latencies: Spread,
     pub idle_spells: Spread,
+    pub lock_spells: Spread,
+    pub trace: Option<Box<Trace>>,
 }
 
 impl Traffic {
-    pub fn note_sent(&mut self, nodes: usize) {
+    /// An entry for each of `workers`.
+    pub fn for_workers(workers: usize, traced: bool) -> Vec<Self> {
+        vec![Self { trace: traced.then(|| Box::new(Trace::new(workers))), ..Self::default() }; workers]
+    }
+
+    /// Looks at a worker after its step. The clock is read only for a trace.
+    #[inline(always)]
+    pub fn observe(&mut self, clock: impl FnOnce() -> u64, worker: &dyn Worker) {
+        if let Some(trace) = &mut self.trace {
+            trace.gauge = worker.gauge();
+            trace.sample(clock(), false, self.idle_nanoseconds);
+        }
+    }
+
+    pub fn note_sent(&mut self, to: usize, nodes: usize) {
+        if let Some(trace) = &mut self.trace {
+            trace.sent[to / trace.group_size] += nodes as u64;
+        }
         self.sent += nodes as u64;
         self.messages += 1;
         self.message_sizes.record(nodes as u64);
@@ -58,27 +80,35 @@ impl Traffic {
         self.latencies.record(latency_nanoseconds);
     }
 
-    pub fn note_idle(&mut self, nanoseconds: u64) {
-        self.idle_nanoseconds += nanoseconds;
-        self.idle_spells.record(nanoseconds);
+    pub fn note_idle(&mut self, since: u64, until: u64) {
+        if let Some(trace) = &mut self.trace {
+            trace.sample(since, true, self.idle_nanoseconds);
+            trace.sample(until, false, self.idle_nanoseconds + until - since);
+        }
+        self.idle_nanoseconds += until - since;
+        self.idle_spells.record(until - since);
     }
 
-    pub fn note_lock_wait(&mut self, nanoseconds: u64) {
-        self.idle_nanoseconds += nanoseconds;
-        self.lock_waits += 1;
-        self.lock_wait_nanoseconds += nanoseconds;
+    /// A lock was taken, perhaps after a wait.
+    pub fn note_lock(&mut self, wait_nanoseconds: Option<u64>) {
+        self.locks += 1;
+        if let Some(wait) = wait_nanoseconds {
+            self.idle_nanoseconds += wait;
+            self.lock_waits += 1;
+            self.lock_spells.record(wait);
+            self.lock_wait_nanoseconds += wait;
+        }
     }
 
+    /// Adds up the counts. Times are left out, since their sum over many workers could overflow.
     pub fn merge(&mut self, other: &Self) {
+        self.locks += other.locks;
         self.lock_waits += other.lock_waits;
-        self.lock_wait_nanoseconds += other.lock_wait_nanoseconds;
         self.sent += other.sent;
         self.messages += other.messages;
         self.received += other.received;
-        self.idle_nanoseconds += other.idle_nanoseconds;
-        self.whole_nanoseconds += other.whole_nanoseconds;
         self.message_sizes.merge(&other.message_sizes);
         self.latencies.merge(&other.latencies);
-        self.idle_spells.merge(&other.idle_spells);
+        self.lock_spells.merge(&other.lock_spells);
     }
 }

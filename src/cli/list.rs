@@ -31,7 +31,7 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
     let domains = || registry.domains.iter();
     let heuristics = domains()
         .flat_map(|domain| domain.heuristics.iter().map(|(name, help)| row(&[name, domain.name, help])));
-    let sections: [(&str, Vec<Vec<String>>); 5] = [
+    let sections: [(&str, Vec<Vec<String>>); 6] = [
         ("Domains (--domain)", domains().map(|domain| row(&[domain.name, domain.help])).collect()),
         (
             "Built-in sets",
@@ -58,6 +58,13 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
                 .iter()
                 .map(|entry| with_domains(entry.name, entry.help, &entry.needs))
                 .collect(),
+        ),
+        (
+            "Backends (--backend)",
+            vec![
+                row(&["threads", "any search", "a real thread per worker"]),
+                row(&["sim", "any search", "a deterministic simulator of up to 4,096 workers"]),
+            ],
         ),
     ];
     let text: String = sections

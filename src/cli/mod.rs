@@ -1,6 +1,7 @@
 //! The command line: arguments and printing, no logic.
 
 mod arguments;
+mod calibrate;
 mod generate;
 mod list;
 mod print;
@@ -52,6 +53,7 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     match matches.subcommand() {
         Some(("solve", matches)) => solve::solve(registry, matches),
         Some(("run", matches)) => run::run(registry, matches),
+        Some(("calibrate", matches)) => calibrate::calibrate(registry, matches),
         Some(("generate", matches)) => generate::generate(registry, matches),
         Some((child::COMMAND, _)) => child::serve(registry).map(|()| Exit::Success),
         _ => list::list(registry),

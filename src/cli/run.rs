@@ -103,8 +103,9 @@ fn tables(summary: &Summary) -> String {
     let heading = |row: &Figures| {
         let [set, heuristic, compared, instances] =
             ["set", "heuristic", "compared", "instances"].map(|column| text(row, column));
+        let kind = if row["backend"] == "sim" { "modelled by the simulator" } else { "measured" };
         format!(
-            "{set}, {heuristic}: means over the {compared} of {instances} instances that every search solved"
+            "{set}, {heuristic}, {kind}: means over the {compared} of {instances} instances that every search solved"
         )
     };
     let mut groups: Vec<(String, Vec<Vec<String>>)> = Vec::new();
@@ -121,7 +122,7 @@ fn tables(summary: &Summary) -> String {
             text(row, "search"),
             format!("{mark}{}", text(row, "threads")),
             text(row, "solved"),
-            number(row, "search_s", print::time),
+            number(row, if row["backend"] == "sim" { "virtual_s" } else { "search_s" }, print::time),
         ];
         cells.extend(
             ["speedup", "search_overhead", "comm_overhead", "load_balance"]

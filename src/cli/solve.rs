@@ -1,10 +1,9 @@
 //! `parsearch solve`.
 
 use super::{Exit, arguments, exit_on_interrupt, print};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::rows::{self, Identity};
 use crate::experiment::table;
-use crate::input::Source;
 use crate::machine;
 use crate::registry::{Figures, Job, Outcome, Registry, Status};
 use clap::ArgMatches;
@@ -15,18 +14,13 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
     let mut began = Instant::now();
     let text = |name| matches.get_one::<String>(name).map(String::as_str);
-    let given = arguments::given(matches, registry.options().iter().map(|(_, option)| option));
-    let (domain, source) = match text("INPUT") {
-        None => (
-            registry.domain(given.text("domain"))?,
-            Source::inline("--board", text("board").unwrap_or_default()),
-        ),
-        Some("-") => {
-            Source::standard_input().and_then(|source| Ok((registry.domain_of(&source, &given)?, source)))?
-        }
-        Some(input) => registry.open_input(input, Path::new(""), &given)?,
-    };
+    let (given, domain, source) = arguments::input(registry, matches)?;
     let settings = registry.resolve_strictly(Some(domain), &given)?;
+    if settings.text("trace").is_some() && text("format") != Some("json") {
+        return Err(Error::input(
+            "solve prints a trace only with --format json; `run` writes it to files, for plot.py",
+        ));
+    }
     let instances = domain.instances(&[source], &given)?;
     let mut note = None;
     for instance in &instances {
@@ -97,6 +91,9 @@ fn json(columns: &[String], mut row: Figures, outcome: &Outcome) -> String {
     let mut object: Figures =
         columns.iter().map(|column| (column.clone(), row.remove(column).unwrap_or_default())).collect();
     object.insert("solution".to_owned(), outcome.cost.map(|_| outcome.solution.clone()).into());
+    if let Ok(serde_json::Value::Object(tables)) = serde_json::to_value(&outcome.trace) {
+        object.extend(tables);
+    }
     serde_json::Value::Object(object).to_string() + "\n"
 }
 
@@ -121,6 +118,7 @@ fn report(id: &str, outcome: &Outcome) -> String {
         &[
             ("expanded", "expanded", print::count),
             ("generated", "generated", print::count),
+            ("virtual_s", "modelled time", print::time),
             ("search_s", "search", print::time),
             ("peak_rss_bytes", "peak memory", memory),
         ],

@@ -19,6 +19,12 @@ pub trait Distribution: Send + Sync {
     /// The owner of `state`, below [`Context::workers`].
     fn owner(&self, state: &[u64]) -> usize;
 
+    /// Whether a state always goes to its [`Self::owner`]. If not, [`Self::assign`] may choose
+    /// freely, and the path is rebuilt by asking every worker.
+    fn is_fixed(&self) -> bool {
+        true
+    }
+
     /// Writes the owner of each successor. Override it where the parent makes that cheaper.
     fn assign(&self, successors: &Successors<'_>, owners: &mut [u32]) {
         for ((state, _), owner) in successors.children().zip(owners) {

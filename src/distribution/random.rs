@@ -27,6 +27,10 @@ impl Distribution for Scatter {
         scale(self.salt, self.workers)
     }
 
+    fn is_fixed(&self) -> bool {
+        false
+    }
+
     fn assign(&self, successors: &Successors<'_>, owners: &mut [u32]) {
         let stream = mix(self.salt ^ successors.worker() as u64);
         for (serial, owner) in (successors.serial()..).zip(owners) {

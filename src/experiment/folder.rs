@@ -108,8 +108,32 @@ impl<'a> Folder<'a> {
         };
         let mut workers = outcome.workers.clone();
         workers.iter_mut().for_each(|worker| drop(worker.insert("run_id".to_owned(), run.id.clone().into())));
+        if let Some(trace) = &outcome.trace {
+            self.write_trace(
+                run,
+                "timeline",
+                &["worker", "time_s", "state", "least_f", "open", "expanded", "idle_s"],
+                &trace.timeline,
+            )?;
+            self.write_trace(run, "flows", &["from", "to", "group_size", "nodes"], &trace.flows)?;
+        }
         self.workers.append(&workers)?;
         self.runs.append(&[rows::row(&identity, outcome)])
+    }
+
+    fn write_trace(
+        &self,
+        run: &Run,
+        name: &str,
+        columns: &[&str],
+        rows: &[impl serde::Serialize],
+    ) -> Result<()> {
+        let path = self.path.join("traces").join(format!("{}.{name}.csv", run.id));
+        let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(table::line(columns));
+        let fail = |error: &dyn std::fmt::Display| Error::io(&path, "write it", error);
+        rows.iter().try_for_each(|row| writer.serialize(row)).map_err(|error| fail(&error))?;
+        std::fs::create_dir_all(self.path.join("traces")).map_err(|error| fail(&error))?;
+        table::replace(&path, &writer.into_inner().map_err(|error| fail(&error))?)
     }
 
     /// Writes `instances.csv` and `summary.csv` from the rows of the plan's runs. Rows that an

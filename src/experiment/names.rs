@@ -2,14 +2,14 @@
 
 use super::plan::Variant;
 use crate::registry::LIMITS;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// Their values say enough without the option's name.
 const SELF_EXPLAINING: [&str; 3] = ["algorithm", "distribution", "heuristic"];
 
 /// Threads are the axis of a plot and backends get plots of their own, so neither is in a name.
 fn may_name(option: &str) -> bool {
-    !["threads", "backend", "seed"].contains(&option) && !LIMITS.contains(&option)
+    !["threads", "backend", "seed", "trace"].contains(&option) && !LIMITS.contains(&option)
 }
 
 /// Extends each `search`, which so far is its table's name (if `named`) or its algorithm.
@@ -20,29 +20,34 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
         families.entry((variant.set.clone(), backend, variant.search.clone())).or_default().push(index);
     }
     for family in families.values() {
-        // Among runs of one kind, an option without a default also differs by being absent.
+        // An option names a search if it differs, or is sometimes absent, among the runs of its kind.
         let kind = |variant: &Variant| {
             SELF_EXPLAINING.map(|option| variant.settings.text(option).map(str::to_owned))
         };
-        let mut kinds: HashMap<_, (usize, BTreeMap<&str, usize>)> = HashMap::new();
-        let mut values: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        let mut members: HashMap<_, usize> = HashMap::new();
+        let mut alike: HashMap<_, usize> = HashMap::new();
         for variant in family.iter().map(|&index| &variants[index]) {
-            let (members, holders) = kinds.entry(kind(variant)).or_default();
-            *members += 1;
-            for (option, value) in variant.settings.iter().filter(|(option, _)| may_name(option)) {
-                values.entry(option).or_default().insert(value);
-                *holders.entry(option).or_default() += 1;
-            }
+            *members.entry(kind(variant)).or_default() += 1;
+            variant
+                .settings
+                .iter()
+                .for_each(|setting| *alike.entry((kind(variant), setting)).or_default() += 1);
         }
+        let varies = |option: &str| {
+            members.keys().any(|other| {
+                SELF_EXPLAINING.iter().zip(other).any(|(name, value)| {
+                    *name == option && value.as_deref() != variants[family[0]].settings.text(option)
+                })
+            })
+        };
         let name = |&index: &usize| {
-            let variant = &variants[index];
-            let (members, holders) = &kinds[&kind(variant)];
+            let (variant, kind) = (&variants[index], kind(&variants[index]));
             let mut parts: Vec<(&str, &str)> =
                 variant.settings.iter().filter(|(option, _)| may_name(option)).collect();
-            parts.retain(|(option, _)| {
-                values[option].len() > 1
-                    || holders[option] < *members
-                    || *option == "distribution" && !named[index]
+            parts.retain(|&setting| {
+                varies(setting.0)
+                    || alike[&(kind.clone(), setting)] < members[&kind]
+                    || setting.0 == "distribution" && !named[index]
             });
             parts.sort_by_key(|(option, _)| !SELF_EXPLAINING.contains(option));
             parts.iter().fold(variant.search.clone(), |name, (option, value)| {

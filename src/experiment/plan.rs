@@ -33,6 +33,12 @@ pub(crate) struct Variant {
     pub baseline: String,
 }
 
+impl Variant {
+    pub fn is_simulated(&self) -> bool {
+        self.settings.text("backend") == Some("sim")
+    }
+}
+
 pub(crate) struct Run {
     pub id: String,
     pub set: usize,
@@ -258,11 +264,17 @@ impl<'a> Planner<'a> {
             self.registry.searches.iter().flat_map(|search| &search.options).any(|option| option.name == name)
         };
         let mut baseline = choice.clone();
-        baseline
-            .0
-            .retain(|name, _| !["algorithm", "threads", "distribution"].contains(name) && !of_searches(name));
+        baseline.0.retain(|name, _| {
+            !["algorithm", "threads", "distribution", "trace"].contains(name) && !of_searches(name)
+        });
         let limits =
             shared.iter().flat_map(|options| options.iter()).filter(|(name, _)| LIMITS.contains(&&***name));
+        if let Some(values) = self.config.baseline.get("backend") {
+            return Err(Error::input(
+                "a baseline has the backend of its search, so that measured and modelled times never meet",
+            )
+            .at(&values[0].place));
+        }
         for (name, values) in limits.chain(&self.config.baseline) {
             baseline.0.insert(name, only(name, values)?);
         }
@@ -278,7 +290,10 @@ impl<'a> Planner<'a> {
         table: Option<&'a Search>,
     ) -> Result<usize> {
         let locate = |error| choice.locate(error, &self.config.sets[set].place);
-        let given = choice.settings();
+        let mut given = choice.settings();
+        if let Some(path) = given.text("cost_model").map(|path| self.config.folder.join(path)) {
+            given.set("cost_model", path.display());
+        }
         let settings = self.registry.resolve(Some(domain), &given).map_err(locate)?;
         for &options in layers {
             let used =

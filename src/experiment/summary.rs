@@ -14,12 +14,13 @@ use std::path::Path;
 const LEADING: [&str; 8] =
     ["set", "domain", "search", "algorithm", "distribution", "heuristic", "backend", "threads"];
 /// Columns of `runs.csv` that get a median per instance and an arithmetic mean over instances.
-const AVERAGED: [&str; 7] = [
+const AVERAGED: [&str; 8] = [
     "comm_overhead",
     "load_balance",
     "load_balance_assigned",
     "idle_share",
     "search_s",
+    "virtual_s",
     "expanded",
     "peak_rss_bytes",
 ];
@@ -121,7 +122,7 @@ impl Summary {
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let columns = |own: &[&str]| {
-            let ratios = ["speedup", "efficiency", "search_overhead"];
+            let ratios = ["speedup", "speedup_kind", "efficiency", "search_overhead"];
             let all = LEADING
                 .into_iter()
                 .chain(self.setting_columns.iter().map(String::as_str))
@@ -157,6 +158,7 @@ fn row_of(variant: &Variant, cells: impl IntoIterator<Item = (&'static str, Valu
         ("set", variant.set.as_str().into()),
         ("domain", variant.domain.as_str().into()),
         ("search", variant.search.as_str().into()),
+        ("speedup_kind", if variant.is_simulated() { "modelled" } else { "measured" }.into()),
         ("variant", variant.id.as_str().into()),
         ("is_baseline", (variant.id == variant.baseline).into()),
     ];
@@ -172,8 +174,9 @@ fn ratio_cells(variant: &Variant, speedup: Option<f64>, work: Option<f64>) -> [(
 }
 
 fn instance_row(table: &Table, variant: &Variant, own: &Repeats, baseline: &Repeats) -> Figures {
+    let clock = if variant.is_simulated() { "virtual_s" } else { "search_s" };
     // Oversubscribed times measure the scheduler, not the search.
-    let speedup = ratio(baseline.median(table, "search_s"), own.median(table, "search_s"))
+    let speedup = ratio(baseline.median(table, clock), own.median(table, clock))
         .filter(|_| !own.oversubscribed && !baseline.oversubscribed);
     let work = ratio(own.median(table, "expanded"), baseline.median(table, "expanded"));
     let counts = [

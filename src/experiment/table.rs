@@ -35,7 +35,7 @@ pub(crate) fn row_line(columns: &[String], row: &Figures) -> Vec<u8> {
 }
 
 /// Replaces a file in one step, so that a crash leaves either the old one or the new.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let temporary = path.with_extension("tmp");
     let write = || {
         let mut file = std::fs::File::create(&temporary)?;

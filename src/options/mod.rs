@@ -24,6 +24,7 @@ pub(crate) enum Kind {
     Duration,
     Bytes,
     Ratio,
+    Switch,
     Choice(&'static [&'static str]),
     Text,
 }
@@ -87,6 +88,11 @@ impl OptionSpec {
                     .map(|choice| choice.to_string())
                     .ok_or_else(|| Error::option(name, unknown(name, text, choices.iter().copied())));
             }
+            Kind::Switch => text
+                .to_lowercase()
+                .parse::<bool>()
+                .map(|on| on.to_string())
+                .map_err(|_| "must be true or false".to_owned()),
             Kind::Text if text.is_empty() => Err("must not be empty".to_owned()),
             Kind::Text => Ok(text.to_owned()),
         };

@@ -67,10 +67,19 @@ impl Settings {
         let mut resolved = Self::new();
         for option in options {
             if let Some(text) = self.text(option.name).or(option.default) {
-                resolved.set(option.name, option.canonical(text)?);
+                let value = option.canonical(text)?;
+                // A switch that is off names the same run as one that is absent.
+                if !(matches!(option.kind, super::Kind::Switch) && value == "false") {
+                    resolved.set(option.name, value);
+                }
             }
         }
         Ok(resolved)
+    }
+
+    /// These settings, with the values of `other` in place of their own.
+    pub(crate) fn overlaid(self, other: &Self) -> Self {
+        other.iter().fold(self, |settings, (name, value)| settings.with(name, value))
     }
 
     pub(crate) fn refuse_unknown<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Names to domains, searches and distributions: the one place where they meet.
 
+mod calibrate;
+mod cost_model;
 mod domain_entry;
 mod grid;
 mod outcome;
@@ -8,7 +10,9 @@ mod resolve;
 mod searches;
 mod solve;
 mod tiles;
+mod trace;
 
+pub(crate) use cost_model::ModelFile;
 pub use domain_entry::DomainEntry;
 pub(crate) use outcome::{Figures, RUN_FIGURES, WORKER_FIGURES, rounded};
 pub use outcome::{Outcome, Status};

@@ -32,11 +32,14 @@ pub(crate) const RUN_FIGURES: &[&str] = &[
     "hot_markings",
     "independence_checks",
     "waits",
+    "locks",
     "lock_waits",
     "lock_wait_s",
+    "lock_wait_p50_s",
     "setup_s",
     "search_s",
     "cpu_s",
+    "virtual_s",
     "peak_rss_bytes",
     "oversubscribed",
     "message",
@@ -57,8 +60,10 @@ pub(crate) const WORKER_FIGURES: &[&str] = &[
     "hot_markings",
     "independence_checks",
     "waits",
+    "locks",
     "lock_waits",
     "lock_wait_s",
+    "lock_wait_p50_s",
     "idle_s",
     "batch_p50",
     "batch_p90",
@@ -125,6 +130,7 @@ pub struct Outcome {
     pub message: Option<String>,
     pub(crate) figures: Figures,
     pub(crate) workers: Vec<Figures>,
+    pub(crate) trace: Option<super::trace::TraceTables>,
 }
 
 impl Outcome {
@@ -136,6 +142,7 @@ impl Outcome {
             message,
             figures: Figures::new(),
             workers: Vec::new(),
+            trace: None,
         }
     }
 
@@ -177,14 +184,21 @@ impl Outcome {
             self.set(column, counters.iter().map(|worker| worker.own[index].1).sum::<u64>());
         }
 
+        let time = |nanoseconds: fn(&Traffic) -> u64| {
+            traffic.iter().map(|worker| nanoseconds(worker) as f64).sum::<f64>() / 1e9
+        };
         let mut all = Traffic::default();
         traffic.iter().for_each(|worker| all.merge(worker));
         if parallel {
             self.set("load_balance", balance(|worker| worker.expanded));
-            self.set("idle_share", share(all.idle_nanoseconds, all.whole_nanoseconds));
+            let whole = time(|worker| worker.whole_nanoseconds);
+            self.set(
+                "idle_share",
+                (whole > 0.0).then(|| rounded(time(|worker| worker.idle_nanoseconds) / whole)),
+            );
         }
         if parallel && !exchange {
-            lock_figures(&mut self.figures, &all);
+            lock_figures(&mut self.figures, &all, time(|worker| worker.lock_wait_nanoseconds));
         }
         if exchange {
             self.set("sent", all.sent);
@@ -228,7 +242,7 @@ fn worker_figures(
     }
     put(&mut figures, "stored", stored);
     if parallel && !exchange {
-        lock_figures(&mut figures, traffic);
+        lock_figures(&mut figures, traffic, seconds(traffic.lock_wait_nanoseconds));
     }
     put(&mut figures, "idle_s", parallel.then(|| seconds(traffic.idle_nanoseconds)));
     for (name, quantile) in QUANTILES {
@@ -239,9 +253,11 @@ fn worker_figures(
     figures
 }
 
-fn lock_figures(figures: &mut Figures, traffic: &Traffic) {
+fn lock_figures(figures: &mut Figures, traffic: &Traffic, wait_s: f64) {
+    put(figures, "lock_wait_p50_s", traffic.lock_spells.quantile(0.5).map(seconds));
+    put(figures, "locks", traffic.locks);
     put(figures, "lock_waits", traffic.lock_waits);
-    put(figures, "lock_wait_s", seconds(traffic.lock_wait_nanoseconds));
+    put(figures, "lock_wait_s", wait_s);
 }
 
 fn put(figures: &mut Figures, column: &str, value: impl Into<Value>) {

@@ -1,7 +1,7 @@
 //! From the options that a user gave to the settings of one run.
 
 use super::domain_entry::Use;
-use super::{DomainEntry, Problem, Registry, searches};
+use super::{DomainEntry, ModelFile, Problem, Registry, cost_model, searches};
 use crate::distribution::Capability;
 use crate::error::{Error, Result, unknown};
 use crate::machine;
@@ -34,7 +34,8 @@ fn threads_option() -> OptionSpec {
 
 fn common_options() -> Vec<OptionSpec> {
     vec![
-        OptionSpec::choice("backend", &["threads"], "what drives the workers"),
+        OptionSpec::choice("backend", &["threads", "sim"], "what drives the workers"),
+        OptionSpec::new("trace", Kind::Switch, "record each worker over time, and who sends to whom"),
         searches::weight_option(),
         OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
         OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
@@ -61,6 +62,7 @@ impl Registry {
         add("Input", &mut input_options().into_iter());
         add("Search", &mut naming_options().into_iter().chain([threads_option()]).chain(common_options()));
         add("Search", &mut self.searches.iter().flat_map(|search| search.options.clone()));
+        add("Simulator", &mut [cost_model::file_option()].into_iter().chain(cost_model::options(None)));
         for entry in &self.distributions {
             add(&format!("Distribution {}", entry.name), &mut entry.options.iter().cloned());
         }
@@ -108,6 +110,20 @@ impl Registry {
             Some(text) => threads_option().canonical(text)?,
         };
         settings.set("threads", if search.parallel { &threads } else { "1" });
+        if settings.text("backend") == Some("sim") {
+            let run = settings.clone().with("domain", domain.map_or("own", |domain| domain.name));
+            let fitted = |path: &str| {
+                ModelFile::read(path.as_ref())?.find(&run).cloned().map_err(|error| error.at(path))
+            };
+            let fitted = given
+                .text("cost_model")
+                .map(fitted)
+                .transpose()
+                .map_err(|error| error.within().blame("cost_model"))?;
+            settings = settings.overlaid(
+                &fitted.unwrap_or_default().overlaid(given).resolved(&cost_model::options(Some(search)))?,
+            );
+        }
         Ok(settings)
     }
 
@@ -124,6 +140,8 @@ impl Registry {
                 given.text(option) == Some("1")
                     || self.search(settings.text("algorithm")).is_ok_and(|search| search.parallel)
             }
+            "cost_model" => settings.text("backend") == Some("sim"),
+            "trace" => true,
             _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
         }
     }
@@ -170,7 +188,14 @@ impl Registry {
         });
         let distributions =
             self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
-        let kinds: [(&str, Vec<&str>); 3] = [
+        let simulates = |search| option == "cost_model" || declares(&cost_model::options(search));
+        let searches = searches.chain(
+            self.searches
+                .iter()
+                .filter(|&search| !simulates(self.searches.first()) && simulates(Some(search))),
+        );
+        let kinds: [(&str, Vec<&str>); 4] = [
+            ("backend", Vec::from_iter(simulates(None).then_some("sim"))),
             (
                 "domain",
                 self.domains

@@ -53,7 +53,7 @@ pub(super) fn entries() -> Vec<SearchEntry> {
         OptionSpec::integer(
             "flush_interval",
             1..=1 << 30,
-            "hda: expansions after which partial messages are sent [default: up to 512, as OPEN grows]",
+            "hda: expansions after which partial messages are sent [default: from 1 to 512, as the search grows]",
         ),
     ];
     let pbnf = [OptionSpec::integer(

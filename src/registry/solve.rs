@@ -2,16 +2,18 @@
 
 use super::outcome::seconds;
 use super::searches::{Refusal, Request, weight_and_bound};
-use super::{Outcome, Problem, Registry, Status};
+use super::trace::TraceTables;
+use super::{Outcome, Problem, Registry, Status, cost_model};
+use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;
-use crate::backend::{Limits, guarded};
+use crate::backend::{Limits, Traffic, guarded};
 use crate::domain::Cost;
 use crate::error::Result;
 use crate::input::Instance;
 use crate::machine;
 use crate::options::Settings;
 use crate::options::units::Ratio;
-use crate::search::{Finish, Found, Halt};
+use crate::search::{Backend, Finish, Found, Halt};
 use crate::store::Pool;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
@@ -42,7 +44,7 @@ impl Registry {
         self.run(&problem, &job.settings, began, true)
     }
 
-    fn run(
+    pub(super) fn run(
         &self,
         problem: &Problem,
         settings: &Settings,
@@ -70,20 +72,33 @@ impl Registry {
         let search = self.search(settings.text("algorithm"))?;
         let distribution =
             search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
-        let (workers, (_, bound)) = (settings.get("threads")?, weight_and_bound(settings)?);
+        let (workers, (weight, bound)) = (settings.get("threads")?, weight_and_bound(settings)?);
         let delay = settings.duration("expansion_delay")?.unwrap_or_default();
         let memory_limit = settings
             .bytes("memory_limit")?
             .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
         let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
         let held = machine::resident_memory().filter(|_| own_process).unwrap_or(0);
-        let oversubscribed = workers > machine::cores();
+        let simulated = settings.text("backend") == Some("sim");
+        let oversubscribed = !simulated && workers > machine::cores();
 
         let (started, processor_before) = (Instant::now(), machine::processor_time());
         let pool = Pool::new(memory_limit.map_or(u64::MAX, |limit| limit.saturating_sub(held)));
         let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
         let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
-        let mut backend = Threads { limits: &limits, oversubscribed, delay, traffic: Vec::new() };
+        let mut traffic = Traffic::for_workers(workers, settings.text("trace") == Some("true"));
+        let backend: &mut dyn Backend = if simulated {
+            let (model, seed) = (cost_model::of(settings)?, settings.get("seed")?);
+            &mut Simulator {
+                limits: &limits,
+                model,
+                delay: delay.as_nanos() as u64,
+                seed,
+                traffic: &mut traffic,
+            }
+        } else {
+            &mut Threads { limits: &limits, oversubscribed, delay, traffic: &mut traffic }
+        };
         let request = Request {
             algorithm: search.algorithm,
             distribution,
@@ -93,7 +108,7 @@ impl Registry {
             workers,
             slow: !delay.is_zero(),
         };
-        let finish = match guarded(|| Ok(space.search(&request, &mut backend))) {
+        let finish = match guarded(|| Ok(space.search(&request, backend))) {
             Ok(Ok(finish)) => finish,
             Ok(Err(Refusal::Error(error))) => return Err(error),
             Ok(Err(Refusal::Halt(halt))) | Err(halt) => return Ok(halted(halt)),
@@ -101,9 +116,11 @@ impl Registry {
         let processor_time = machine::processor_time() - processor_before;
 
         let mut outcome = guarded(|| Ok(verdict(problem, &finish, bound))).unwrap_or_else(halted);
-        outcome.count(&finish, &backend.traffic, search.parallel, search.distributes());
+        outcome.count(&finish, &traffic, search.parallel, search.distributes());
         outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
         outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
+        outcome.set("virtual_s", simulated.then(|| seconds(traffic[0].whole_nanoseconds)));
+        outcome.trace = TraceTables::new(&traffic, problem.domain.scale() as f64 * weight.denominator as f64);
         outcome.set("oversubscribed", oversubscribed);
         if own_process {
             outcome.set("cpu_s", seconds(processor_time.as_nanos() as u64));

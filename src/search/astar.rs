@@ -2,7 +2,7 @@
 
 use super::engine::Engine;
 use super::lists::{Check, Lists};
-use super::{Backend, Finish, Halt, Layers, Port, Step, Task, Worker, path};
+use super::{Backend, Finish, Gauge, Halt, Layers, Port, Step, Task, Worker, path};
 use crate::domain::space::{Batch, Layout};
 
 struct Astar<'a, L: Layout> {
@@ -18,6 +18,10 @@ impl<L: Layout> Worker for Astar<'_, L> {
         }
         self.engine.insert(&mut self.lists, &mut self.children)?;
         Ok(Step::Busy)
+    }
+
+    fn gauge(&self) -> Gauge {
+        self.engine.gauge()
     }
 }
 

@@ -4,7 +4,7 @@
 //! misses overlap.
 
 use super::lists::{Check, Lists, States};
-use super::{Counters, Halt, Port, Task};
+use super::{Counters, Gauge, Halt, Port, Task};
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Expander, Layout, Profile};
 use crate::options::units::Ratio;
@@ -12,7 +12,7 @@ use crate::store::{Open, Order, Place, Pool, Table};
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
 const OPEN_PER_PARENT: usize = 16;
-/// And at most this fraction of the expansions at lower f. In the last layer a batch does the work of
+/// And at most this fraction of the expansions in earlier layers. In the last layer a batch does the work of
 /// several paths where one would do, which is then small beside the work that was needed.
 const EXPANDED_PER_PARENT: u64 = 32;
 
@@ -28,9 +28,13 @@ pub(super) struct Engine<'a, L: Layout> {
     /// The nodes taken last, and their f.
     pub parents: Batch<L>,
     pub parents_f: Cost,
-    /// The highest f expanded, and the largest batch that the expansions before it allow.
-    highest_f: Cost,
+    /// The size of the open list that they came from.
+    pub open_len: usize,
+    /// The f expanded last, and the largest batch that the expansions before its layer allow.
+    layer_f: Cost,
     most_parents: usize,
+    /// A search may lower this to keep its steps short.
+    pub batch_limit: usize,
     pub places: Vec<Place>,
     /// The best goal that this worker has found, and its g.
     pub goal: Option<(Cost, L::State)>,
@@ -51,9 +55,11 @@ impl<'a, L: Layout> Engine<'a, L> {
             pool: task.pool,
             bound: Cost::MAX,
             parents: Batch::default(),
-            parents_f: 0,
-            highest_f: 0,
+            parents_f: Cost::MAX,
+            open_len: 0,
+            layer_f: 0,
             most_parents: 1,
+            batch_limit: usize::MAX,
             places: Vec::new(),
             goal: None,
             counters: Counters::default(),
@@ -65,10 +71,18 @@ impl<'a, L: Layout> Engine<'a, L> {
         self.bound = self.order.bound(port.incumbent());
     }
 
+    pub fn gauge(&self) -> Gauge {
+        Gauge {
+            least_f: Some(self.parents_f).filter(|&f| f < Cost::MAX),
+            open: self.open_len,
+            expanded: self.counters.expanded,
+        }
+    }
+
     /// How many nodes a batch from `open` holds at most.
     #[inline(always)]
-    pub fn batch_size(&self, open: &Open<'a, L>) -> usize {
-        (open.len() / OPEN_PER_PARENT).max(1).min(self.most_parents)
+    fn batch_size(&self, open: &Open<'a, L>) -> usize {
+        (open.len() / OPEN_PER_PARENT).max(1).min(self.most_parents).min(self.batch_limit)
     }
 
     /// Puts `nodes` into `lists`, but for duplicates and those that cannot beat the incumbent.
@@ -117,6 +131,7 @@ impl<'a, L: Layout> Engine<'a, L> {
     #[inline(always)]
     pub fn take_best(&mut self, open: &mut Open<'a, L>) -> bool {
         self.parents_f = open.pop(self.batch_size(open), self.bound, &mut self.parents);
+        self.open_len = open.len();
         !self.parents.is_empty()
     }
 
@@ -142,8 +157,8 @@ impl<'a, L: Layout> Engine<'a, L> {
     /// Replaces `children` with the successors of the parents.
     #[inline(always)]
     pub fn expand(&mut self, children: &mut Batch<L>, port: &mut dyn Port) {
-        if self.parents_f > self.highest_f {
-            self.highest_f = self.parents_f;
+        if self.parents_f != self.layer_f {
+            self.layer_f = self.parents_f;
             self.most_parents = (1 + self.counters.expanded / EXPANDED_PER_PARENT)
                 .min(self.profile.most_parents as u64) as usize;
         }

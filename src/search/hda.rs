@@ -6,14 +6,16 @@
 use super::engine::Engine;
 use super::lists::Lists;
 use super::outbox::{self, Outboxes};
-use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
+use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::distribution::{Distribution, Successors};
 use crate::domain::space::{Batch, Layout};
 use crate::domain::words_of;
 
-/// Without a `flush_interval`, partial messages leave after this many batches of expansions.
-/// Batches are small while OPEN is, so a starting search spreads quickly.
-const BATCHES_PER_FLUSH: usize = 8;
+/// Without a `flush_interval`, it is this fraction of the worker's expansions so far, up to a limit.
+/// In the last layer each step toward the goal waits for a flush while all workers expand in vain, so
+/// the interval must stay small beside a worker's share of the search.
+const EXPANDED_PER_INTERVAL: u64 = 256;
+const LONGEST_INTERVAL: u64 = 512;
 
 pub(crate) struct Options<'a> {
     pub distribution: &'a dyn Distribution,
@@ -39,35 +41,49 @@ impl<L: Layout> Worker for Hda<'_, L> {
     fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
         self.engine.refresh_bound(port);
         self.receive(port)?;
+        let automatic = (self.engine.counters.expanded / EXPANDED_PER_INTERVAL).clamp(1, LONGEST_INTERVAL);
+        let interval = self.flush_interval.unwrap_or(automatic as usize);
+        self.engine.batch_limit = interval;
         if !self.engine.expand_best(&mut self.lists, &mut self.nodes, port) {
             self.flush(port);
             return Ok(Step::Idle);
         }
         self.distribute(port)?;
         self.since_flush += self.engine.parents.len();
-        if self.since_flush
-            >= self.flush_interval.unwrap_or(BATCHES_PER_FLUSH * self.engine.batch_size(&self.lists.open))
-        {
+        if self.since_flush >= interval {
             self.flush(port);
         }
         Ok(Step::Busy)
     }
+
+    fn gauge(&self) -> Gauge {
+        self.engine.gauge()
+    }
 }
 
 impl<L: Layout> Hda<'_, L> {
+    /// Small messages are put together, so that their cache misses overlap too.
     fn receive(&mut self, port: &mut dyn Port) -> Result<(), Halt> {
         port.receive(&mut |mut bytes| {
             while !bytes.is_empty() {
                 bytes = outbox::unpack(bytes, &mut self.nodes);
-                self.keep()?;
+                if self.nodes.len() >= outbox::MOST_UNPACKED {
+                    self.keep()?;
+                }
             }
             Ok(())
-        })
+        })?;
+        self.keep()
     }
 
+    /// Moves `nodes` into this worker's lists.
     fn keep(&mut self) -> Result<(), Halt> {
-        self.engine.counters.assigned += self.nodes.len() as u64;
-        self.engine.insert(&mut self.lists, &mut self.nodes)
+        if !self.nodes.is_empty() {
+            self.engine.counters.assigned += self.nodes.len() as u64;
+            self.engine.insert(&mut self.lists, &mut self.nodes)?;
+            self.nodes.clear();
+        }
+        Ok(())
     }
 
     /// Gives each fresh successor to its owner.
@@ -141,7 +157,10 @@ pub(crate) fn search<'a, L: Layout>(
     let halt = backend.drive_all(&mut workers);
     workers.iter_mut().for_each(|worker| worker.engine.counters.stored = Some(worker.lists.stored()));
     let stored = workers.iter().map(|worker| worker.lists.stored()).sum();
-    // All workers are asked, since a distribution need not give a state one owner.
-    let records = |state| workers.iter().filter_map(|worker| worker.lists.record(state)).collect();
+    let records = |state| {
+        let asked =
+            if options.distribution.is_fixed() { owner(state)..owner(state) + 1 } else { 0..task.workers };
+        workers[asked].iter().filter_map(|worker| worker.lists.record(state)).collect()
+    };
     Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), stored, records))
 }

@@ -15,7 +15,7 @@ mod shared;
 mod worker;
 
 pub(crate) use counters::{Counters, Layers};
-pub(crate) use worker::{Backend, Halt, Port, Step, Worker};
+pub(crate) use worker::{Backend, Gauge, Halt, Port, Step, Worker};
 
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Layout, Space};

@@ -4,13 +4,12 @@ use super::Port;
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Layout, Node};
 use bytemuck::{Pod, Zeroable};
-use rustc_hash::FxHashMap;
 
 /// Up to this many workers, each has a box for every other. Beyond it, memory would grow with the
-/// square of the workers, so boxes are handed out as needed.
+/// square of the workers, so nodes are kept together and sorted by receiver when they leave.
 const MOST_FIXED_BOXES: usize = 64;
 /// Nodes are unpacked this many at a time, to stay in the first-level cache.
-const MOST_UNPACKED: usize = 128;
+pub(super) const MOST_UNPACKED: usize = 128;
 
 /// A cost as narrow as the layout stores it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,11 +56,10 @@ fn pack<L: Layout>(node: &Node<L>, bytes: &mut Vec<u8>) {
     }
 }
 
-/// Replaces `nodes` with the first nodes of a message, and gives the rest of it.
+/// Adds the first nodes of a message to `nodes`, and gives the rest of it.
 #[inline]
 pub(super) fn unpack<'a, L: Layout>(mut bytes: &'a [u8], nodes: &mut Batch<L>) -> &'a [u8] {
-    nodes.clear();
-    let mut count = 0;
+    let mut count = nodes.len();
     for node in nodes.room(bytes.len().div_ceil(size_of::<PackedNode<L>>()).min(MOST_UNPACKED)) {
         if bytes.is_empty() {
             break;
@@ -102,20 +100,28 @@ impl Outbox {
 }
 
 pub(super) struct Outboxes {
+    /// One for each worker, or else a single one that is filled from `unsorted`.
     boxes: Vec<Outbox>,
-    /// The box of each receiver, where boxes are handed out as needed.
-    handed_out: Option<FxHashMap<u32, u32>>,
+    unsorted: Option<Unsorted>,
     batch_size: usize,
+}
+
+/// Packed nodes for any receivers, in the order of their making.
+#[derive(Default)]
+struct Unsorted {
+    /// The receiver, and the length and start of its node in `bytes`.
+    nodes: Vec<(u32, u32, usize)>,
+    bytes: Vec<u8>,
+    since_sorting: usize,
 }
 
 impl Outboxes {
     pub fn new(workers: usize, batch_size: usize) -> Self {
-        if workers > MOST_FIXED_BOXES {
-            return Self { boxes: Vec::new(), handed_out: Some(FxHashMap::default()), batch_size };
-        }
+        let unsorted = (workers > MOST_FIXED_BOXES).then(Unsorted::default);
+        let boxes = if unsorted.is_some() { 1 } else { workers };
         Self {
-            boxes: (0..workers).map(|to| Outbox { to, ..Outbox::default() }).collect(),
-            handed_out: None,
+            boxes: (0..boxes).map(|to| Outbox { to, ..Outbox::default() }).collect(),
+            unsorted,
             batch_size,
         }
     }
@@ -123,11 +129,18 @@ impl Outboxes {
     /// Adds a node to the message for worker `to`, and sends that if it is full.
     #[inline(always)]
     pub fn add<L: Layout>(&mut self, to: usize, node: &Node<L>, port: &mut dyn Port) {
-        let index = match &mut self.handed_out {
-            None => to,
-            Some(handed_out) => Self::hand_out(handed_out, &mut self.boxes, to),
-        };
-        let outbox = &mut self.boxes[index];
+        if let Some(unsorted) = &mut self.unsorted {
+            let start = unsorted.bytes.len();
+            pack(node, &mut unsorted.bytes);
+            unsorted.nodes.push((to as u32, (unsorted.bytes.len() - start) as u32, start));
+            unsorted.since_sorting += 1;
+            // Full messages are looked for only this often, so one may leave a little late.
+            if unsorted.since_sorting >= self.batch_size.max(unsorted.nodes.len() / 2) {
+                self.send_sorted(self.batch_size, port);
+            }
+            return;
+        }
+        let outbox = &mut self.boxes[to];
         pack(node, &mut outbox.bytes);
         outbox.nodes += 1;
         if outbox.nodes == self.batch_size {
@@ -135,21 +148,37 @@ impl Outboxes {
         }
     }
 
-    fn hand_out(handed_out: &mut FxHashMap<u32, u32>, boxes: &mut Vec<Outbox>, to: usize) -> usize {
-        let next = handed_out.len() as u32;
-        let index = *handed_out.entry(to as u32).or_insert(next) as usize;
-        if index == boxes.len() {
-            boxes.push(Outbox::default());
+    /// Sends the messages of at least `fewest` nodes.
+    fn send_sorted(&mut self, fewest: usize, port: &mut dyn Port) {
+        let (Some(Unsorted { nodes, bytes, since_sorting }), [outbox]) =
+            (&mut self.unsorted, &mut self.boxes[..])
+        else {
+            return;
+        };
+        *since_sorting = 0;
+        nodes.sort_unstable();
+        let mut left = Unsorted::default();
+        for message in nodes.chunk_by(|a, b| a.0 == b.0).flat_map(|to_one| to_one.chunks(self.batch_size)) {
+            for &(to, len, start) in message {
+                let node = &bytes[start..][..len as usize];
+                if message.len() >= fewest {
+                    (outbox.to, outbox.nodes) = (to as usize, message.len());
+                    outbox.bytes.extend_from_slice(node);
+                } else {
+                    left.nodes.push((to, len, left.bytes.len()));
+                    left.bytes.extend_from_slice(node);
+                }
+            }
+            outbox.send(port);
         }
-        boxes[index].to = to;
-        index
+        nodes.clone_from(&left.nodes);
+        bytes.clone_from(&left.bytes);
     }
 
     /// Sends every partial message.
     pub fn flush(&mut self, port: &mut dyn Port) {
-        let used = self.handed_out.as_ref().map_or(self.boxes.len(), FxHashMap::len);
-        self.boxes[..used].iter_mut().for_each(|outbox| outbox.send(port));
-        self.handed_out.iter_mut().for_each(FxHashMap::clear);
+        self.send_sorted(1, port);
+        self.boxes.iter_mut().for_each(|outbox| outbox.send(port));
     }
 }
 
@@ -169,6 +198,7 @@ mod tests {
         let (mut bytes, mut nodes, mut received) =
             (&message[..], Batch::<Shape<u64, u8, 0>>::default(), Vec::new());
         while !bytes.is_empty() {
+            nodes.clear();
             bytes = unpack(bytes, &mut nodes);
             received.extend(nodes.iter().map(|node| (node.state, node.g, node.h, node.link)));
         }

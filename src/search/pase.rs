@@ -7,7 +7,7 @@
 use super::engine::Engine;
 use super::lists::{Check, Lists};
 use super::shared::{Locked, WaitingRoom};
-use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
+use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::domain::space::{Batch, Layout, Node};
 use crate::domain::view::PairwiseView;
 use crate::domain::{Cost, words_of};
@@ -61,15 +61,19 @@ impl<L: Layout> Worker for Pase<'_, '_, L> {
         }
         shared.lists.states.close(&mut self.engine.parents, &mut self.engine.places);
         shared.expanding.push((self.id, self.engine.parents[0]));
-        let more = shared.lists.open.len() > 0;
+        self.engine.open_len = shared.lists.open.len();
         drop(shared);
 
-        if more {
+        if self.engine.open_len > 0 {
             self.waiting.wake_one(port);
         }
         self.engine.expand(&mut self.children, port);
         self.engine.evaluate(&mut self.children);
         Ok(Step::Busy)
+    }
+
+    fn gauge(&self) -> Gauge {
+        self.engine.gauge()
     }
 }
 

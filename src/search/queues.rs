@@ -6,7 +6,7 @@
 use super::engine::Engine;
 use super::lists::{Check, States};
 use super::shared::{Locked, WaitingRoom};
-use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
+use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Layout};
 use crate::random::Random;
@@ -62,6 +62,10 @@ impl<L: Layout> Worker for QueueWorker<'_, '_, L> {
             self.engine.screen(&mut self.states, &mut self.children)?;
         }
         Ok(Step::Busy)
+    }
+
+    fn gauge(&self) -> Gauge {
+        self.engine.gauge()
     }
 }
 

@@ -14,7 +14,7 @@ impl<T> Locked<T> {
 
     pub fn lock(&self, port: &mut dyn Port) -> MutexGuard<'_, T> {
         let mut guard = None;
-        port.acquire(&mut |wait| {
+        port.acquire(std::ptr::from_ref(self).addr(), &mut |wait| {
             guard = if wait { Some(self.0.lock()) } else { self.0.try_lock() };
             guard.is_some()
         });

@@ -31,8 +31,20 @@ impl From<Overflow> for Halt {
     }
 }
 
+/// A worker as of its last step, for traces.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Gauge {
+    /// The f of the nodes that it took last.
+    pub least_f: Option<Cost>,
+    /// The size of the open list that it took them from.
+    pub open: usize,
+    pub expanded: u64,
+}
+
 pub(crate) trait Worker: Send {
     fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt>;
+
+    fn gauge(&self) -> Gauge;
 }
 
 /// One worker's way to the rest of the world.
@@ -53,9 +65,9 @@ pub(crate) trait Port {
     /// Makes a worker that has gone idle, or is about to, step again.
     fn wake(&mut self, worker: usize);
 
-    /// Takes a lock by calling `attempt`, whose argument says whether it may wait. A step does so
-    /// at most once.
-    fn acquire(&mut self, attempt: &mut dyn FnMut(bool) -> bool);
+    /// Takes the lock numbered `lock` by calling `attempt`, whose argument says whether it may
+    /// wait. A step does so at most once.
+    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool);
 
     /// Passes each batch that has arrived to `read`.
     fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt>;

@@ -7,5 +7,6 @@ mod experiment;
 mod grids;
 mod optimality;
 mod shared_memory;
+mod simulator;
 mod support;
 mod tile_structure;

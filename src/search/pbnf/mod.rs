@@ -9,7 +9,7 @@ mod graph;
 use super::engine::Engine;
 use super::lists::Lists;
 use super::shared::{Locked, WaitingRoom};
-use super::{Backend, Finish, Halt, Port, Step, Task, Worker, path};
+use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::domain::space::{Batch, Layout};
 use crate::domain::view::{NblockView, Successors};
 use crate::domain::words_of;
@@ -61,6 +61,10 @@ impl<L: Layout> Worker for Pbnf<'_, '_, L> {
         self.since_switch += self.engine.parents.len();
         self.insert_children()?;
         Ok(Step::Busy)
+    }
+
+    fn gauge(&self) -> Gauge {
+        self.engine.gauge()
     }
 }
 

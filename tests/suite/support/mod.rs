@@ -23,7 +23,7 @@ pub fn solve(problem: &Problem, options: &str) -> Outcome {
 
 pub const THREADS: [usize; 4] = [1, 2, 3, 8];
 
-/// Every optimal search that works on a domain with features, nblocks and a pairwise heuristic, at each thread count.
+/// Every optimal search that works on a domain with features, nblocks and a pairwise heuristic, at each thread count and simulated.
 pub fn every_search() -> Vec<String> {
     let parallel = [
         "algorithm=hda",
@@ -35,8 +35,12 @@ pub fn every_search() -> Vec<String> {
         "algorithm=spa",
         "algorithm=multiqueue",
     ];
+    let workers = THREADS
+        .map(|threads| format!("threads={threads}"))
+        .into_iter()
+        .chain(["backend=sim threads=16".to_owned()]);
     let parallel =
-        parallel.iter().flat_map(|search| THREADS.map(|threads| format!("{search} threads={threads}")));
+        parallel.iter().flat_map(|search| workers.clone().map(move |workers| format!("{search} {workers}")));
     ["algorithm=astar", "algorithm=astar open_list=heap"]
         .map(str::to_owned)
         .into_iter()

@@ -1,0 +1,60 @@
+//! One worker over time, in bounded memory.
+
+use crate::search::Gauge;
+
+/// Receivers are counted in at most this many groups of consecutive workers.
+const MOST_GROUPS: usize = 128;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub nanoseconds: u64,
+    pub idle: bool,
+    /// The idle time so far, which also covers spells too short to be sampled.
+    pub idle_nanoseconds: u64,
+    pub gauge: Gauge,
+}
+
+#[derive(Clone)]
+pub(crate) struct Trace {
+    pub samples: Vec<Sample>,
+    /// Nodes sent, by the receiver's group.
+    pub sent: Vec<u64>,
+    pub group_size: usize,
+    /// The least time between samples. It doubles whenever they become too many.
+    interval: u64,
+    most_samples: usize,
+    pub(super) gauge: Gauge,
+}
+
+impl Trace {
+    pub fn new(workers: usize) -> Self {
+        let group_size = workers.div_ceil(MOST_GROUPS);
+        let (sent, most_samples) = (vec![0; workers.div_ceil(group_size)], (32_768 / workers).clamp(32, 512));
+        Self { samples: Vec::new(), sent, group_size, interval: 1, most_samples, gauge: Gauge::default() }
+    }
+
+    pub(super) fn sample(&mut self, nanoseconds: u64, idle: bool, idle_nanoseconds: u64) {
+        self.samples.push(Sample { nanoseconds, idle, idle_nanoseconds, gauge: self.gauge });
+        // The newest sample is always kept, and it replaces the one before if that came too soon.
+        if let [.., earlier, _, _] = self.samples[..]
+            && nanoseconds - earlier.nanoseconds < self.interval
+        {
+            self.samples.swap_remove(self.samples.len() - 2);
+        }
+        while self.samples.len() > self.most_samples {
+            self.interval *= 2;
+            let mut kept = 1;
+            for index in 1..self.samples.len() {
+                if self
+                    .samples
+                    .get(index + 1)
+                    .is_none_or(|next| next.nanoseconds - self.samples[kept - 1].nanoseconds >= self.interval)
+                {
+                    self.samples[kept] = self.samples[index];
+                    kept += 1;
+                }
+            }
+            self.samples.truncate(kept);
+        }
+    }
+}

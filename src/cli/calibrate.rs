@@ -1,0 +1,27 @@
+//! `parsearch calibrate`.
+
+use super::{Exit, arguments, exit_on_interrupt, print};
+use crate::error::Result;
+use crate::experiment::table;
+use crate::registry::{ModelFile, Registry};
+use clap::ArgMatches;
+use std::path::PathBuf;
+
+pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
+    exit_on_interrupt("interrupted");
+    let (given, domain, source) = arguments::input(registry, matches)?;
+    let instances = domain.instances(&[source], &given)?;
+    let out = matches.get_one::<PathBuf>("out");
+    let mut file =
+        out.filter(|path| path.exists()).map_or(Ok(ModelFile::default()), |path| ModelFile::read(path))?;
+    if let Some(path) = out.filter(|path| !path.exists()) {
+        // Found out now, and not after the measurements.
+        table::replace(path, file.text().as_bytes()).map_err(crate::Error::into_input)?;
+    }
+    registry.calibrate(domain, &instances, &given, &mut file, |line| print::warn(line))?;
+    match out {
+        Some(path) => table::replace(path, file.text().as_bytes())?,
+        None => _ = print::out(file.text())?,
+    }
+    Ok(Exit::Success)
+}
