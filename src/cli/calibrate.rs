@@ -17,6 +17,7 @@ pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exi
     if let Some(path) = out.filter(|path| !path.exists()) {
         // Found out now, and not after the measurements.
         table::replace(path, file.text().as_bytes()).map_err(crate::Error::into_input)?;
+        let _ = std::fs::remove_file(path);
     }
     registry.calibrate(domain, &instances, &given, &mut file, |line| print::warn(line))?;
     match out {

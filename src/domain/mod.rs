@@ -81,7 +81,7 @@ pub trait Heuristic<S: State>: Clone + Send + Sync + 'static {
     }
 
     /// Whether no move lowers the estimate by more than its cost. Sequential A* then expands nodes
-    /// of equal f in batches, which is faster.
+    /// of equal f in batches, which is faster, and PA*SE demands it.
     fn is_consistent(&self) -> bool {
         false
     }

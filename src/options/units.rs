@@ -24,7 +24,7 @@ fn quantity(text: &str, units: &[(&str, u64)]) -> Option<u64> {
     }
     let (_, factor) = units.iter().find(|(names, _)| names.split(' ').any(|name| name == unit))?;
     let value = (number * *factor as f64).round();
-    (value < 2f64.powi(62)).then_some(value as u64)
+    (value < 2f64.powi(62) && (value > 0.0 || number == 0.0)).then_some(value as u64)
 }
 
 /// `value` in the largest of `units` that keeps it whole.
@@ -149,7 +149,7 @@ mod tests {
 
     #[test]
     fn ambiguous_or_absurd_quantities_are_refused() {
-        for text in ["30", "-1s", "s", "1e30s", "nans", "infs", ""] {
+        for text in ["30", "-1s", "0.4ns", "s", "1e30s", "nans", "infs", ""] {
             assert!(duration(text).is_err(), "{text}");
         }
         for text in ["512", "0", "2 GiBs"] {

@@ -47,9 +47,12 @@ impl Totals {
     }
 
     /// What this run spent beyond the pace of `other`, per unit of `count` beyond its.
-    fn surcharge(&self, other: &Self, count: fn(&Self) -> f64) -> f64 {
-        ((self.pace() - other.pace()) / (count(self) / self.expanded - count(other) / other.expanded))
-            .max(0.0)
+    fn surcharge(&self, other: &Self, count: fn(&Self) -> f64) -> Result<f64> {
+        let more = count(self) / self.expanded - count(other) / other.expanded;
+        if more < 0.05 {
+            return Err(Error::input("these searches are too narrow to fill a message; select wider ones"));
+        }
+        Ok(((self.pace() - other.pace()) / more).max(0.0))
     }
 }
 
@@ -113,9 +116,9 @@ impl Calibration<'_> {
             ])?)
         };
         let (alone, batched, unbatched) = (run("1", "256")?, run("2", "256")?, run("2", "1")?);
-        let message = unbatched.surcharge(&batched, |totals| totals.messages);
+        let message = unbatched.surcharge(&batched, |totals| totals.messages)?;
         let without_messages = Totals { busy_s: batched.busy_s - message * batched.messages, ..batched };
-        Ok((message, without_messages.surcharge(&alone, |totals| totals.sent)))
+        Ok((message, without_messages.surcharge(&alone, |totals| totals.sent)?))
     }
 
     /// On a path, one node is under way at a time, and its receiver is always waiting.
@@ -173,6 +176,11 @@ impl Registry {
             // Whoever finds a lock taken waits for half the holding, typically.
             let lock = (2.0 * totals.weighted_wait_s).min(0.9 * totals.busy_s) / totals.locks.max(1.0);
             let rest = totals.busy_s - message * totals.messages - node * totals.sent - lock * totals.locks;
+            if rest < 0.05 * totals.busy_s {
+                progress(
+                    "warning: messages seem to take all the time of the next search; calibrate again on a quiet machine",
+                );
+            }
             let fitted = [
                 ("expansion_time", (rest / totals.expanded).max(1e-9)),
                 ("message_time", message),
@@ -231,7 +239,12 @@ impl Registry {
                 }
             }
         }
-        Ok(runs)
+        let is_used =
+            |name: &str| runs.iter().any(|run| self.uses(Some(calibration.domain), given, run, name));
+        match given.iter().find(|&(name, _)| name != "threads" && !is_used(name)) {
+            Some((name, _)) => Err(Error::option(name, format!("no calibration run uses {name}"))),
+            None => Ok(runs),
+        }
     }
 }
 

@@ -85,28 +85,27 @@ fn same_run(a: &Settings, b: &Settings) -> bool {
 impl ModelFile {
     pub fn read(path: &Path) -> Result<Self> {
         let source = Source::open_at_most(path, 1 << 20)?;
-        let file: Self = toml::from_str(source.text()).map_err(|error| {
-            let line = 1 + source
-                .text()
-                .bytes()
-                .take(error.span().map_or(0, |span| span.start))
-                .filter(|&byte| byte == b'\n')
-                .count();
-            Error::input(format!("this is no cost model: {}", error.message())).at(source.place(line))
-        })?;
-        if file.version > VERSION {
+        let version =
+            source.text().parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if let Some(version) = version.filter(|&version| version != VERSION as i64) {
             return Err(Error::input(format!(
-                "it has version {}, which needs a newer parsearch",
-                file.version
+                "it has version {version}, and this parsearch reads {VERSION}"
             ))
             .at(source.name()));
         }
+        let file: Self = toml::from_str(source.text()).map_err(|error| {
+            let before = source.text().bytes().take(error.span().map_or(0, |span| span.start));
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            let hint = if error.message().contains("expected a string") { ", such as \"100ns\"" } else { "" };
+            Error::input(format!("this is no cost model: {}{hint}", error.message())).at(source.place(line))
+        })?;
         let (constants, locate) = (options(None), |error: Error| error.at(source.name()));
         for model in &file.models {
             model
                 .refuse_unknown(KEYS.into_iter().chain(constants.iter().map(|option| option.name)))
                 .map_err(locate)?;
             model.resolved(&constants).map_err(locate)?;
+            model.get::<String>("expansion_time").map_err(locate)?;
         }
         Ok(file)
     }

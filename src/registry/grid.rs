@@ -180,8 +180,9 @@ fn generated(settings: &Settings) -> Result<String> {
         ));
     };
     let mut random = Random::new(settings.get("seed")?, "generate grid");
+    let count = if settings.text("part") == Some("map") { 0 } else { settings.get("count")? };
     let Generated { map, pairs } =
-        generate::generate((width, height), settings.get("obstacles")?, settings.get("count")?, &mut random)?;
+        generate::generate((width, height), settings.get("obstacles")?, count, &mut random)?;
     if settings.text("part") == Some("map") {
         return Ok(map);
     }

@@ -120,9 +120,12 @@ impl Registry {
                 .map(fitted)
                 .transpose()
                 .map_err(|error| error.within().blame("cost_model"))?;
-            settings = settings.overlaid(
-                &fitted.unwrap_or_default().overlaid(given).resolved(&cost_model::options(Some(search)))?,
-            );
+            let constants = fitted.unwrap_or_default().overlaid(given);
+            let mut options = cost_model::options(Some(search));
+            options.retain(|option| {
+                option.name != "remote_latency" || constants.text("workers_per_machine").is_some()
+            });
+            settings = settings.overlaid(&constants.resolved(&options)?);
         }
         Ok(settings)
     }
@@ -212,6 +215,9 @@ impl Registry {
             .filter(|(_, names)| !names.is_empty())
             .map(|(kind, names)| format!("{kind} {}", names.join(" or ")))
             .collect();
+        if option == "remote_latency" {
+            return "; it needs backend sim and workers_per_machine".to_owned();
+        }
         if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
     }
 

@@ -181,6 +181,11 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
                 )?
             }
             (Algorithm::Pase, _) => {
+                if !self.profile().consistent {
+                    let cause =
+                        "pase never reopens a state, so it needs a heuristic whose is_consistent is true";
+                    return Err(Error::option("heuristic", cause).into());
+                }
                 let pairwise =
                     views.pairwise.as_deref().ok_or_else(|| Capability::PairwiseHeuristic.missing())?;
                 pase::search(

@@ -27,7 +27,8 @@ pub(crate) enum Halt {
 
 impl From<Overflow> for Halt {
     fn from(_: Overflow) -> Self {
-        Self::Fault("a path cost overflowed: g + h, scaled by the weight, must stay within 2^62".to_owned())
+        let cause = "a path cost overflowed: g + h, scaled by the weight, must stay within 2^62";
+        Self::Fault(format!("{cause}; a weight with fewer decimals leaves more room"))
     }
 }
 

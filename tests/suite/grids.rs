@@ -130,6 +130,16 @@ fn equal_paths_tie_exactly() {
 }
 
 #[test]
+fn pbnf_follows_h_through_a_region_of_ties() {
+    let result = solve(
+        &vec![".".repeat(256); 256].join("/"),
+        "--start 0,0 --goal 255,120 --algorithm pbnf --threads 1",
+    );
+    // Over 16,000 cells have the optimal f.
+    assert!(result["expanded"].as_u64().unwrap() < 8000, "{result}");
+}
+
+#[test]
 fn corners_are_not_cut_and_x_is_the_column() {
     for search in every_search() {
         let cost = |rows, goal| {
@@ -182,6 +192,7 @@ fn bad_maps_and_scenarios_are_named_by_file_and_line() {
         (&(good_map.clone() + "....\n"), good_row, "a.map:7: the map has more rows"),
         (&good_map.replace('T', "é"), good_row, "a.map:5: 'é' at x = 1 is no terrain"),
         (&good_map.replace("height 2", "height 999999999"), good_row, "a.map:4: a map has sides from 1"),
+        (&good_map.replace("octile", "hex"), good_row, "a.map:1: the type must be octile"),
         (&good_map, "0 a.map 4 2 1 0 3 0 0\n", "a.scen:3: the start (1,0) is blocked"),
         (&good_map, "0 a.map 4 2 0 0 0 3 0\n", "a.scen:3: the goal (0,3) is off the map"),
         (&good_map, "0 a.map 2 4 0 0 3 0 0\n", "a.scen:3: this scenario is for a map of 2 x 4"),

@@ -150,6 +150,8 @@ fn a_search_that_lacks_what_it_needs_is_refused_by_name() {
             .contains("needs features, which this domain does not declare; try --distribution hash")
     );
     assert!(refusal(&Graph::random(0, false).problem(), "algorithm=pase").contains("inconsistent"));
+    let unpromising = Problem::builder(Graph::new(&[(0, 1, 1)])).with_pairwise_heuristic().heuristic(Blind);
+    assert!(refusal(&unpromising, "algorithm=pase").contains("is_consistent"));
     run("solve korf100 --algorithm pase --weight 2 --epsilon 1.5")
         .refuses("epsilon must be at least the weight");
 }

@@ -211,7 +211,8 @@ fn modelled_and_measured_speedup_have_baselines_of_their_own() {
         .iter()
         .find(|row| row["backend"] == "sim" && row["algorithm"] == "hda" && row["threads"] == "1")
         .unwrap();
-    assert!((one["speedup"].parse::<f64>().unwrap() - 0.25).abs() < 1e-3);
+    let figure = |column: &str| one[column].parse::<f64>().unwrap();
+    assert!((figure("speedup") * (1.0 + figure("search_overhead")) - 0.25).abs() < 1e-3);
     assert_eq!(
         [&one["speedup_kind"], &one["expansion_time"], &one["node_time"], &one["search"]],
         ["modelled", "4ms", "7ns", "hda zobrist"]
@@ -250,5 +251,9 @@ fn calibration_writes_a_model_that_the_simulator_reads() {
         .write("notes.txt", "mine\n")
         .run("calibrate korf100 --out notes.txt")
         .refuses("notes.txt:1: this is no cost model");
+    calibrate("--latency 1us").refuses("no calibration run uses latency");
+    scratch.write("path.map", format!("type octile\nheight 1\nwidth 1500\nmap\n{}", ".".repeat(1500)));
+    scratch.run("calibrate path.map --start 0,0 --goal 1499,0 --out none.toml").refuses("too narrow");
+    assert!(!scratch.path("none.toml").exists());
     scratch.run("calibrate --board '1 0 2 3'").refuses("too few to time");
 }

@@ -11,7 +11,7 @@ pub(crate) use model::CostModel;
 use super::termination::Termination;
 use super::{Limits, Traffic, guarded};
 use crate::domain::Cost;
-use crate::random::Random;
+use crate::random::{Random, mix};
 use crate::search::{Backend, Halt, Port, Step, Worker};
 use crate::store::prefetch_all;
 use rustc_hash::FxHashMap;
@@ -190,9 +190,11 @@ impl World<'_, '_> {
             self.termination.received(&mut seat.active);
         }
         for (index, solution) in self.solutions.iter().enumerate().skip(seat.heard) {
-            if solution.found_at.saturating_add(self.simulator.model.latency_between(solution.finder, id))
-                <= time
-            {
+            // The same draw at every look, so that the news has one time of arrival.
+            let mut random = Random::new(self.simulator.seed ^ mix((index as u64) << 32 | id as u64), "news");
+            let model = &self.simulator.model;
+            let latency = model.jittered(model.latency_between(solution.finder, id), &mut random);
+            if solution.found_at.saturating_add(latency) <= time {
                 seat.incumbent = seat.incumbent.min(solution.cost);
             }
             seat.heard += usize::from(seat.heard == index && solution.cost >= seat.incumbent);

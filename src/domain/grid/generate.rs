@@ -25,6 +25,9 @@ pub(crate) fn generate(
     for _ in 0..height {
         map.extend((0..width).map(|_| if random.fraction() < obstacles { '@' } else { '.' }).chain(['\n']));
     }
+    if count == 0 {
+        return Ok(Generated { map, pairs: Vec::new() });
+    }
     let stride = width as usize + 1;
     let region = largest_region(&map.as_bytes()[header..], stride);
     if region.len() < 2 {

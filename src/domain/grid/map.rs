@@ -140,7 +140,8 @@ fn header<'a>(
                 .map_err(|_| fail(format!("the {key} must be a whole number, not {:?}", excerpt(value))))
         };
         match (&*excerpt(key).to_lowercase(), width, height) {
-            ("type", ..) => {}
+            ("type", ..) if value.trim().eq_ignore_ascii_case("octile") => {}
+            ("type", ..) => return Err(fail(format!("the type must be octile, not {:?}", excerpt(value)))),
             ("width", ..) => width = side()?,
             ("height", ..) => height = side()?,
             ("map", Some(width), Some(height)) => {

@@ -32,6 +32,9 @@ pub(crate) fn read(source: &Source, first: usize) -> impl Iterator<Item = Result
 }
 
 fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
+    if text.starts_with("type ") {
+        return Err(Error::input("a second map begins here, and a file holds one"));
+    }
     // With tabs, semicolons or commas between the fields, a map's name may hold spaces.
     let fields: Vec<&str> =
         match ['\t', ';', ','].into_iter().find(|&separator| text.matches(separator).count() >= 8) {

@@ -8,56 +8,11 @@
 //! The free list is lazy. A blocked nblock leaves it on reaching its top, is parked on the nblock
 //! that blocks it, and returns when that is let go. Parking also warns the holders in its way.
 
-use crate::domain::Cost;
-use crossbeam_utils::CachePadded;
+use super::signals::{Rank, Signals};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// Ranks nblocks by their best node: f, and while there is room in the word, h.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank(u64);
-
-impl Rank {
-    pub const EMPTY: Self = Self(u64::MAX);
-    const WIDE: u64 = 1 << 54;
-
-    pub fn new(f: Cost, h: Cost) -> Self {
-        Self(if f < Self::WIDE { f << 8 | h.min(255) } else { f.saturating_add(Self::WIDE << 8) })
-    }
-
-    /// Ranks below this are worth a switch: a lower f, or an h lower by a quarter. Switching for any
-    /// lower h costs more in locking than it saves; never doing so can double the last layer.
-    pub fn worth_leaving_for(self) -> Self {
-        Self(self.0 - (self.0 - self.layer().0).div_ceil(4))
-    }
-
-    /// The best rank with this one's f. Whatever is below it has a lower f.
-    fn layer(self) -> Self {
-        if self.0 < Self::WIDE << 8 { Self(self.0 & !255) } else { self }
-    }
-}
-
-/// What workers may read without the lock. Stale values only delay a switch.
-pub(super) struct Signals {
-    best_free: CachePadded<AtomicU64>,
-    /// For each worker, the best nblock outside its scope that it is known to block.
-    blocked: Vec<CachePadded<AtomicU64>>,
-}
-
-impl Signals {
-    pub fn new(workers: usize) -> Self {
-        let empty = || CachePadded::new(AtomicU64::new(Rank::EMPTY.0));
-        Self { best_free: empty(), blocked: (0..workers).map(|_| empty()).collect() }
-    }
-
-    /// The best nblock that `worker` could take, or is in the way of.
-    pub fn best_elsewhere(&self, worker: usize) -> Rank {
-        Rank(self.best_free.load(Relaxed).min(self.blocked[worker].load(Relaxed)))
-    }
-}
 
 struct Nblock<T> {
     number: u64,
@@ -193,7 +148,8 @@ impl<'a, T> Graph<'a, T> {
     /// Tells the holders in the way of an nblock how good it is.
     fn warn_blockers(&self, position: u32) {
         for holder in self.scope(position).filter_map(|(_, member)| member.holder) {
-            self.signals.blocked[holder as usize].fetch_min(self.nblocks[position as usize].rank.0, Relaxed);
+            let blocked = &self.signals.blocked[holder as usize];
+            blocked.set(blocked.get().min(self.nblocks[position as usize].rank));
         }
     }
 
@@ -284,7 +240,7 @@ impl<'a, T> Graph<'a, T> {
                 parked.map(|&other| (self.nblocks[other as usize].rank, other)).fold(best_blocked, Ord::min);
         }
         // Free nblocks as they were while the scope was held.
-        let to_beat = self.at(own).rank.min(Rank(self.signals.best_free.load(Relaxed))).min(bound).layer();
+        let to_beat = self.at(own).rank.min(self.signals.best_free.get()).min(bound).layer();
         scope.iter().for_each(|&position| self.unpark(position));
         for (rank, hot) in self.hot_neighbours(own) {
             if !self.is_blocked(hot) || rank > self.at(own).rank {
@@ -297,7 +253,7 @@ impl<'a, T> Graph<'a, T> {
     /// Gives `worker` the best free nblock, if it is useful.
     pub fn acquire(&mut self, worker: usize, holding: &mut Holding<T>, bound: Rank) -> bool {
         self.tidy();
-        self.signals.blocked[worker].store(Rank::EMPTY.0, Relaxed);
+        self.signals.blocked[worker].set(Rank::EMPTY);
         let Some((_, own)) = self.best_free().filter(|&(rank, _)| rank < bound) else { return false };
         self.at(own).listed = false;
         holding.nblock = Some(own);
@@ -319,7 +275,7 @@ impl<'a, T> Graph<'a, T> {
     /// Tells the workers of the best free nblock, and gives its rank.
     pub fn publish(&mut self) -> Rank {
         let rank = self.best_free().map_or(Rank::EMPTY, |(rank, _)| rank);
-        self.signals.best_free.store(rank.0, Relaxed);
+        self.signals.best_free.set(rank);
         rank
     }
 }
@@ -327,6 +283,7 @@ impl<'a, T> Graph<'a, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::Cost;
     use crate::random::Random;
 
     fn switch(graph: &mut Graph<()>, worker: usize, holding: &mut Holding<()>) -> Option<u64> {

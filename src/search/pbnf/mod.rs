@@ -5,6 +5,7 @@
 //! when its nblock runs dry or, after a minimum of expansions, when another is better.
 
 mod graph;
+mod signals;
 
 use super::engine::Engine;
 use super::lists::Lists;
@@ -13,7 +14,8 @@ use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::domain::space::{Batch, Layout};
 use crate::domain::view::{NblockView, Successors};
 use crate::domain::words_of;
-use graph::{Graph, Holding, Member, Rank, Signals};
+use graph::{Graph, Holding, Member};
+use signals::{Rank, Signals};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options<'a> {
