@@ -62,7 +62,9 @@ class Results:
     def table(self, name: str) -> pd.DataFrame:
         path = self.folder / name
         try:
-            table = pd.read_csv(path, dtype=dict.fromkeys(self.text_columns, str), keep_default_na=False, na_values=[""])
+            table = pd.read_csv(
+                path, dtype=dict.fromkeys(self.text_columns, str), keep_default_na=False, na_values=[""]
+            )
         except (OSError, ValueError) as error:
             raise BadResults(f"{path}: cannot read it; run the experiment to its end ({error})") from error
         for column in self.text_columns & set(table.columns):

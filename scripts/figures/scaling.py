@@ -52,7 +52,8 @@ def overheads(results: Results, group: Group) -> Figure | None:
     figure, axes = style.new_figure(group.title, x_label, "search overhead (share of extra expansions)")
     for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
         axes.plot(line["comm_overhead"], line["search_overhead"], linewidth=0.8, **style.look(results, str(search)))
-        for _, row in line.iterrows():
+        # On a long line the labels would cover each other.
+        for _, row in (line if len(line) <= 3 else line.iloc[[0, -1]]).iterrows():
             label = f"{row['threads']}{' (oversubscribed)' if row['oversubscribed'] else ''}"
             point = (row["comm_overhead"], row["search_overhead"])
             axes.annotate(label, point, xytext=(5, 4), textcoords="offset points", fontsize="small")
@@ -60,6 +61,9 @@ def overheads(results: Results, group: Group) -> Figure | None:
     axes.set_xlim(0, 1.08)
     if rows["search_overhead"].max() > 3:
         axes.set_yscale("symlog", linthresh=0.5)
+        top = 1.5 * rows["search_overhead"].max()
+        axes.set_ylim(min(rows["search_overhead"].min(), 0) - 0.05, top)
+        axes.set_yticks([tick for tick in [0, 0.25, 0.5, 1, 2, 5, 10, 30, 100, 1000] if tick < top])
         axes.yaxis.set_major_formatter("{x:g}")
     style.legend(axes)
     return figure

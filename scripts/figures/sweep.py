@@ -48,6 +48,8 @@ def speedup(results: Results, group: Group, option: str) -> Figure | None:
 
 def draw(results: Results, option: str) -> list[Path]:
     if option not in results.options:
-        raise BadResults(f"{results.folder}: no run has the option {option!r}; choose from {', '.join(results.options)}")
+        raise BadResults(
+            f"{results.folder}: no run has the option {option!r}; choose from {', '.join(results.options)}"
+        )
     figures = ((group, speedup(results, group, option)) for group in results.groups())
     return [style.save(figure, results, f"speedup-by-{option}{group.stem}") for group, figure in figures if figure]

@@ -22,7 +22,9 @@ def paint(axes: Axes, grid: np.ndarray, end: float, label: str, colours: str, wh
     # The odd worker that runs far ahead would otherwise take up the whole scale.
     top = np.nanquantile(grid, 0.995) if np.isfinite(grid).any() else None
     extent = (0, end, -0.5, len(grid) - 0.5)
-    image = axes.imshow(grid, aspect="auto", origin="lower", extent=extent, cmap=colours, vmax=top, interpolation="nearest")
+    image = axes.imshow(
+        grid, aspect="auto", origin="lower", extent=extent, cmap=colours, vmax=top, interpolation="nearest"
+    )
     axes.figure.colorbar(image, ax=axes, label=label, ticks=MaxNLocator(5, integer=whole))
     axes.set_ylabel("worker")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
@@ -91,7 +93,9 @@ def draw(results: Results, run_id: str | None) -> list[Path]:
     runs, workers = results.table("runs.csv"), results.table("workers.csv")
     runs = runs[runs["run_id"].isin([run_id] if run_id else traced)]
     if run_id is None:
-        runs = runs[runs["variant"].isin(results.summary["variant"])].sort_values("threads", ascending=False, kind="stable")
+        runs = runs[runs["variant"].isin(results.summary["variant"])].sort_values(
+            "threads", ascending=False, kind="stable"
+        )
         runs = runs.drop_duplicates(["set", "search", "backend"]).head(MOST_RUNS)
     written = []
     for _, run in runs.iterrows():

@@ -1,10 +1,11 @@
 //! A CSV with a header. The board is in one column, or in a numbered column per cell.
 
-use super::words::{number, tile};
+use super::words::tile;
 use super::{Entry, Hints, board_of_rows, one_board};
 use crate::domain::tiles::Size;
 use crate::error::{Error, Result, excerpt};
 use crate::input::Source;
+use crate::options::units;
 use csv::StringRecord;
 
 const BOARD: &[&str] =
@@ -98,6 +99,11 @@ pub(super) fn read(source: &Source, header: &Header, hints: Hints) -> Result<Vec
     Ok(entries)
 }
 
+/// A spreadsheet may write the id 7 as `7.0`.
+fn whole(id: &str) -> &str {
+    id.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).unwrap_or(id)
+}
+
 fn entry(record: &StringRecord, line: usize, header: &Header, hints: Hints) -> Result<Entry> {
     if record.iter().skip(header.names.len()).any(|cell| !cell.is_empty()) {
         return Err(Error::input(format!(
@@ -119,12 +125,10 @@ fn entry(record: &StringRecord, line: usize, header: &Header, hints: Hints) -> R
     let cost = cell(COST)
         .filter(|cost| !["na", "n/a", "null", "none", "nan", "-", "?"].contains(&&*cost.to_lowercase()))
         .map(|cost| {
-            number(&cost.replace(',', "."))
-                .filter(|_| cost.starts_with(|letter: char| letter.is_ascii_digit()))
-                .ok_or_else(|| {
-                    Error::input(format!("the optimal cost must be a whole number, not {:?}", excerpt(cost)))
-                })
+            units::integer(&cost.replace(',', ".")).ok_or_else(|| {
+                Error::input(format!("the optimal cost must be a whole number, not {:?}", excerpt(cost)))
+            })
         });
     let goal = cell(GOAL).map(|goal| super::goal(goal, board.size())).transpose()?;
-    Ok(Entry { line, id: cell(ID).map(str::to_owned), goal, cost: cost.transpose()?, board })
+    Ok(Entry { line, id: cell(ID).map(|id| whole(id).to_owned()), goal, cost: cost.transpose()?, board })
 }
