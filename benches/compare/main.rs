@@ -1,6 +1,6 @@
 //! Our searches beside the `pathfinding` crate's, on the same instances.
 //!
-//! `cargo bench -- [tiles] [grid] [slow] [repeats=N] [scenarios=FILE]`.
+//! `cargo bench -- [tiles] [ida] [grid] [slow] [repeats=N] [scenarios=FILE]`.
 //!
 //! Every measurement is a process of its own. The contestants
 //! take turns, and the figures are medians over the repeats, each of which has a seed of its own.
@@ -105,6 +105,18 @@ fn tiles(arguments: &Arguments) {
     suite("Korf's 1, 2, 4 and 11", "korf100", &["1", "2", "4", "11"], &contestants, arguments.repeats);
 }
 
+fn ida(arguments: &Arguments) {
+    let contestants = ["--simd off", "--simd off --threads 2", "--simd auto", "--simd auto --threads 2"]
+        .map(|options| format!("--algorithm ida {options}"));
+    suite(
+        "IDA* on Korf's 1, 4 and 11",
+        "korf100",
+        &["1", "4", "11"],
+        &contestants.each_ref().map(String::as_str),
+        arguments.repeats,
+    );
+}
+
 /// The scenario file to use, and its last 50 positions. Without one of the user's, a generated one.
 fn scenarios(arguments: &Arguments) -> (String, String) {
     let path = arguments.scenarios.clone().unwrap_or_else(|| {
@@ -161,7 +173,7 @@ fn main() {
     let scenarios =
         arguments.iter().find_map(|argument| argument.strip_prefix("scenarios=")).map(str::to_owned);
     let options = Arguments { repeats, scenarios };
-    let suites = [("tiles", tiles as fn(&Arguments)), ("grid", grid), ("slow", slow)];
+    let suites = [("tiles", tiles as fn(&Arguments)), ("ida", ida), ("grid", grid), ("slow", slow)];
     let named = |name: &str| arguments.iter().any(|argument| argument == name);
     let all = !suites.iter().any(|(name, _)| named(name));
     suites.iter().filter(|(name, _)| all || named(name)).for_each(|(_, run)| run(&options));

@@ -2,9 +2,9 @@
 //! every worker sends to every other; queued bytes count against the memory limit instead.
 
 use super::termination::Termination;
-use super::{Limits, Traffic, guarded};
+use super::{Limits, Traffic};
 use crate::domain::Cost;
-use crate::search::{Backend, Halt, Port, Step, Worker};
+use crate::search::{Backend, Halt, Pace, Port, Step, Worker, guarded};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
@@ -98,6 +98,28 @@ impl Backend for Threads<'_> {
         });
         shared.ending.into_inner().flatten()
     }
+
+    fn pace(&self) -> Option<&dyn Pace> {
+        Some(self)
+    }
+}
+
+impl Pace for Threads<'_> {
+    fn spend(&self, expansions: u64) -> Result<(), Halt> {
+        spend(self.limits, self.delay, expansions as usize);
+        self.limits.check()
+    }
+}
+
+/// Takes up to `wanted` expansions from the limit, and keeps the core busy for their delay.
+#[inline(always)]
+fn spend(limits: &Limits<'_>, delay: Duration, wanted: usize) -> usize {
+    let allowed = limits.grant(wanted);
+    if !delay.is_zero() {
+        let until = Instant::now() + delay * allowed as u32;
+        while Instant::now() < until && limits.check().is_ok() {}
+    }
+    allowed
 }
 
 struct ThreadPort<'a> {
@@ -199,13 +221,7 @@ impl Port for ThreadPort<'_> {
     }
 
     fn spend(&mut self, wanted: usize) -> usize {
-        let Shared { limits, delay, .. } = *self.shared;
-        let allowed = limits.grant(wanted);
-        if !delay.is_zero() {
-            let until = Instant::now() + delay * allowed as u32;
-            while Instant::now() < until && limits.check().is_ok() {}
-        }
-        allowed
+        spend(self.shared.limits, self.shared.delay, wanted)
     }
 
     fn wake(&mut self, worker: usize) {

@@ -63,7 +63,7 @@ fn calibrate(registry: &Registry) -> Command {
 fn solve(registry: &Registry) -> Command {
     with_input(Command::new("solve"), registry)
         .about("Solve each instance of an input, or one board")
-        .arg(Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "csv", "json"]).default_value("text").help("JSON is one object a line"))
+        .arg(Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "csv", "json", "judge"]).default_value("text").help("JSON is one object a line; judge is for the Rotation Game"))
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \

@@ -63,7 +63,7 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
             "Backends (--backend)",
             vec![
                 row(&["threads", "any search", "a real thread per worker"]),
-                row(&["sim", "any search", "a deterministic simulator of up to 4,096 workers"]),
+                row(&["sim", "all but ida", "a deterministic simulator of up to 4,096 workers"]),
             ],
         ),
     ];

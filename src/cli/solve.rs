@@ -21,6 +21,13 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             "solve prints a trace only with --format json; `run` writes it to files, for plot.py",
         ));
     }
+    let judge = domain.judge.filter(|_| text("format") == Some("judge"));
+    if text("format") == Some("judge") && judge.is_none() {
+        return Err(Error::input(format!(
+            "the domain {} has no judge's format; did you mean --domain rotation?",
+            domain.name
+        )));
+    }
     let instances = domain.instances(&[source], &given)?;
     let mut note = None;
     for instance in &instances {
@@ -63,9 +70,10 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             repeat: 0,
         };
         let row = rows::row(&identity, &outcome);
-        reader_stays = match format {
-            "csv" => print::out(table::row_line(&columns, &row))?,
-            "json" => print::out(json(&columns, row, &outcome))?,
+        reader_stays = match (format, judge) {
+            ("csv", _) => print::out(table::row_line(&columns, &row))?,
+            ("json", _) => print::out(json(&columns, row, &outcome))?,
+            (_, Some(judge)) if outcome.status == Status::Solved => print::out(judge(&job.instance)?)?,
             _ => print::out(report(job.instance.id(), &outcome))?,
         };
         exit = exit.and(match outcome.status {
@@ -135,6 +143,15 @@ fn report(id: &str, outcome: &Outcome) -> String {
             .collect();
         if !parts.is_empty() {
             text += &format!("\n  {}", parts.join(", "));
+        }
+    }
+    for (column, label) in [
+        ("iteration_bounds", "bounds"),
+        ("iteration_expanded", "expanded per bound"),
+        ("states_per_depth", "states per depth"),
+    ] {
+        if let Some(values) = outcome.figures.get(column) {
+            text += &format!("\n  {label}: {}", table::cell(Some(values)));
         }
     }
     if outcome.figures.get("oversubscribed").is_some_and(|flag| flag == true) {

@@ -6,6 +6,7 @@
 
 pub mod grid;
 pub(crate) mod plain;
+pub(crate) mod rotation;
 pub(crate) mod space;
 mod state;
 mod structure;

@@ -80,6 +80,7 @@ impl<D: Domain, H: Heuristic<D::State>, A> Plain<D, H, A> {
             check_on_insert: true,
             most_parents: if deferred { 1 } else { MOST_PARENTS },
             dense: None,
+            surely_ends: false,
         };
         Self { domain, heuristic, profile, ancestry: PhantomData }
     }

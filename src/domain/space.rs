@@ -164,6 +164,8 @@ pub(crate) struct Profile {
     pub most_parents: usize,
     /// A bound on the states as numbers, where it is small enough for an array.
     pub dense: Option<usize>,
+    /// Whether a solution is known to exist and no move is free, so that IDA* needs no cycle check.
+    pub surely_ends: bool,
 }
 
 /// A domain with its heuristic.
@@ -180,6 +182,38 @@ pub(crate) trait Space<L: Layout>: Send + Sync {
 
     /// Calls `emit` with each state that may be the parent of `state`, and the cost of the move.
     fn parents(&self, state: L::State, kept: Kept<L>, emit: &mut dyn FnMut(L::State, Cost));
+
+    /// A vector kernel for unweighted IDA*, if there is one for this space and this processor.
+    fn kernel(&self) -> Option<Box<dyn Kernel<L>>> {
+        None
+    }
+}
+
+/// What bounded depth-first searches have counted.
+#[derive(Clone, Copy)]
+pub(crate) struct Swept {
+    pub expanded: u64,
+    pub generated: u64,
+    /// The least f that was cut off, or [`Cost::MAX`].
+    pub next_bound: Cost,
+}
+
+impl Default for Swept {
+    fn default() -> Self {
+        Self { expanded: 0, generated: 0, next_bound: Cost::MAX }
+    }
+}
+
+pub(crate) trait Kernel<L: Layout>: Sync {
+    /// Whether a goal lies below `root` with no f above `bound` on the way. Now and then it tells
+    /// `go_on` how many nodes it has expanded since, and gives up if the answer is false.
+    fn sweep(
+        &self,
+        root: &Node<L>,
+        bound: Cost,
+        counts: &mut Swept,
+        go_on: &mut dyn FnMut(u64) -> bool,
+    ) -> bool;
 }
 
 pub(crate) trait Expander<L: Layout>: Send {
@@ -187,6 +221,20 @@ pub(crate) trait Expander<L: Layout>: Send {
 
     /// Replaces `children` with the successors of `parents`. A g that overflows saturates.
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>);
+
+    /// A domain's own form of unweighted IDA*'s inner loop, without cycle checks. It pops `stack`,
+    /// where a node's `origin` is its depth, puts that node at its depth in `path`, and pushes its
+    /// children within `bound`, the first on top. It may stop at any time, and must before a goal or
+    /// after `most` expansions.
+    fn dive(
+        &mut self,
+        _stack: &mut Batch<L>,
+        _path: &mut Batch<L>,
+        _bound: Cost,
+        _most: u64,
+        _counts: &mut Swept,
+    ) {
+    }
 
     /// Fills in h where the profile is deferred.
     fn evaluate(&mut self, _nodes: &mut [Node<L>]) {}

@@ -19,6 +19,9 @@ pub(crate) fn cell(value: Option<&Value>) -> String {
             if text.trim_start().starts_with(GUARDED) { format!("'{text}") } else { text }
         }
         Some(Value::Number(number)) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        Some(Value::Array(values)) => {
+            values.iter().map(|value| cell(Some(value))).collect::<Vec<_>>().join(" ")
+        }
         Some(other) => other.to_string(),
     }
 }

@@ -214,12 +214,17 @@ impl Registry {
             .transpose()?;
         let distribution =
             given.text("distribution").map(|name| self.distribution(Some(name))).transpose()?;
+        if let Some(search) = algorithm.filter(|search| !search.has_workers()) {
+            return Err(Error::option(
+                "algorithm",
+                format!("{} cannot be simulated, and so has no model", search.name),
+            ));
+        }
         let mut runs = Vec::new();
-        for search in self
-            .searches
-            .iter()
-            .filter(|search| !search.parallel || algorithm.is_none_or(|named| named.name == search.name))
-        {
+        for search in self.searches.iter().filter(|search| match algorithm {
+            Some(named) => search.name == named.name || search.name == self.searches[0].name,
+            None => search.has_workers() && !search.is_blind(),
+        }) {
             let distributions = self
                 .distributions
                 .iter()

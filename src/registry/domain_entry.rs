@@ -33,6 +33,8 @@ pub struct DomainEntry {
     pub(crate) sets: Vec<(&'static str, &'static str, &'static str)>,
     pub(crate) example: Option<&'static str>,
     pub(crate) generator: Option<(Vec<OptionSpec>, Box<Generate>)>,
+    /// The answer to a solved instance as its online judge wants it.
+    pub(crate) judge: Option<fn(&Instance) -> Result<String>>,
     read: Box<Read>,
     build: Box<Build>,
 }
@@ -57,6 +59,7 @@ impl DomainEntry {
             sets: Vec::new(),
             example: None,
             generator: None,
+            judge: None,
             read: Box::new(read),
             build: Box::new(build),
         }

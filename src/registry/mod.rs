@@ -7,6 +7,7 @@ mod grid;
 mod outcome;
 mod problem;
 mod resolve;
+mod rotation;
 mod searches;
 mod solve;
 mod tiles;
@@ -41,7 +42,7 @@ impl Registry {
     /// The built-in domains, searches and distributions. The first of each is the default.
     pub fn new() -> Self {
         Self {
-            domains: vec![tiles::entry(), grid::entry()],
+            domains: vec![tiles::entry(), grid::entry(), rotation::entry()],
             searches: searches::entries(),
             distributions: vec![
                 distribution::zobrist::plain(),

@@ -36,6 +36,10 @@ pub(crate) const RUN_FIGURES: &[&str] = &[
     "lock_waits",
     "lock_wait_s",
     "lock_wait_p50_s",
+    "iteration_bounds",
+    "iteration_expanded",
+    "iteration_generated",
+    "states_per_depth",
     "setup_s",
     "search_s",
     "cpu_s",
@@ -177,7 +181,7 @@ impl Outcome {
             share(counters.iter().map(count).max().unwrap_or(0) * counters.len() as u64, total(count))
         };
         self.set("expanded", total(|worker| worker.expanded));
-        self.set("reexpanded", total(|worker| worker.reexpanded));
+        self.set("reexpanded", finish.stored.map(|_| total(|worker| worker.reexpanded)));
         self.set("generated", total(|worker| worker.generated));
         self.set("stored", finish.stored);
         for (index, (column, _)) in counters.iter().take(1).flat_map(|first| &first.own).enumerate() {
@@ -197,7 +201,7 @@ impl Outcome {
                 (whole > 0.0).then(|| rounded(time(|worker| worker.idle_nanoseconds) / whole)),
             );
         }
-        if parallel && !exchange {
+        if all.locks > 0 {
             lock_figures(&mut self.figures, &all, time(|worker| worker.lock_wait_nanoseconds));
         }
         if exchange {
@@ -213,6 +217,9 @@ impl Outcome {
         self.workers = workers
             .map(|(id, (counters, traffic))| worker_figures(id, counters, traffic, parallel, exchange))
             .collect();
+        if finish.stored.is_none() {
+            self.workers.iter_mut().for_each(|worker| drop(worker.remove("reexpanded")));
+        }
     }
 }
 
@@ -241,10 +248,14 @@ fn worker_figures(
         put(&mut figures, column, count);
     }
     put(&mut figures, "stored", stored);
-    if parallel && !exchange {
+    if traffic.locks > 0 {
         lock_figures(&mut figures, traffic, seconds(traffic.lock_wait_nanoseconds));
     }
-    put(&mut figures, "idle_s", parallel.then(|| seconds(traffic.idle_nanoseconds)));
+    put(
+        &mut figures,
+        "idle_s",
+        (parallel && traffic.whole_nanoseconds > 0).then(|| seconds(traffic.idle_nanoseconds)),
+    );
     for (name, quantile) in QUANTILES {
         put(&mut figures, &format!("batch_{name}"), traffic.message_sizes.quantile(quantile));
         put(&mut figures, &format!("latency_{name}_s"), traffic.latencies.quantile(quantile).map(seconds));

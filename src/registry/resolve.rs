@@ -29,7 +29,11 @@ fn naming_options() -> [OptionSpec; 3] {
 }
 
 fn threads_option() -> OptionSpec {
-    OptionSpec::integer("threads", 1..=MOST_WORKERS, "the number of workers [default: the available cores]")
+    OptionSpec::integer(
+        "threads",
+        1..=MOST_WORKERS,
+        "the number of workers [default: the available cores; for ida, 1]",
+    )
 }
 
 fn common_options() -> Vec<OptionSpec> {
@@ -88,7 +92,11 @@ impl Registry {
             Use::Always => true,
             Use::With(capability) => needs.contains(capability),
         });
-        let common = common_options();
+        let mut common = common_options();
+        common.retain(|option| {
+            (option.name != "weight" || !search.is_blind())
+                && (option.name != "trace" || search.has_workers())
+        });
         let options =
             common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
         let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
@@ -104,13 +112,20 @@ impl Registry {
         if !heuristics.contains(&&*heuristic) {
             return Err(Error::option("heuristic", unknown("heuristic", &heuristic, heuristics)));
         }
-        settings.set("heuristic", heuristic);
+        settings.set("heuristic", if search.is_blind() { "zero" } else { &heuristic });
         let threads = match given.text("threads") {
+            None if !search.has_workers() => "1".to_owned(),
             None | Some("auto") => machine::cores().to_string(),
             Some(text) => threads_option().canonical(text)?,
         };
         settings.set("threads", if search.parallel { &threads } else { "1" });
         if settings.text("backend") == Some("sim") {
+            if !search.has_workers() {
+                return Err(Error::option(
+                    "backend",
+                    format!("{} shares its work through rayon, and cannot be simulated", search.name),
+                ));
+            }
             let run = settings.clone().with("domain", domain.map_or("own", |domain| domain.name));
             let fitted = |path: &str| {
                 ModelFile::read(path.as_ref())?.find(&run).cloned().map_err(|error| error.at(path))
@@ -144,7 +159,11 @@ impl Registry {
                     || self.search(settings.text("algorithm")).is_ok_and(|search| search.parallel)
             }
             "cost_model" => settings.text("backend") == Some("sim"),
-            "trace" => true,
+            "trace" | "exhaust" if given.text(option) == Some("false") => true,
+            "heuristic" => {
+                given.text(option) == Some("zero")
+                    || self.search(settings.text("algorithm")).is_ok_and(|search| !search.is_blind())
+            }
             _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
         }
     }

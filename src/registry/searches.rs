@@ -6,7 +6,8 @@ use crate::domain::view::Views;
 use crate::error::{Error, Result};
 use crate::options::units::Ratio;
 use crate::options::{Kind, OptionSpec, Settings};
-use crate::search::{Backend, Finish, Halt, Task, astar, hda, pase, pbnf, queues};
+use crate::search::blind::{self, Traversal};
+use crate::search::{Backend, Finish, Halt, Task, astar, hda, ida, pase, pbnf, queues};
 use crate::store::{Order, Pool};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +18,9 @@ pub(crate) enum Algorithm {
     Pase,
     Spa,
     Multiqueue,
+    Ida,
+    Bfs,
+    Dfs,
 }
 
 pub(crate) struct SearchEntry {
@@ -31,6 +35,16 @@ pub(crate) struct SearchEntry {
 impl SearchEntry {
     pub fn distributes(&self) -> bool {
         self.algorithm == Algorithm::Hda
+    }
+
+    /// Whether it ignores costs and heuristics, and so promises nothing of its solution's cost.
+    pub fn is_blind(&self) -> bool {
+        matches!(self.algorithm, Algorithm::Bfs | Algorithm::Dfs)
+    }
+
+    /// Whether it is made of workers that a backend steps, and so can be simulated and traced.
+    pub fn has_workers(&self) -> bool {
+        self.algorithm != Algorithm::Ida
     }
 }
 
@@ -77,6 +91,20 @@ pub(super) fn entries() -> Vec<SearchEntry> {
     ];
     let multiqueue =
         [OptionSpec::integer("queues_per_thread", 1..=64, "multiqueue: open lists per worker").default("2")];
+    let simd = OptionSpec::choice(
+        "simd",
+        &["auto", "off", "avx2"],
+        "ida: the vector kernel, for tiles with the Manhattan distance",
+    );
+    let exhaust = OptionSpec::new("exhaust", Kind::Switch, "bfs: go on past the goal, and count every state");
+    let without_open = |name, algorithm, help, parallel, options| SearchEntry {
+        name,
+        help,
+        algorithm,
+        parallel,
+        needs: Vec::new(),
+        options,
+    };
     vec![
         entry("astar", Algorithm::Astar, "sequential A*, the baseline", &[], &[]),
         entry("hda", Algorithm::Hda, "hash-distributed A*", &[], &hda),
@@ -101,6 +129,21 @@ pub(super) fn entries() -> Vec<SearchEntry> {
             "relaxed A* on several locked open lists",
             &[],
             &multiqueue,
+        ),
+        without_open("ida", Algorithm::Ida, "iterative-deepening A*, in almost no memory", true, vec![simd]),
+        without_open(
+            "bfs",
+            Algorithm::Bfs,
+            "breadth-first search: the fewest moves, and the states per depth",
+            false,
+            vec![exhaust],
+        ),
+        without_open(
+            "dfs",
+            Algorithm::Dfs,
+            "depth-first search with duplicate detection: any solution",
+            false,
+            vec![],
         ),
     ]
 }
@@ -194,6 +237,29 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
                     backend,
                 )?
             }
+            (Algorithm::Ida, _) => {
+                let simd = settings.text("simd");
+                let kernel = self.kernel().filter(|_| simd != Some("off") && weight == Ratio::ONE && !slow);
+                if kernel.is_none() && simd == Some("avx2") {
+                    let cause = "the avx2 kernel needs a processor with AVX2, up to 16 tiles, the Manhattan distance, and no weight or delay; try --simd auto";
+                    return Err(Error::option("simd", cause).into());
+                }
+                let options = ida::Options {
+                    kernel: kernel.as_deref(),
+                    exact_limit: settings.text("expansion_limit").is_some(),
+                };
+                ida::search(
+                    &task,
+                    options,
+                    backend.pace().ok_or_else(|| Error::option("backend", "ida needs real threads"))?,
+                )?
+            }
+            (Algorithm::Bfs, _) => blind::search(
+                &task,
+                Traversal::BreadthFirst { exhaust: settings.text("exhaust").is_some() },
+                backend,
+            )?,
+            (Algorithm::Dfs, _) => blind::search(&task, Traversal::DepthFirst, backend)?,
             (Algorithm::Spa, _) => queues::search(&task, 1, backend)?,
             (Algorithm::Multiqueue, _) => {
                 queues::search(&task, workers * settings.get::<usize>("queues_per_thread")?, backend)?

@@ -6,14 +6,14 @@ use super::trace::TraceTables;
 use super::{Outcome, Problem, Registry, Status, cost_model};
 use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;
-use crate::backend::{Limits, Traffic, guarded};
+use crate::backend::{Limits, Traffic};
 use crate::domain::Cost;
 use crate::error::Result;
 use crate::input::Instance;
 use crate::machine;
 use crate::options::Settings;
 use crate::options::units::Ratio;
-use crate::search::{Backend, Finish, Found, Halt};
+use crate::search::{Backend, Finish, Found, Halt, guarded};
 use crate::store::Pool;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
@@ -52,14 +52,20 @@ impl Registry {
         own_process: bool,
     ) -> Result<Outcome> {
         self.check(problem, settings)?;
-        let mut outcome = match &problem.unsolvable {
+        let mut outcome = match problem.unsolvable.as_ref().filter(|_| settings.text("exhaust").is_none()) {
             Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
             None => self.search_problem(problem, settings, began, own_process)?,
         };
-        if let Some(cause) = contradiction(problem, &outcome, weight_and_bound(settings)?.1) {
+        if let Some(cause) = contradiction(problem, &outcome, self.cost_bound(settings)?) {
             (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
         }
         Ok(outcome)
+    }
+
+    /// The factor by which a run's cost may exceed the optimum, if its search promises one.
+    fn cost_bound(&self, settings: &Settings) -> Result<Option<Ratio>> {
+        Ok(Some(weight_and_bound(settings)?.1)
+            .filter(|_| self.search(settings.text("algorithm")).is_ok_and(|search| !search.is_blind())))
     }
 
     fn search_problem(
@@ -72,7 +78,8 @@ impl Registry {
         let search = self.search(settings.text("algorithm"))?;
         let distribution =
             search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
-        let (workers, (weight, bound)) = (settings.get("threads")?, weight_and_bound(settings)?);
+        let (workers, (weight, _)) = (settings.get("threads")?, weight_and_bound(settings)?);
+        let bound = self.cost_bound(settings)?;
         let delay = settings.duration("expansion_delay")?.unwrap_or_default();
         let memory_limit = settings
             .bytes("memory_limit")?
@@ -120,7 +127,18 @@ impl Registry {
         outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
         outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
         outcome.set("virtual_s", simulated.then(|| seconds(traffic[0].whole_nanoseconds)));
-        outcome.trace = TraceTables::new(&traffic, problem.domain.scale() as f64 * weight.denominator as f64);
+        let unit = problem.domain.scale() * weight.denominator;
+        outcome.trace = TraceTables::new(&traffic, unit as f64);
+        for (column, values) in &finish.series {
+            let value = |&value: &u64| {
+                if *column == "iteration_bounds" && unit > 1 {
+                    printed(value, unit).into()
+                } else {
+                    value.into()
+                }
+            };
+            outcome.set(column, values.iter().map(value).collect::<Vec<serde_json::Value>>());
+        }
         outcome.set("oversubscribed", oversubscribed);
         if own_process {
             outcome.set("cpu_s", seconds(processor_time.as_nanos() as u64));
@@ -139,8 +157,8 @@ fn halted(halt: Halt) -> Outcome {
     }
 }
 
-/// The status of a search, with its solution replayed. Its cost may be `weight` times the optimum.
-fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
+/// The status of a search, with its solution replayed. Its cost may be `bound` times the optimum.
+fn verdict(problem: &Problem, finish: &Finish, bound: Option<Ratio>) -> Outcome {
     let Found { cost: claimed, path } = match (&finish.halt, &finish.solution) {
         (Some(halt), _) => return halted(halt.clone()),
         (None, None) => return Outcome::new(Status::Unsolvable, None),
@@ -151,7 +169,7 @@ fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
         Err(cause) => return Outcome::new(Status::Wrong, Some(cause)),
     };
     // A weighted search may have found a shortcut to a state on the path without following it up.
-    if cost > *claimed || cost < *claimed && weight == Ratio::ONE {
+    if cost > *claimed || cost < *claimed && bound == Some(Ratio::ONE) {
         let cause = format!(
             "the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?"
         );
@@ -163,7 +181,7 @@ fn verdict(problem: &Problem, finish: &Finish, weight: Ratio) -> Outcome {
         scale => outcome.set("cost", printed(cost, scale)),
     }
     outcome.set("length", solution.len());
-    if weight == Ratio::ONE {
+    if bound == Some(Ratio::ONE) && finish.stored.is_some() {
         let below = finish.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
         outcome.set("expanded_below", below.sum::<u64>());
     }
@@ -176,7 +194,7 @@ fn printed(cost: Cost, scale: Cost) -> f64 {
 }
 
 /// How `outcome` contradicts the instance's known optimum, if it does.
-fn contradiction(problem: &Problem, outcome: &Outcome, weight: Ratio) -> Option<String> {
+fn contradiction(problem: &Problem, outcome: &Outcome, bound: Option<Ratio>) -> Option<String> {
     let known = problem.optimum?;
     match outcome.status {
         Status::Unsolvable => {
@@ -185,8 +203,9 @@ fn contradiction(problem: &Problem, outcome: &Outcome, weight: Ratio) -> Option<
         }
         Status::Solved => {
             let cost = outcome.figure("cost")?;
-            let too_high =
-                cost * weight.denominator as f64 > (known.cost + known.tolerance) * weight.numerator as f64;
+            let too_high = bound.is_some_and(|bound| {
+                cost * bound.denominator as f64 > (known.cost + known.tolerance) * bound.numerator as f64
+            });
             (too_high || cost < known.cost - known.tolerance)
                 .then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
         }

@@ -4,7 +4,7 @@ use super::domain_entry::Use;
 use super::{DomainEntry, Problem};
 use crate::distribution::Capability;
 use crate::domain::tiles::read::{self, Columns, Hints};
-use crate::domain::tiles::space::{TileLayout, TileSpace};
+use crate::domain::tiles::space::{Estimate, TileLayout, TileSpace};
 use crate::domain::tiles::{Board, Packing, Size, Tiles, generate};
 use crate::error::{Error, Result};
 use crate::input::{Instance, Source};
@@ -22,6 +22,7 @@ pub(super) fn entry() -> DomainEntry {
     let columns = &["auto", "board", "id,board", "board,cost", "id,board,cost"];
     let mut entry = DomainEntry::new("tiles", "the sliding-tile puzzle, up to 25 cells", instances, problem)
         .heuristic("manhattan", "the Manhattan distance")
+        .heuristic("linear-conflict", "the Manhattan distance, and tiles that must pass each other")
         .option_used(OptionSpec::text("size", "WxH [default: from the rows, else a square]"), Use::Reading)
         .option_used(
             OptionSpec::choice("columns", columns, "what a line of a board list holds"),
@@ -137,11 +138,19 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
         tiles = tiles.with_abstraction_tiles(list)?;
     }
     let refusal = tiles.perfect_hash_refusal();
-    let builder = Problem::builder(tiles)
-        .with_abstract_features()
-        .with_abstract_state()
-        .with_nblocks()
-        .with_pairwise_heuristic();
+    let builder = Problem::builder(tiles).with_abstract_features().with_abstract_state().with_nblocks();
+    let estimate = if settings.text("heuristic") == Some("linear-conflict") {
+        Estimate::LinearConflict
+    } else {
+        Estimate::Manhattan
+    };
+    let builder = match estimate {
+        Estimate::LinearConflict => builder.without(
+            Capability::PairwiseHeuristic,
+            "linear-conflict does not agree with the pairwise heuristic that pase needs",
+        ),
+        Estimate::Zero | Estimate::Manhattan => builder.with_pairwise_heuristic(),
+    };
     let mut builder = match refusal {
         Some(reason) => builder.without(Capability::PerfectHash, reason),
         None => builder.with_perfect_hash(),
@@ -149,9 +158,8 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
     if !start.can_reach(goal) {
         builder = builder.known_unsolvable(unreachable(start));
     }
-    Ok(builder.space::<TileLayout<P>>(|tiles, zero| {
-        let manhattan = (!zero).then(|| tiles.manhattan());
-        Ok(Box::new(TileSpace::new(tiles, manhattan.as_ref())))
+    Ok(builder.space::<TileLayout<P>>(move |tiles, zero| {
+        Ok(Box::new(TileSpace::new(tiles, if zero { Estimate::Zero } else { estimate })))
     }))
 }
 

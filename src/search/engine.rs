@@ -6,7 +6,7 @@
 use super::lists::{Check, Lists, States};
 use super::{Counters, Gauge, Halt, Port, Task};
 use crate::domain::Cost;
-use crate::domain::space::{Batch, Expander, Layout, Profile};
+use crate::domain::space::{Batch, Expander, Layout, Node, Profile};
 use crate::options::units::Ratio;
 use crate::store::{Open, Order, Place, Pool, Table};
 
@@ -170,12 +170,17 @@ impl<'a, L: Layout> Engine<'a, L> {
         self.counters.layers.add(self.parents_f, allowed as u64, &self.pool.budget);
     }
 
+    /// An admissible h is 0 at a goal.
+    #[inline(always)]
+    pub fn goal_among_parents(&self) -> Option<Node<L>> {
+        self.parents.iter().find(|node| node.h == 0 && self.expander.is_goal(node.state)).copied()
+    }
+
     /// Announces a goal among the parents, if there is one, and then drops the other parents: they
-    /// have its f, and so cannot beat it. An admissible h is 0 at a goal.
+    /// have its f, and so cannot beat it.
     #[inline(always)]
     pub fn reach_goal(&mut self, port: &mut dyn Port) -> bool {
-        let Some(&goal) = self.parents.iter().find(|node| node.h == 0 && self.expander.is_goal(node.state))
-        else {
+        let Some(goal) = self.goal_among_parents() else {
             return false;
         };
         self.parents.clear();

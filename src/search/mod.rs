@@ -1,10 +1,12 @@
-//! The searches. Each is a [`Worker`] that a backend steps, built on one [`engine`] and one pair of
+//! The searches. Each but IDA* is a [`Worker`] that a backend steps, built on one [`engine`] and one pair of
 //! lists. None names a domain, a thread or a clock.
 
 pub(crate) mod astar;
+pub(crate) mod blind;
 mod counters;
 mod engine;
 pub(crate) mod hda;
+pub(crate) mod ida;
 mod lists;
 mod outbox;
 pub(crate) mod pase;
@@ -15,7 +17,7 @@ mod shared;
 mod worker;
 
 pub(crate) use counters::{Counters, Layers};
-pub(crate) use worker::{Backend, Gauge, Halt, Port, Step, Worker};
+pub(crate) use worker::{Backend, Gauge, Halt, Pace, Port, Step, Worker, guarded};
 
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Layout, Space};
@@ -47,7 +49,10 @@ pub(crate) struct Finish {
     pub halt: Option<Halt>,
     pub solution: Option<Found>,
     pub counters: Vec<Counters>,
-    pub stored: u64,
+    /// `None` for a search without a table, which also knows nothing of repeats or layers.
+    pub stored: Option<u64>,
+    /// A figure per iteration or depth, by column.
+    pub series: Vec<(&'static str, Vec<u64>)>,
     /// When the work ended. Freeing the lists comes later and is not search time.
     pub ended: std::time::Instant,
 }

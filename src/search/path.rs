@@ -22,7 +22,14 @@ pub(super) fn finish<'a: 'b, 'b, L: Layout>(
         let path = trace(space, goal, cost, records);
         Found { cost, path: path.iter().flat_map(words_of).copied().collect() }
     });
-    Finish { halt, solution, counters, stored, ended: std::time::Instant::now() }
+    Finish {
+        halt,
+        solution,
+        counters,
+        stored: Some(stored),
+        series: Vec::new(),
+        ended: std::time::Instant::now(),
+    }
 }
 
 /// The states from the start to `goal`, at a cost of at most `cost`.

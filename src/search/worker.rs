@@ -6,6 +6,7 @@
 
 use crate::domain::Cost;
 use crate::store::Overflow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
@@ -30,6 +31,15 @@ impl From<Overflow> for Halt {
         let cause = "a path cost overflowed: g + h, scaled by the weight, must stay within 2^62";
         Self::Fault(format!("{cause}; a weight with fewer decimals leaves more room"))
     }
+}
+
+/// Runs code that may be a user's, and turns its panic into a halt.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Halt::Fault(format!("the search panicked: {}", message.unwrap_or("no message"))))
+    })
 }
 
 /// A worker as of its last step, for traces.
@@ -77,6 +87,16 @@ pub(crate) trait Port {
 pub(crate) trait Backend {
     /// Steps the workers until the search is over, or says why it stopped them early.
     fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt>;
+
+    /// The limits, for a search that runs threads of its own. Only real time has them.
+    fn pace(&self) -> Option<&dyn Pace> {
+        None
+    }
+}
+
+pub(crate) trait Pace: Sync {
+    /// Counts `expansions` against the limits, and pays any delay for them.
+    fn spend(&self, expansions: u64) -> Result<(), Halt>;
 }
 
 impl dyn Backend + '_ {

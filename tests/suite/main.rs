@@ -3,9 +3,11 @@
 mod boards;
 mod cases;
 mod command_line;
+mod deepening;
 mod experiment;
 mod grids;
 mod optimality;
+mod rotation;
 mod shared_memory;
 mod simulator;
 mod support;

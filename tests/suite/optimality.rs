@@ -39,9 +39,17 @@ fn every_shape_and_goal_gets_the_breadth_first_cost_with_every_distribution() {
         let shared = ["pbnf", "pase", "spa", "multiqueue"]
             .into_iter()
             .flat_map(|name| THREADS.map(|threads| format!("--algorithm {name} --threads {threads}")));
-        for search in
-            parallel.chain(shared).chain(["", "--open-list heap", "--heuristic zero"].map(str::to_owned))
-        {
+        for search in parallel.chain(shared).chain(
+            [
+                "",
+                "--open-list heap",
+                "--heuristic zero",
+                "--heuristic linear-conflict",
+                "--heuristic linear-conflict --algorithm pbnf",
+                "--algorithm bfs",
+            ]
+            .map(str::to_owned),
+        ) {
             let results = scratch.run(&format!("solve boards.csv --format json {search}")).exits(0).objects();
             assert_eq!(results.len(), cases.len());
             for (result, (start, goal, depth)) in results.iter().zip(&cases) {

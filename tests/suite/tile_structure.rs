@@ -72,6 +72,38 @@ fn packed_states_agree_with_vectors_on_every_shape() {
 }
 
 #[test]
+fn heuristics_are_admissible_and_consistent_over_the_whole_8_puzzle() {
+    let size = Size::new(3, 3).unwrap();
+    for goal in [
+        Board::blank_first(size),
+        Board::snail(size),
+        puzzle::random_board(size, &mut Random::new(0, "goal")),
+    ] {
+        let tiles = Tiles::<u64>::new(&goal, &goal).unwrap();
+        let (mut manhattan, mut conflict, mut stronger) = (tiles.manhattan(), tiles.linear_conflict(), 0);
+        for (board, distance) in puzzle::distances(&goal) {
+            let state = u64::pack(&board);
+            let h = conflict.estimate(state);
+            assert!(manhattan.estimate(state) <= h && h <= distance, "{board:?} to {goal}");
+            stronger += usize::from(manhattan.estimate(state) < h);
+            tiles.successors(state, |child, _| {
+                let next = conflict.estimate(child);
+                assert!(
+                    conflict.update(state, h, child) == next && next.abs_diff(h) == 1,
+                    "{board:?} to {goal}"
+                );
+            });
+        }
+        assert!(stronger > 50_000);
+    }
+}
+
+#[test]
+fn linear_conflict_counts_tiles_and_not_pairs() {
+    assert_eq!(ordered("3x3").linear_conflict().estimate(u128::pack(&[0, 1, 2, 5, 4, 3, 7, 6, 8])), 12);
+}
+
+#[test]
 fn parity_says_exactly_which_boards_are_reachable() {
     let mut random = Random::new(0, "parity");
     for size in puzzle::sizes().filter(|size| size.cells() <= 8) {

@@ -9,10 +9,10 @@ mod model;
 pub(crate) use model::CostModel;
 
 use super::termination::Termination;
-use super::{Limits, Traffic, guarded};
+use super::{Limits, Traffic};
 use crate::domain::Cost;
 use crate::random::{Random, mix};
-use crate::search::{Backend, Halt, Port, Step, Worker};
+use crate::search::{Backend, Halt, Port, Step, Worker, guarded};
 use crate::store::prefetch_all;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -67,6 +67,7 @@ impl Space<GridLayout> for GridSpace {
             check_on_insert: true,
             most_parents: MOST_PARENTS,
             dense: Some(self.grid.map.states()),
+            surely_ends: false,
         }
     }
 

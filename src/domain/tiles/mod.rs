@@ -16,7 +16,10 @@
 //! # Ok::<(), parsearch::Error>(())
 //! ```
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod board;
+mod conflict;
 pub(crate) mod generate;
 mod manhattan;
 mod packing;
@@ -25,6 +28,7 @@ pub(crate) mod space;
 mod structure;
 
 pub use board::{Board, Size};
+pub use conflict::LinearConflict;
 pub use manhattan::Manhattan;
 pub use packing::Packing;
 
@@ -88,6 +92,11 @@ impl<P: Packing> Tiles<P> {
     /// The Manhattan distance to this puzzle's goal.
     pub fn manhattan(&self) -> Manhattan {
         Manhattan::new(self.size, self.goal)
+    }
+
+    /// The Manhattan distance with linear conflicts.
+    pub fn linear_conflict(&self) -> LinearConflict {
+        LinearConflict::new(self.size, self.goal)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The tuned expansion of tile boards: table-driven, without a branch, and never back to the parent.
 
-use super::{Manhattan, Packing, SLOTS, Tiles};
-use crate::domain::space::{Batch, Expander, MOST_PARENTS, Node, Profile, Shape, Space};
+use super::{LinearConflict, Packing, SLOTS, Tiles};
+use crate::domain::space::{Batch, Expander, Kernel, MOST_PARENTS, Node, Profile, Shape, Space, Swept};
 use crate::domain::{Cost, Domain, Predecessors};
 use std::sync::Arc;
 
@@ -9,7 +9,14 @@ use std::sync::Arc;
 /// The root's is `ROOT` plus its blank's cell. Costs are stored in a byte.
 pub(crate) type TileLayout<P> = Shape<P, u8, 0>;
 
-const ROOT: u8 = 128;
+pub(super) const ROOT: u8 = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Estimate {
+    Zero,
+    Manhattan,
+    LinearConflict,
+}
 
 /// The move that leads to a node with some link.
 #[derive(Clone, Copy)]
@@ -30,14 +37,16 @@ struct Onward {
 
 pub(crate) struct TileSpace<P> {
     tiles: Arc<Tiles<P>>,
-    root_h: Cost,
+    estimate: Estimate,
+    conflicts: LinearConflict,
     moves: [Move<P>; ROOT as usize],
     onward: [Onward; 256],
 }
 
 impl<P: Packing> TileSpace<P> {
-    /// Without a `manhattan` distance, h is zero.
-    pub fn new(tiles: Arc<Tiles<P>>, manhattan: Option<&Manhattan>) -> Self {
+    pub fn new(tiles: Arc<Tiles<P>>, estimate: Estimate) -> Self {
+        let conflicts = tiles.linear_conflict();
+        let manhattan = (estimate != Estimate::Zero).then_some(&conflicts.manhattan);
         let mut moves = [Move { pair: P::zeroed(), cell: 0, changes: [0; SLOTS] }; ROOT as usize];
         let mut onward = [Onward::default(); 256];
         let distance = |tile, cell| manhattan.map_or(0, |manhattan| manhattan.distance(tile, cell) as i8);
@@ -56,7 +65,7 @@ impl<P: Packing> TileSpace<P> {
                 }
             }
         }
-        Self { root_h: manhattan.map_or(0, |manhattan| manhattan.of(tiles.start)), tiles, moves, onward }
+        Self { tiles, estimate, conflicts, moves, onward }
     }
 
     #[inline(always)]
@@ -76,6 +85,7 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
             check_on_insert: false,
             most_parents: MOST_PARENTS,
             dense: None,
+            surely_ends: true,
         }
     }
 
@@ -84,7 +94,12 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     }
 
     fn root(&self) -> Node<TileLayout<P>> {
-        Node::new(self.tiles.start, 0, self.root_h, ROOT + self.tiles.start.cell(0) as u8)
+        let h = match self.estimate {
+            Estimate::Zero => 0,
+            Estimate::Manhattan => self.conflicts.manhattan.of(self.tiles.start),
+            Estimate::LinearConflict => self.conflicts.of(self.tiles.start),
+        };
+        Node::new(self.tiles.start, 0, h, ROOT + self.tiles.start.cell(0) as u8)
     }
 
     fn expander(&self) -> Box<dyn Expander<TileLayout<P>> + '_> {
@@ -94,11 +109,63 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
         self.tiles.predecessors(state, |parent| emit(parent, 1));
     }
+
+    fn kernel(&self) -> Option<Box<dyn Kernel<TileLayout<P>>>> {
+        #[cfg(target_arch = "x86_64")]
+        if self.estimate == Estimate::Manhattan {
+            return Some(Box::new(super::avx2::Avx2::new(&self.tiles)?));
+        }
+        None
+    }
 }
 
 impl<P: Packing> Expander<TileLayout<P>> for &TileSpace<P> {
     fn is_goal(&self, state: P) -> bool {
         self.tiles.is_goal(state)
+    }
+
+    fn dive(
+        &mut self,
+        stack: &mut Batch<TileLayout<P>>,
+        path: &mut Batch<TileLayout<P>>,
+        bound: Cost,
+        most: u64,
+        counts: &mut Swept,
+    ) {
+        if self.estimate != Estimate::Manhattan {
+            return;
+        }
+        // No path is longer than the bound, and each of its nodes leaves at most three on the stack.
+        let (mut len, mut depth) = (stack.len(), path.len());
+        stack.clear();
+        path.clear();
+        let (nodes, visited) = (stack.room(len + 3 * (bound as usize + 2)), path.room(bound as usize + 1));
+        let (first_len, mut expanded, mut generated) = (len, 0, 0);
+        while expanded < most && len > 0 && nodes[len - 1].h > 0 {
+            len -= 1;
+            // Field by field: one wide load could not take its bytes from the narrow stores just made.
+            let Node { state, h, origin, link, .. } = nodes[len];
+            let parent = Node { state, g: origin.into(), h, origin, link };
+            visited[origin as usize] = parent;
+            depth = origin as usize + 1;
+            // Only the root has four moves, and it is never left to this loop.
+            let Onward { links, count } = self.onward[usize::from(link)];
+            for index in (0..3).rev() {
+                let child = self.child(&parent, origin + 1, links[index]);
+                nodes[len] = child;
+                len += usize::from((index < usize::from(count)) & (child.g.wrapping_add(child.h) <= bound));
+            }
+            expanded += 1;
+            generated += u64::from(count);
+        }
+        stack.set_len(len);
+        path.set_len(depth);
+        counts.expanded += expanded;
+        counts.generated += generated;
+        // A move raises f by 2 or not at all.
+        if generated + first_len as u64 > expanded + len as u64 {
+            counts.next_bound = counts.next_bound.min(bound + 2);
+        }
     }
 
     fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
@@ -118,5 +185,12 @@ impl<P: Packing> Expander<TileLayout<P>> for &TileSpace<P> {
             len += usize::from(count);
         }
         children.set_len(len);
+        if self.estimate == Estimate::LinearConflict {
+            for child in children.iter_mut() {
+                child.h = child
+                    .h
+                    .wrapping_add(self.conflicts.change(parents[child.origin as usize].state, child.state));
+            }
+        }
     }
 }
