@@ -1,5 +1,5 @@
 //! What the operating system says of this machine and this process. Where it says nothing, as
-//! outside Linux, the answer is `None`.
+//! outside Linux, the answer is `None`. Also the one hint that is given to the processor.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -68,4 +68,28 @@ pub(crate) fn reset_peak_memory() -> bool {
 pub(crate) fn processor_time() -> Duration {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Asks the processor to start loading the cache line of `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults and changes no state.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// Prefetches every cache line of `value`.
+#[inline(always)]
+pub(crate) fn prefetch_all<T: ?Sized>(value: &T) {
+    (0..size_of_val(value))
+        .step_by(64)
+        .for_each(|offset| prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset)));
 }

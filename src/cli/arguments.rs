@@ -52,7 +52,7 @@ pub(super) fn input<'a>(
 fn calibrate(registry: &Registry) -> Command {
     with_input(Command::new("calibrate"), registry)
         .about("Fit the simulator's cost model to short real runs on the first three instances")
-        .arg(Arg::new("out").long("out").value_name("FILE").value_parser(value_parser!(PathBuf)).help("Add the models to this file [default: print them]"))
+        .arg(out("FILE", "Add the models to this file [default: print them]"))
         .after_help(
             "Example:\n  \
              parsearch calibrate korf100 --select 3,7,8 --out model.toml\n  \
@@ -61,9 +61,15 @@ fn calibrate(registry: &Registry) -> Command {
 }
 
 fn solve(registry: &Registry) -> Command {
+    let format = Arg::new("format")
+        .long("format")
+        .value_name("FORMAT")
+        .value_parser(["text", "csv", "json", "judge"])
+        .default_value("text")
+        .help("JSON is one object a line; judge is for the Rotation Game");
     with_input(Command::new("solve"), registry)
         .about("Solve each instance of an input, or one board")
-        .arg(Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "csv", "json", "judge"]).default_value("text").help("JSON is one object a line; judge is for the Rotation Game"))
+        .arg(format)
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
@@ -75,13 +81,7 @@ fn run() -> Command {
     Command::new("run")
         .about("Run an experiment; runs that already have their rows are skipped")
         .arg(Arg::new("CONFIG").required(true).value_parser(value_parser!(PathBuf)).help("A TOML file"))
-        .arg(
-            Arg::new("out")
-                .long("out")
-                .value_name("DIR")
-                .value_parser(value_parser!(PathBuf))
-                .help("The result folder [default: results/<the config's name>]"),
-        )
+        .arg(out("DIR", "The result folder [default: results/<the config's name>]"))
         .arg(
             Arg::new("dry-run")
                 .long("dry-run")
@@ -109,6 +109,10 @@ fn generate(registry: &Registry) -> Command {
         .after_help(
             "Example:\n  parsearch generate tiles --size 4x4 --walk 40 --count 20 --seed 1 > boards.csv",
         )
+}
+
+fn out(value_name: &'static str, help: &'static str) -> Arg {
+    Arg::new("out").long("out").value_name(value_name).value_parser(value_parser!(PathBuf)).help(help)
 }
 
 fn flag(option: &OptionSpec) -> Arg {

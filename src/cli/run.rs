@@ -27,6 +27,7 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         .get_one("out")
         .cloned()
         .unwrap_or_else(|| Path::new("results").join(path.file_stem().unwrap_or_default()));
+    plan.fill_caches(registry)?;
     let mut folder = Folder::open(&out, &config, &plan)?;
 
     let pending = folder.pending();
@@ -126,7 +127,7 @@ fn tables(summary: &Summary) -> String {
         ];
         cells.extend(
             ["speedup", "search_overhead", "comm_overhead", "load_balance"]
-                .map(|column| number(row, column, |value| format!("{value:.2}"))),
+                .map(|column| number(row, column, print::ratio)),
         );
         groups[position].1.push(cells);
     }

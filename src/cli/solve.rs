@@ -33,6 +33,7 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     for instance in &instances {
         let problem = domain.problem(instance, &settings)?;
         registry.check(&problem, &settings)?;
+        problem.fill_cache()?;
         note = note.or(problem.note);
     }
 
@@ -57,7 +58,7 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         if !reader_stays {
             break;
         }
-        let peak_is_own = position == 0 || machine::reset_peak_memory();
+        let peak_is_own = machine::reset_peak_memory() || position == 0;
         let job = Job { domain: domain.name.to_owned(), instance, settings: settings.clone() };
         let mut outcome = registry.run_job(&job, began)?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");

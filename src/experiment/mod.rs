@@ -7,6 +7,7 @@ mod folder;
 mod meta;
 mod names;
 mod plan;
+mod planner;
 pub(crate) mod rows;
 mod statistics;
 pub(crate) mod summary;

@@ -28,7 +28,8 @@ fn digest(parts: &[&str]) -> String {
 
 /// Names a combination of settings on a set, whatever its seed and limits.
 pub(crate) fn variant_id(set: &str, settings: &Settings) -> String {
-    let identity = settings.iter().filter(|(name, _)| *name != "seed" && !LIMITS.contains(name));
+    let identity =
+        settings.iter().filter(|(name, _)| !["seed", "cache_dir"].contains(name) && !LIMITS.contains(name));
     digest(&[set].into_iter().chain(identity.flat_map(|(name, value)| [name, value])).collect::<Vec<_>>())
 }
 

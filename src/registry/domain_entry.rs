@@ -18,6 +18,7 @@ pub(crate) enum Use {
     Reading,
     Always,
     With(Capability),
+    Heuristic(&'static str),
 }
 
 /// A domain as the [`Registry`] knows it.

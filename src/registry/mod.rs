@@ -5,6 +5,7 @@ mod cost_model;
 mod domain_entry;
 mod grid;
 mod outcome;
+mod pdb;
 mod problem;
 mod resolve;
 mod rotation;
@@ -74,6 +75,15 @@ impl Registry {
 
     pub(crate) fn search(&self, name: Option<&str>) -> Result<&SearchEntry> {
         find(&self.searches, "algorithm", name, |entry| entry.name)
+    }
+
+    /// The distribution that `settings` name, if `search` uses one.
+    fn distribution_of(
+        &self,
+        search: &SearchEntry,
+        settings: &crate::Settings,
+    ) -> Result<Option<&DistributionEntry>> {
+        search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()
     }
 
     pub(crate) fn distribution(&self, name: Option<&str>) -> Result<&DistributionEntry> {

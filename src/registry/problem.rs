@@ -30,6 +30,8 @@ pub struct Problem {
     pub(super) optimum_applies: bool,
     pub(super) domain: Arc<dyn Replay>,
     pub(super) prepare: Box<Prepare>,
+    /// Whether preparing it fills a cache on disk, which is best done once, before any run.
+    pub(super) fills_cache: bool,
 }
 
 impl Problem {
@@ -41,6 +43,15 @@ impl Problem {
             refusals: Vec::new(),
             unsolvable: None,
         }
+    }
+
+    /// Builds any cached tables now, so that no run pays for them or fails on them. False if this
+    /// problem has none.
+    pub(crate) fn fill_cache(&self) -> Result<bool> {
+        if self.fills_cache && self.unsolvable.is_none() {
+            (self.prepare)(false)?;
+        }
+        Ok(self.fills_cache)
     }
 
     pub(crate) fn has(&self, capability: Capability) -> bool {
@@ -174,6 +185,7 @@ impl<D: Domain> ProblemBuilder<D> {
             note: None,
             optimum: None,
             optimum_applies: true,
+            fills_cache: false,
             domain: domain.clone(),
             prepare: Box::new(move |zero| Ok(Box::new(prepare(domain.clone(), zero)?))),
         }

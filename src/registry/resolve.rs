@@ -83,13 +83,20 @@ impl Registry {
     /// their defaults. Those that it does not use are left out.
     pub(crate) fn resolve(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
         let search = self.search(given.text("algorithm"))?;
-        let distribution =
-            search.distributes().then(|| self.distribution(given.text("distribution"))).transpose()?;
+        let distribution = self.distribution_of(search, given)?;
         let needs: Vec<Capability> =
             search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
+        let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);
+        let heuristic =
+            given.text("heuristic").map_or(heuristics[0].to_owned(), |name| name.trim().to_lowercase());
+        if !heuristics.contains(&&*heuristic) {
+            return Err(Error::option("heuristic", unknown("heuristic", &heuristic, heuristics)));
+        }
+        let heuristic = if search.is_blind() { "zero" } else { &heuristic };
         let of_domain = domain.iter().flat_map(|domain| &domain.options).filter(|(_, when)| match when {
             Use::Reading => false,
             Use::Always => true,
+            Use::Heuristic(name) => *name == heuristic,
             Use::With(capability) => needs.contains(capability),
         });
         let mut common = common_options();
@@ -106,13 +113,7 @@ impl Registry {
         if let Some(distribution) = distribution {
             settings.set("distribution", distribution.name);
         }
-        let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);
-        let heuristic =
-            given.text("heuristic").map_or(heuristics[0].to_owned(), |name| name.trim().to_lowercase());
-        if !heuristics.contains(&&*heuristic) {
-            return Err(Error::option("heuristic", unknown("heuristic", &heuristic, heuristics)));
-        }
-        settings.set("heuristic", if search.is_blind() { "zero" } else { &heuristic });
+        settings.set("heuristic", heuristic);
         let threads = match given.text("threads") {
             None if !search.has_workers() => "1".to_owned(),
             None | Some("auto") => machine::cores().to_string(),
@@ -180,6 +181,12 @@ impl Registry {
         given: &Settings,
     ) -> Result<Settings> {
         let settings = self.resolve(domain, given)?;
+        if given.text("heuristic").is_some() && !self.uses(domain, given, &settings, "heuristic") {
+            return Err(Error::option(
+                "heuristic",
+                format!("{} uses no heuristic", self.search(given.text("algorithm"))?.name),
+            ));
+        }
         let Some((option, _)) = given.iter().find(|(option, _)| !self.uses(domain, given, &settings, option))
         else {
             return Ok(settings);
@@ -216,7 +223,13 @@ impl Registry {
                 .iter()
                 .filter(|&search| !simulates(self.searches.first()) && simulates(Some(search))),
         );
-        let kinds: [(&str, Vec<&str>); 4] = [
+        let kinds: [(&str, Vec<&str>); 5] = [
+            (
+                "heuristic",
+                uses()
+                    .filter_map(|(_, when)| if let Use::Heuristic(name) = when { Some(*name) } else { None })
+                    .collect(),
+            ),
             ("backend", Vec::from_iter(simulates(None).then_some("sim"))),
             (
                 "domain",
@@ -243,8 +256,7 @@ impl Registry {
     /// Refuses a search or distribution that needs something which `problem` lacks.
     pub(crate) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
         let search = self.search(settings.text("algorithm"))?;
-        let distribution =
-            search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let distribution = self.distribution_of(search, settings)?;
         let wants = [("algorithm", search.name, &search.needs)].into_iter();
         for (option, name, needs) in
             wants.chain(distribution.map(|entry| ("distribution", entry.name, &entry.needs)))

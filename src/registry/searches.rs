@@ -240,7 +240,7 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
             (Algorithm::Ida, _) => {
                 let simd = settings.text("simd");
                 let kernel = self.kernel().filter(|_| simd != Some("off") && weight == Ratio::ONE && !slow);
-                if kernel.is_none() && simd == Some("avx2") {
+                if !kernel.as_ref().is_some_and(|kernel| kernel.is_vector()) && simd == Some("avx2") {
                     let cause = "the avx2 kernel needs a processor with AVX2, up to 16 tiles, the Manhattan distance, and no weight or delay; try --simd auto";
                     return Err(Error::option("simd", cause).into());
                 }

@@ -76,21 +76,18 @@ impl Registry {
         own_process: bool,
     ) -> Result<Outcome> {
         let search = self.search(settings.text("algorithm"))?;
-        let distribution =
-            search.distributes().then(|| self.distribution(settings.text("distribution"))).transpose()?;
+        let distribution = self.distribution_of(search, settings)?;
         let (workers, (weight, _)) = (settings.get("threads")?, weight_and_bound(settings)?);
         let bound = self.cost_bound(settings)?;
         let delay = settings.duration("expansion_delay")?.unwrap_or_default();
-        let memory_limit = settings
-            .bytes("memory_limit")?
-            .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4));
         let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
+        let memory_limit = memory_limit(settings)?;
         let held = machine::resident_memory().filter(|_| own_process).unwrap_or(0);
         let simulated = settings.text("backend") == Some("sim");
         let oversubscribed = !simulated && workers > machine::cores();
 
         let (started, processor_before) = (Instant::now(), machine::processor_time());
-        let pool = Pool::new(memory_limit.map_or(u64::MAX, |limit| limit.saturating_sub(held)));
+        let pool = Pool::new(memory_limit.saturating_sub(held));
         let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
         let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
         let mut traffic = Traffic::for_workers(workers, settings.text("trace") == Some("true"));
@@ -146,6 +143,13 @@ impl Registry {
         }
         Ok(outcome)
     }
+}
+
+pub(super) fn memory_limit(settings: &Settings) -> Result<u64> {
+    Ok(settings
+        .bytes("memory_limit")?
+        .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4))
+        .unwrap_or(u64::MAX))
 }
 
 fn halted(halt: Halt) -> Outcome {

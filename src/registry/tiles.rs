@@ -1,8 +1,10 @@
 //! The sliding-tile domain by name: its options, sets and generator.
 
 use super::domain_entry::Use;
+use super::pdb::{self, Loaded};
 use super::{DomainEntry, Problem};
 use crate::distribution::Capability;
+use crate::domain::tiles::pdb::PdbSpace;
 use crate::domain::tiles::read::{self, Columns, Hints};
 use crate::domain::tiles::space::{Estimate, TileLayout, TileSpace};
 use crate::domain::tiles::{Board, Packing, Size, Tiles, generate};
@@ -20,9 +22,12 @@ pub(super) fn entry() -> DomainEntry {
         "blank-first, blank-last, snail or a board [default: the file's, else blank-first]",
     );
     let columns = &["auto", "board", "id,board", "board,cost", "id,board,cost"];
-    let mut entry = DomainEntry::new("tiles", "the sliding-tile puzzle, up to 25 cells", instances, problem)
+    let loaded = Loaded::default();
+    let build = move |instance: &Instance, settings: &Settings| problem(instance, settings, &loaded);
+    let entry = DomainEntry::new("tiles", "the sliding-tile puzzle, up to 25 cells", instances, build)
         .heuristic("manhattan", "the Manhattan distance")
         .heuristic("linear-conflict", "the Manhattan distance, and tiles that must pass each other")
+        .heuristic("pdb", "additive pattern databases")
         .option_used(OptionSpec::text("size", "WxH [default: from the rows, else a square]"), Use::Reading)
         .option_used(
             OptionSpec::choice("columns", columns, "what a line of a board list holds"),
@@ -55,6 +60,9 @@ pub(super) fn entry() -> DomainEntry {
             ],
             generated,
         );
+    let mut entry = pdb::options()
+        .into_iter()
+        .fold(entry, |entry, option| entry.option_used(option, Use::Heuristic("pdb")));
     entry.sets = vec![
         ("korf100", "Korf's hundred 15-puzzles", include_str!("../../experiments/instances/korf100.csv")),
         (
@@ -96,7 +104,7 @@ fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
     Ok(instances.collect())
 }
 
-fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
+fn problem(instance: &Instance, settings: &Settings, loaded: &Loaded) -> Result<Problem> {
     let (start, own_goal) = match instance.text().split_once(GOAL_MARK) {
         Some((start, goal)) => (start.parse::<Board>()?, Some(goal.parse::<Board>()?)),
         None => (instance.text().parse()?, None),
@@ -117,9 +125,9 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
         (None, None) => Board::blank_first(start.size()),
     };
     let mut problem = if start.size().cells() <= u64::MOST_CELLS {
-        packed::<u64>(&start, &goal, settings)
+        packed::<u64>(&start, &goal, settings, loaded)
     } else {
-        packed::<u128>(&start, &goal, settings)
+        packed::<u128>(&start, &goal, settings, loaded)
     }?;
     if own_goal.is_none() && chosen.is_none() {
         problem.note = Some(
@@ -129,7 +137,7 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     Ok(problem)
 }
 
-fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Result<Problem> {
+fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: &Loaded) -> Result<Problem> {
     let mut tiles = Tiles::<P>::unchecked(start, goal)?;
     if let Some(regions) = settings.text("regions") {
         tiles = tiles.with_regions(regions)?;
@@ -139,17 +147,14 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
     }
     let refusal = tiles.perfect_hash_refusal();
     let builder = Problem::builder(tiles).with_abstract_features().with_abstract_state().with_nblocks();
-    let estimate = if settings.text("heuristic") == Some("linear-conflict") {
-        Estimate::LinearConflict
+    let heuristic = settings.text("heuristic").unwrap_or_default();
+    let builder = if ["manhattan", "zero"].contains(&heuristic) {
+        builder.with_pairwise_heuristic()
     } else {
-        Estimate::Manhattan
-    };
-    let builder = match estimate {
-        Estimate::LinearConflict => builder.without(
+        builder.without(
             Capability::PairwiseHeuristic,
-            "linear-conflict does not agree with the pairwise heuristic that pase needs",
-        ),
-        Estimate::Zero | Estimate::Manhattan => builder.with_pairwise_heuristic(),
+            format!("{heuristic} does not agree with the pairwise heuristic that pase needs"),
+        )
     };
     let mut builder = match refusal {
         Some(reason) => builder.without(Capability::PerfectHash, reason),
@@ -158,6 +163,14 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings) -> Resul
     if !start.can_reach(goal) {
         builder = builder.known_unsolvable(unreachable(start));
     }
+    if heuristic == "pdb" {
+        let load = pdb::loader(goal, settings, loaded.clone())?;
+        let problem =
+            builder.space::<TileLayout<P>>(move |tiles, _| Ok(Box::new(PdbSpace::new(tiles, load()?))));
+        return Ok(Problem { fills_cache: true, ..problem });
+    }
+    let estimate =
+        if heuristic == "linear-conflict" { Estimate::LinearConflict } else { Estimate::Manhattan };
     Ok(builder.space::<TileLayout<P>>(move |tiles, zero| {
         Ok(Box::new(TileSpace::new(tiles, if zero { Estimate::Zero } else { estimate })))
     }))

@@ -1,7 +1,8 @@
 //! OPEN for small keys: a stack for each f and h, holding only states and links.
 
-use super::pool::{Block, LINE, Pool, prefetch};
+use super::pool::{Block, LINE, Pool};
 use crate::domain::Cost;
+use crate::machine::prefetch;
 use bytemuck::Pod;
 
 /// Keys from these on do not fit the buckets.

@@ -9,10 +9,11 @@
 //! `n..2n`, and the fullest, `n`, splits into `2n` and `2n + 1`. Memory per state is therefore
 //! the same at every size, with no moment at which the whole table doubles.
 
-use super::pool::{Block, LINE, PAGE, Pool, prefetch};
+use super::pool::{Block, LINE, PAGE, Pool};
 use super::table::Table;
 use crate::domain::space::{Batch, Kept, Layout, Link, Node};
 use crate::domain::{State, words_of};
+use crate::machine::prefetch;
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;

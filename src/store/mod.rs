@@ -15,5 +15,5 @@ pub(crate) use budget::Budget;
 pub(crate) use closed::Place;
 pub(crate) use concurrent::Concurrent;
 pub(crate) use open::{Open, Order, Overflow};
-pub(crate) use pool::{Pool, prefetch_all};
+pub(crate) use pool::Pool;
 pub(crate) use table::{OwnTable, Table};

@@ -175,30 +175,6 @@ impl<T> Drop for Block<'_, T> {
     }
 }
 
-/// Asks the processor to start loading the cache line of `address`, which need not be valid.
-#[inline(always)]
-pub(super) fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults and changes no state.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
-}
-
-/// Prefetches every cache line of `value`.
-#[inline(always)]
-pub(crate) fn prefetch_all<T: ?Sized>(value: &T) {
-    (0..size_of_val(value))
-        .step_by(LINE)
-        .for_each(|offset| prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset)));
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

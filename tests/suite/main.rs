@@ -3,6 +3,7 @@
 mod boards;
 mod cases;
 mod command_line;
+mod databases;
 mod deepening;
 mod experiment;
 mod grids;

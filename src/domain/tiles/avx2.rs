@@ -122,7 +122,7 @@ impl Avx2 {
                 macro_rules! push_move {
                     ($direction:literal, $step:expr, $axis:literal) => {
                         let legal = signs(_mm256_slli_epi64::<{ 63 - MOVES - $direction }>(word));
-                        let from = _mm256_add_epi64(blank, all(4 * $step));
+                        let from = _mm256_add_epi64(blank, all($step));
                         let tile = _mm256_and_si256(_mm256_srlv_epi64(board, from), all(15));
                         // The tile comes into the blank's line, and so moves away if its goal lies behind.
                         let (home, line) = (look_up(self.homes[$axis], tile), lines[$axis]);
@@ -154,10 +154,10 @@ impl Avx2 {
                         generated += legal.count_ones() as usize;
                     };
                 }
-                push_move!(3, self.width, 0);
-                push_move!(2, 1, 1);
-                push_move!(1, -1, 1);
-                push_move!(0, -self.width, 0);
+                push_move!(3, 4 * self.width, 0);
+                push_move!(2, 4, 1);
+                push_move!(1, -4, 1);
+                push_move!(0, -4 * self.width, 0);
             }
             stack.len = base + pushed;
             counts.expanded += popped as u64;
@@ -169,6 +169,10 @@ impl Avx2 {
 }
 
 impl<P: Packing> Kernel<TileLayout<P>> for Avx2 {
+    fn is_vector(&self) -> bool {
+        true
+    }
+
     fn sweep(
         &self,
         root: &Node<TileLayout<P>>,

@@ -23,6 +23,7 @@ mod conflict;
 pub(crate) mod generate;
 mod manhattan;
 mod packing;
+pub(crate) mod pdb;
 pub(crate) mod read;
 pub(crate) mod space;
 mod structure;

@@ -11,6 +11,11 @@ pub(crate) type TileLayout<P> = Shape<P, u8, 0>;
 
 pub(super) const ROOT: u8 = 128;
 
+#[inline(always)]
+pub(super) fn blank_of(link: u8) -> usize {
+    usize::from(if link < ROOT { link / 4 } else { link - ROOT })
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Estimate {
     Zero,
@@ -110,7 +115,7 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
         self.tiles.predecessors(state, |parent| emit(parent, 1));
     }
 
-    fn kernel(&self) -> Option<Box<dyn Kernel<TileLayout<P>>>> {
+    fn kernel(&self) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
         #[cfg(target_arch = "x86_64")]
         if self.estimate == Estimate::Manhattan {
             return Some(Box::new(super::avx2::Avx2::new(&self.tiles)?));

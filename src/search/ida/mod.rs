@@ -23,8 +23,17 @@ const DEEPEST_SPLIT: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) struct Options<'a, L: Layout> {
     pub kernel: Option<&'a dyn Kernel<L>>,
-    /// Whether there is an expansion limit, which must then be met exactly.
+    /// Whether there is an expansion limit, which a walk then meets exactly.
     pub exact_limit: bool,
+}
+
+/// Obeys the limits without using up expansions.
+struct Uncounted<'a>(&'a dyn Pace);
+
+impl Pace for Uncounted<'_> {
+    fn spend(&self, _: u64) -> Result<(), Halt> {
+        self.0.spend(0)
+    }
 }
 
 /// The top of an iteration, level by level. A node's `origin` is its parent's place in the level above.
@@ -102,9 +111,10 @@ impl<L: Layout> Iteration<'_, L> {
             }
             // A kernel keeps no path, so its find is walked again, outside the counts.
             let counted = walker.counts;
+            let pace = if self.options.kernel.is_some() { &Uncounted(self.pace) } else { self.pace };
             self.top.ancestors(root, &mut ancestors);
             walker.place(&ancestors);
-            let walked = walker.walk(*root, self.bound, self.pace, &self.stop);
+            let walked = walker.walk(*root, self.bound, pace, &self.stop);
             if self.options.kernel.is_some() {
                 walker.counts = counted;
             }
@@ -152,7 +162,7 @@ pub(crate) fn search<'a, L: Layout>(
     let root = task.space.root();
     let (mut bound, mut last_expanded, mut ending) =
         (task.order.f(root.g, root.h)?.unwrap_or(Cost::MAX), 0, None);
-    let mut charged = 0;
+    let (mut charged, mut top_charged) = (0, 0);
     while bound < Cost::MAX && ending.is_none() {
         let before = [total(|counts| counts.expanded), total(|counts| counts.generated)];
         let (top, next_subtree, stop) = (Top(vec![vec![root]]), AtomicUsize::new(0), AtomicBool::new(false));
@@ -170,6 +180,9 @@ pub(crate) fn search<'a, L: Layout>(
             }
             (Ok(()), None) => iteration.work(&mut walkers[0].lock()),
         }
+        task.pool
+            .budget
+            .track(&mut top_charged, iteration.top.0.iter().map(|level| size_of_val(&level[..])).sum());
         ending = split.err().map(Err).or(iteration.ending.into_inner());
 
         last_expanded = total(|counts| counts.expanded) - before[0];

@@ -69,6 +69,9 @@ pub(crate) fn one_board(text: &str, size: Option<Size>) -> Result<Board> {
 /// A board from its rows. A single row is a whole board, whose size is the hint or else a square.
 fn board_of_rows(rows: &[&[u64]], hint: Option<Size>) -> Result<Board> {
     let tiles = rows.concat();
+    if tiles.len() == 24 && tiles.iter().all(|tile| (1..=3).contains(tile)) {
+        return Err(Error::input("this is no tile board; for the Rotation Game give --domain rotation"));
+    }
     let size = match (rows, hint) {
         ([_], Some(size)) => size,
         ([_], None) => square(tiles.len())?,

@@ -1,0 +1,374 @@
+//! Sweeps a config into a plan, and finds every fault before anything runs.
+
+use super::config::{Config, Input, InstanceSet, Options, Search, Value, only};
+use super::plan::{Plan, Run, Set, Variant, seed};
+use super::{names, rows};
+use crate::error::{Error, Result, unknown};
+use crate::input::Source;
+use crate::machine;
+use crate::options::Settings;
+use crate::registry::{DomainEntry, LIMITS, Registry};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const MOST_RUNS: usize = 1_000_000;
+const MOST_VARIANTS: usize = 20_000;
+
+/// One value for each option that the config gives a run.
+#[derive(Clone, Default)]
+struct Choice<'a>(BTreeMap<&'a str, &'a Value>);
+
+impl Choice<'_> {
+    fn settings(&self) -> Settings {
+        self.0.iter().fold(Settings::new(), |settings, (name, value)| settings.with(name, &value.text))
+    }
+
+    /// Gives an error about an option the place where that was set.
+    fn locate(&self, error: Error, otherwise: &str) -> Error {
+        let place = error
+            .blamed_option()
+            .and_then(|option| self.0.get(option))
+            .map_or(otherwise, |value| &value.place);
+        error.at(place)
+    }
+}
+
+struct Planner<'a> {
+    registry: &'a Registry,
+    config: &'a Config,
+    plan: Plan,
+    /// The variant of each id.
+    known: HashMap<String, usize>,
+    /// For each variant, the table that asked for it; none for one that is only a baseline.
+    tables: Vec<Option<&'a Search>>,
+    /// The keys that some run has used, each with the table that holds it.
+    used: HashSet<(*const Options, &'a str)>,
+}
+
+impl Plan {
+    pub fn new(registry: &Registry, config: &Config) -> Result<Self> {
+        let plan = Self { sets: Vec::new(), variants: Vec::new(), runs: Vec::new() };
+        let mut planner = Planner {
+            registry,
+            config,
+            plan,
+            known: HashMap::new(),
+            tables: Vec::new(),
+            used: HashSet::new(),
+        };
+        let domains: Vec<&DomainEntry> =
+            config.sets.iter().map(|set| planner.read_set(set)).collect::<Result<_>>()?;
+        planner.check_set_names()?;
+        for (set, domain) in domains.into_iter().enumerate() {
+            planner.sweep(set, domain)?;
+        }
+        planner.check_all_used()?;
+        let named: Vec<bool> =
+            planner.tables.iter().map(|table| table.is_some_and(|table| table.name.is_some())).collect();
+        names::tell_apart(&mut planner.plan.variants, &named);
+        planner.list_runs()?;
+        Ok(planner.plan)
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn read_set(&mut self, set: &'a InstanceSet) -> Result<&'a DomainEntry> {
+        let registry = self.registry;
+        let options: BTreeMap<&str, &Vec<Value>> =
+            self.config.defaults.iter().chain(&set.options).map(|(name, values)| (&**name, values)).collect();
+        let choice = Choice(options.iter().map(|(&name, values)| (name, &values[0])).collect());
+        let given = choice.settings();
+        let named_domain =
+            || registry.domain(given.text("domain")).map_err(|error| choice.locate(error, &set.place));
+        let (domain, sources, name) = match &set.input {
+            Input::Named(input) => {
+                let opened = registry.open_input(&input.text, &self.config.folder, &given);
+                let (domain, source) = opened.map_err(|error| choice.locate(error.within(), &input.place))?;
+                let stem = std::path::Path::new(&input.text)
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned();
+                (domain, vec![source], stem)
+            }
+            Input::Boards(boards) => (
+                named_domain()?,
+                boards.iter().map(|board| Source::inline(&board.place, &board.text)).collect(),
+                "boards".to_owned(),
+            ),
+            Input::Generated(generate) => {
+                let values = generate.iter().map(|(name, values)| Ok((&**name, only(name, values)?)));
+                let mut own = Choice(values.collect::<Result<_>>()?);
+                let domain = match own.0.remove("domain") {
+                    Some(name) => registry.domain(Some(&name.text)).map_err(|error| error.at(&name.place))?,
+                    None => named_domain()?,
+                };
+                // What the set says of its instances, such as their size, holds for generated ones too.
+                let is_of_domain = |name: &str| domain.options.iter().any(|(option, _)| option.name == name);
+                for option in domain.generator_options()?.iter().filter(|option| is_of_domain(option.name)) {
+                    if let Some([value]) = options.get(option.name).map(|values| &values[..]) {
+                        own.0.entry(option.name).or_insert(value);
+                    }
+                }
+                let text = domain.generate(&own.settings()).map_err(|error| own.locate(error, &set.place))?;
+                (domain, vec![Source::inline(&set.place, &text)], format!("generated-{}", domain.name))
+            }
+        };
+        for (name, values) in options.iter().filter(|(name, _)| Registry::reads(domain, name)) {
+            only(name, values)?;
+        }
+        let instances =
+            domain.instances(&sources, &given).map_err(|error| choice.locate(error, &set.place))?;
+        for options in [&self.config.defaults, &set.options] {
+            self.used.extend(
+                options
+                    .keys()
+                    .filter(|name| Registry::reads(domain, name))
+                    .map(|name| (std::ptr::from_ref(options), &**name)),
+            );
+        }
+        let name = set.name.as_ref().map_or(name, |name| name.text.clone());
+        if self.plan.sets.iter().any(|other| other.name == name) {
+            return Err(Error::input(format!(
+                "another instance set is also called {name:?}; give each a name of its own"
+            ))
+            .at(&set.place));
+        }
+        self.plan.sets.push(Set { name, domain: domain.name, instances });
+        Ok(domain)
+    }
+
+    fn check_set_names(&self) -> Result<()> {
+        let names = || self.plan.sets.iter().map(|set| &*set.name);
+        match self
+            .config
+            .searches
+            .iter()
+            .flat_map(|search| &search.on)
+            .find(|on| names().all(|name| name != on.text))
+        {
+            Some(on) => Err(Error::input(unknown("instance set", &on.text, names())).at(&on.place)),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds the variants of every search on one set, each after its baseline.
+    fn sweep(&mut self, set: usize, domain: &DomainEntry) -> Result<()> {
+        let config = self.config;
+        let name = self.plan.sets[set].name.clone();
+        let searches = config
+            .searches
+            .iter()
+            .filter(|search| search.on.is_empty() || search.on.iter().any(|on| on.text == name));
+        if searches.clone().next().is_none() {
+            return Err(
+                Error::input(format!("no search runs on the set {name:?}")).at(&config.sets[set].place)
+            );
+        }
+        for search in searches {
+            if let Some((name, values)) =
+                search.options.iter().chain(&config.baseline).find(|(name, _)| Registry::reads(domain, name))
+            {
+                return Err(
+                    Error::input(format!("{name} belongs in an [[instances]] table")).at(&values[0].place)
+                );
+            }
+            let layers = [&config.defaults, &config.sets[set].options, &search.options];
+            let mut options: BTreeMap<&str, &[Value]> = layers
+                .iter()
+                .flat_map(|options| options.iter())
+                .map(|(name, values)| (&**name, &values[..]))
+                .collect();
+            let automatic = options.get("threads").map(|values| thread_counts(values));
+            options.extend(automatic.as_deref().map(|values| ("threads", values)));
+            for choice in product(&options)? {
+                let baseline = self.add(
+                    set,
+                    domain,
+                    &self.baseline_of(&choice, &layers[..2])?,
+                    &[layers[0], layers[1], &config.baseline],
+                    None,
+                )?;
+                let variant = self.add(set, domain, &choice, &layers, Some(search))?;
+                let id = self.plan.variants[baseline].id.clone();
+                self.plan.variants[variant].baseline.clone_from(&id);
+                self.plan.variants[baseline].baseline = id;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sequential A* on the same problem. It inherits no tuning, which could only slow it.
+    fn baseline_of<'c>(&self, choice: &Choice<'c>, shared: &[&'c Options]) -> Result<Choice<'c>>
+    where
+        'a: 'c,
+    {
+        let of_searches = |name: &str| {
+            self.registry.searches.iter().flat_map(|search| &search.options).any(|option| option.name == name)
+        };
+        let mut baseline = choice.clone();
+        baseline.0.retain(|name, _| {
+            !["algorithm", "threads", "distribution", "trace"].contains(name) && !of_searches(name)
+        });
+        let limits =
+            shared.iter().flat_map(|options| options.iter()).filter(|(name, _)| LIMITS.contains(&&***name));
+        if let Some(values) = self.config.baseline.get("backend") {
+            return Err(Error::input(
+                "a baseline has the backend of its search, so that measured and modelled times never meet",
+            )
+            .at(&values[0].place));
+        }
+        for (name, values) in limits.chain(&self.config.baseline) {
+            baseline.0.insert(name, only(name, values)?);
+        }
+        Ok(baseline)
+    }
+
+    fn add(
+        &mut self,
+        set: usize,
+        domain: &DomainEntry,
+        choice: &Choice<'_>,
+        layers: &[&'a Options],
+        table: Option<&'a Search>,
+    ) -> Result<usize> {
+        let locate = |error| choice.locate(error, &self.config.sets[set].place);
+        let mut given = choice.settings();
+        for option in ["cost_model", "cache_dir"] {
+            if let Some(path) = given.text(option).map(|path| self.config.folder.join(path)) {
+                given.set(option, path.display());
+            }
+        }
+        let settings = self.registry.resolve(Some(domain), &given).map_err(locate)?;
+        for &options in layers {
+            let used =
+                options.keys().filter(|name| self.registry.uses(Some(domain), &given, &settings, name));
+            self.used.extend(used.map(|name| (std::ptr::from_ref(options), &**name)));
+        }
+        let Set { name: set_name, instances, .. } = &self.plan.sets[set];
+        let id = rows::variant_id(set_name, &settings);
+        let index = *self.known.entry(id.clone()).or_insert(self.plan.variants.len());
+        if index == self.plan.variants.len() {
+            if index >= MOST_VARIANTS || (index + 1) * instances.len() > MOST_RUNS {
+                return Err(too_many().at(self.config.source.name()));
+            }
+            for instance in instances {
+                domain
+                    .problem(instance, &settings)
+                    .and_then(|problem| self.registry.check(&problem, &settings))
+                    .map_err(locate)?;
+            }
+            let search = settings.text("algorithm").unwrap_or_default().to_owned();
+            let (set, domain) = (set_name.clone(), domain.name.to_owned());
+            self.plan.variants.push(Variant {
+                id,
+                set,
+                domain,
+                search,
+                settings: settings.clone(),
+                baseline: String::new(),
+            });
+            self.tables.push(None);
+        }
+        let (variant, Some(table)) = (&mut self.plan.variants[index], table) else { return Ok(index) };
+        let name = table.name.as_ref().map(|name| &name.text);
+        match self.tables[index].replace(table) {
+            Some(first)
+                if variant.settings != settings || first.name.as_ref().map(|name| &name.text) != name =>
+            {
+                let cause = format!(
+                    "this search and the one at {} differ only in name, seed or limits, and so would be the same runs",
+                    first.place
+                );
+                return Err(Error::input(cause).at(&table.place));
+            }
+            _ => variant.settings = settings,
+        }
+        name.inspect(|name| variant.search.clone_from(name));
+        Ok(index)
+    }
+
+    fn check_all_used(&self) -> Result<()> {
+        let config = self.config;
+        let tables = [&config.defaults, &config.baseline]
+            .into_iter()
+            .chain(config.sets.iter().map(|set| &set.options));
+        for options in tables.chain(config.searches.iter().map(|search| &search.options)) {
+            if let Some((name, values)) =
+                options.iter().find(|(name, _)| !self.used.contains(&(std::ptr::from_ref(options), name)))
+            {
+                return Err(Error::input(format!("no run uses {name}{}", self.registry.users_of(name)))
+                    .at(&values[0].place));
+            }
+        }
+        Ok(())
+    }
+
+    /// Repeat by repeat and instance by instance, so that runs to be compared lie close in time.
+    fn list_runs(&mut self) -> Result<()> {
+        let Plan { sets, variants, runs } = &mut self.plan;
+        let of_set = |set: &Set| {
+            (0..variants.len()).filter(|&variant| variants[variant].set == set.name).collect::<Vec<_>>()
+        };
+        let members: Vec<Vec<usize>> = sets.iter().map(of_set).collect();
+        let per_repeat: usize =
+            sets.iter().zip(&members).map(|(set, members)| set.instances.len() * members.len()).sum();
+        if per_repeat.saturating_mul(self.config.repeats as usize) > MOST_RUNS {
+            return Err(too_many().at(self.config.source.name()));
+        }
+        for repeat in 0..self.config.repeats {
+            for (set, members) in members.iter().enumerate() {
+                for (position, instance) in sets[set].instances.iter().enumerate() {
+                    runs.extend(members.iter().map(|&variant| {
+                        let id = rows::run_id(
+                            instance,
+                            &variants[variant].id,
+                            seed(&variants[variant].settings, repeat),
+                        );
+                        Run { id, set, instance: position, variant, repeat }
+                    }));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn too_many() -> Error {
+    Error::input(format!(
+        "it asks for more than the limit of {MOST_RUNS} runs or {MOST_VARIANTS} combinations of settings"
+    ))
+}
+
+/// `auto` is 1, 2, 4, ... up to the available cores, and the cores themselves.
+fn thread_counts(values: &[Value]) -> Vec<Value> {
+    let cores = machine::cores();
+    let automatic = (0..=cores.ilog2()).map(|power| 1 << power).chain([cores]);
+    let expand = |value: &Value| match &*value.text {
+        "auto" => automatic
+            .clone()
+            .map(|count| Value { text: count.to_string(), place: value.place.clone() })
+            .collect(),
+        _ => vec![value.clone()],
+    };
+    values.iter().flat_map(expand).collect()
+}
+
+/// Every combination of the options' values.
+fn product<'a>(options: &BTreeMap<&'a str, &'a [Value]>) -> Result<Vec<Choice<'a>>> {
+    let mut choices = vec![Choice::default()];
+    for (&name, &values) in options {
+        if name == "seed" || LIMITS.contains(&name) {
+            let advice = if name == "seed" { "; repeat r uses seed + r, so set repeats" } else { "" };
+            only(name, values).map_err(|error| error.followed_by(advice))?;
+        }
+        if choices.len() * values.len() > MOST_VARIANTS {
+            return Err(too_many().at(&values[0].place));
+        }
+        let with = |choice: &Choice<'a>, value| {
+            Choice(choice.0.clone().into_iter().chain([(name, value)]).collect())
+        };
+        choices =
+            choices.iter().flat_map(|choice| values.iter().map(move |value| with(choice, value))).collect();
+    }
+    Ok(choices)
+}
