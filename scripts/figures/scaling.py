@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from . import style
 from .results import Group, Results
@@ -26,6 +26,7 @@ def by_workers(results: Results, group: Group, column: str, label: str) -> Figur
         axes.set_xscale("log")
     if max(ideal[-1], rows[column].max()) > 16:
         axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter("")
     elif column == "speedup":
