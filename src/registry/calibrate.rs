@@ -127,7 +127,8 @@ impl Calibration<'_> {
             .with("algorithm", "hda")
             .with("distribution", "hash")
             .with("threads", 2)
-            .with("batch_size", 1);
+            .with("batch_size", 1)
+            .with("time_limit", "1s");
         let outcome = self.registry.solve(&Problem::builder(Path).heuristic(Path), &settings)?;
         outcome.figure("latency_p50_s").ok_or_else(|| Error::failure("the latency could not be measured"))
     }

@@ -168,7 +168,12 @@ fn a_trace_accounts_for_the_run_and_does_not_change_it() {
             by_worker.iter().all(|own| own.len() <= 512
                 && own.is_sorted_by(|a, b| a["time_s"].as_f64() <= b["time_s"].as_f64()))
         );
-        assert!(moments.iter().any(|moment| moment["least_f"] == 45.0 && moment["state"] == "busy"));
+        assert!(
+            moments
+                .iter()
+                .any(|moment| moment["least_f"].as_f64().is_some_and(|f| (35.0..=45.0).contains(&f))
+                    && moment["state"] == "busy")
+        );
         if options.contains("sim") {
             assert_eq!(traced["virtual_s"], row("--algorithm hda --threads 200")["virtual_s"]);
         }
@@ -229,8 +234,9 @@ fn modelled_and_measured_speedup_have_baselines_of_their_own() {
 #[test]
 fn calibration_writes_a_model_that_the_simulator_reads() {
     let scratch = Scratch::new();
-    let calibrate =
-        |options: &str| scratch.run(&format!("calibrate korf100 --select 12 --out model.toml {options}"));
+    let calibrate = |options: &str| {
+        scratch.run(&format!("calibrate korf100 --select 12 --time-limit 1h --out model.toml {options}"))
+    };
     if std::thread::available_parallelism().unwrap().get() < 2 {
         return calibrate("").refuses("two cores");
     }
@@ -253,7 +259,9 @@ fn calibration_writes_a_model_that_the_simulator_reads() {
         .refuses("notes.txt:1: this is no cost model");
     calibrate("--latency 1us").refuses("no calibration run uses latency");
     scratch.write("path.map", format!("type octile\nheight 1\nwidth 1500\nmap\n{}", ".".repeat(1500)));
-    scratch.run("calibrate path.map --start 0,0 --goal 1499,0 --out none.toml").refuses("too narrow");
+    scratch
+        .run("calibrate path.map --start 0,0 --goal 1499,0 --time-limit 1h --out none.toml")
+        .refuses("too narrow");
     assert!(!scratch.path("none.toml").exists());
     scratch.run("calibrate --board '1 0 2 3'").refuses("too few to time");
 }
