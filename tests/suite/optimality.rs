@@ -118,6 +118,19 @@ fn random_graphs_get_dijkstras_cost() {
 }
 
 #[test]
+fn paths_are_rebuilt_from_costs_alone_even_through_free_cycles() {
+    for seed in 0..40 {
+        let graph = Graph::random(seed, seed % 2 == 0);
+        let (problem, optimum) = (graph.parentless_problem(), graph.optimum());
+        for search in graph.searches() {
+            let outcome = solve(&problem, &search);
+            let status = if optimum.is_some() { Status::Solved } else { Status::Unsolvable };
+            assert_eq!((outcome.status, outcome.cost), (status, optimum), "graph {seed}, {search}");
+        }
+    }
+}
+
+#[test]
 fn weighted_searches_keep_their_bound_and_use_it() {
     let mut above_optimum = 0;
     for seed in 0..60 {

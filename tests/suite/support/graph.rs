@@ -1,7 +1,9 @@
 //! Explicit directed graphs, with `pathfinding`'s Dijkstra as their oracle.
 
 use parsearch::distribution::Capability;
-use parsearch::domain::{Cost, DEAD_END, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic};
+use parsearch::domain::{
+    Cost, DEAD_END, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic, Predecessors,
+};
 use parsearch::{Problem, Random};
 use std::sync::{Arc, Mutex};
 
@@ -81,6 +83,13 @@ impl Graph {
         builder.heuristic(Estimates(Arc::new(self.clone())))
     }
 
+    /// With nodes that keep no parent.
+    pub fn parentless_problem(&self) -> Problem {
+        let estimates = Estimates(Arc::new(self.clone()));
+        let builder = Problem::builder(self.clone()).with_features().with_nblocks().with_pairwise_heuristic();
+        builder.parentless(move || Ok(estimates.clone()))
+    }
+
     /// The searches that can take this graph.
     pub fn searches(&self) -> impl Iterator<Item = String> {
         super::every_search().into_iter().filter(|search| self.consistent || !search.contains("pase"))
@@ -108,6 +117,13 @@ impl Domain for Graph {
 
     fn move_name(&self, _: u64, to: u64) -> String {
         to.to_string()
+    }
+}
+
+/// Every vertex: a domain may name more than the true predecessors.
+impl Predecessors for Graph {
+    fn predecessors(&self, _: u64, emit: impl FnMut(u64)) {
+        (0..self.edges.len() as u64).for_each(emit);
     }
 }
 
