@@ -183,10 +183,20 @@ pub(crate) trait Space<L: Layout>: Send + Sync {
     /// Calls `emit` with each state that may be the parent of `state`, and the cost of the move.
     fn parents(&self, state: L::State, kept: Kept<L>, emit: &mut dyn FnMut(L::State, Cost));
 
-    /// A kernel that expands several nodes at a time for unweighted IDA*, if there is one for this space and this processor.
-    fn kernel(&self) -> Option<Box<dyn Kernel<L> + '_>> {
+    /// A kernel that expands several nodes at a time for unweighted IDA*, if this space and this
+    /// processor have one of the kind.
+    fn kernel(&self, _simd: Simd) -> Option<Box<dyn Kernel<L> + '_>> {
         None
     }
+}
+
+/// The kind of kernel that is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Simd {
+    /// The fastest, whether or not it uses vectors.
+    Auto,
+    Avx2,
+    Avx512,
 }
 
 /// What bounded depth-first searches have counted.
@@ -205,9 +215,6 @@ impl Default for Swept {
 }
 
 pub(crate) trait Kernel<L: Layout>: Sync {
-    /// Whether it uses AVX2.
-    fn is_vector(&self) -> bool;
-
     /// Whether a goal lies below `root` with no f above `bound` on the way. Now and then it tells
     /// `go_on` how many nodes it has expanded since, and gives up if the answer is false.
     fn sweep(

@@ -1,7 +1,7 @@
 //! The searches by name, with their options and needs.
 
 use crate::distribution::{Capability, Context, DistributionEntry};
-use crate::domain::space::{Layout, Space};
+use crate::domain::space::{Layout, Simd, Space};
 use crate::domain::view::Views;
 use crate::error::{Error, Result};
 use crate::options::units::Ratio;
@@ -93,7 +93,7 @@ pub(super) fn entries() -> Vec<SearchEntry> {
         [OptionSpec::integer("queues_per_thread", 1..=64, "multiqueue: open lists per worker").default("2")];
     let simd = OptionSpec::choice(
         "simd",
-        &["auto", "off", "avx2"],
+        &["auto", "off", "avx2", "avx512"],
         "ida: the vector kernel, for tiles with the Manhattan distance",
     );
     let exhaust = OptionSpec::new("exhaust", Kind::Switch, "bfs: go on past the goal, and count every state");
@@ -238,10 +238,16 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
                 )?
             }
             (Algorithm::Ida, _) => {
-                let simd = settings.text("simd");
-                let kernel = self.kernel().filter(|_| simd != Some("off") && weight == Ratio::ONE && !slow);
-                if !kernel.as_ref().is_some_and(|kernel| kernel.is_vector()) && simd == Some("avx2") {
-                    let cause = "the avx2 kernel needs a processor with AVX2, up to 16 tiles, the Manhattan distance, and no weight or delay; try --simd auto";
+                let name = settings.text("simd").unwrap_or_default();
+                let kinds = [("auto", Simd::Auto), ("avx2", Simd::Avx2), ("avx512", Simd::Avx512)];
+                let simd = kinds.into_iter().find_map(|(own, simd)| (own == name).then_some(simd));
+                let kernel =
+                    simd.filter(|_| weight == Ratio::ONE && !slow).and_then(|simd| self.kernel(simd));
+                if kernel.is_none() && simd.is_some_and(|simd| simd != Simd::Auto) {
+                    let cause = format!(
+                        "the {name} kernel needs a processor with those instructions, up to 16 tiles, \
+                         the Manhattan distance, and no weight or delay; try --simd auto"
+                    );
                     return Err(Error::option("simd", cause).into());
                 }
                 let options = ida::Options {

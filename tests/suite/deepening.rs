@@ -8,7 +8,11 @@ use parsearch::{Random, Status};
 use serde_json::Value;
 
 fn kernels_and_threads() -> impl Iterator<Item = String> {
-    ["off", "auto"]
+    let mut kernels = vec!["off", "auto"];
+    // Where there is AVX-512, `auto` leaves the narrower kernel untested.
+    #[cfg(target_arch = "x86_64")]
+    kernels.extend(is_x86_feature_detected!("avx512bw").then_some("avx2"));
+    kernels
         .into_iter()
         .flat_map(|simd| THREADS.map(|threads| format!("--algorithm ida --simd {simd} --threads {threads}")))
 }

@@ -16,8 +16,6 @@
 //! # Ok::<(), parsearch::Error>(())
 //! ```
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod board;
 mod conflict;
 pub(crate) mod generate;
@@ -27,6 +25,8 @@ pub(crate) mod pdb;
 pub(crate) mod read;
 pub(crate) mod space;
 mod structure;
+#[cfg(target_arch = "x86_64")]
+mod vector;
 
 pub use board::{Board, Size};
 pub use conflict::LinearConflict;

@@ -1,7 +1,7 @@
 //! The tuned expansion of tile boards: table-driven, without a branch, and never back to the parent.
 
 use super::{LinearConflict, Packing, SLOTS, Tiles};
-use crate::domain::space::{Batch, Expander, Kernel, MOST_PARENTS, Node, Profile, Shape, Space, Swept};
+use crate::domain::space::{Batch, Expander, Kernel, MOST_PARENTS, Node, Profile, Shape, Simd, Space, Swept};
 use crate::domain::{Cost, Domain, Predecessors};
 use std::sync::Arc;
 
@@ -73,6 +73,22 @@ impl<P: Packing> TileSpace<P> {
         Self { tiles, estimate, conflicts, moves, onward }
     }
 
+    /// Calls `emit` with the link of each move onward from `link`, and whether that move exists.
+    #[inline(always)]
+    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) {
+        let Onward { links, count } = self.onward[usize::from(link)];
+        (0..3).for_each(|index| emit(links[usize::from(index)], index < count));
+        if count == 4 {
+            emit(links[3], true);
+        }
+    }
+
+    /// What h gains when `tile` makes the move of `link`.
+    #[inline(always)]
+    pub(super) fn change(&self, link: u8, tile: u8) -> i8 {
+        self.moves[usize::from(link % ROOT)].changes[usize::from(tile) % SLOTS]
+    }
+
     #[inline(always)]
     fn child(&self, parent: &Node<TileLayout<P>>, origin: u32, link: u8) -> Node<TileLayout<P>> {
         let step = &self.moves[usize::from(link % ROOT)];
@@ -115,11 +131,12 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
         self.tiles.predecessors(state, |parent| emit(parent, 1));
     }
 
-    fn kernel(&self) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
+    fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
         #[cfg(target_arch = "x86_64")]
         if self.estimate == Estimate::Manhattan {
-            return Some(Box::new(super::avx2::Avx2::new(&self.tiles)?));
+            return Some(Box::new(super::vector::Vector::new(&self.tiles, simd)?));
         }
+        let _ = simd;
         None
     }
 }

@@ -3,7 +3,7 @@
 //! Only the pattern's own moves count, and the blank roams its region for free. All entries of a
 //! cohort have the same moves, each into one other cohort, so the work stays in the cache.
 
-use super::index::{Index, MOST_TILES};
+use super::index::{Index, MOST_TILES, Step};
 use crate::error::{Error, Result};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -81,7 +81,8 @@ impl<'a> Distances<'a> {
                 for to in index.size.neighbours(from).into_iter().flatten().filter(is_open) {
                     let next_mask = mask ^ 1 << from ^ 1 << to;
                     let next = index.subsets[index.position(next_mask)].cohort(from);
-                    let (reordering, entries) = (index.reordering(mask, from, to), self.cohort(next));
+                    let (reordering, entries) =
+                        (index.reordering(mask, &Step::new(from, to)), self.cohort(next));
                     for &order in &scratch[..count] {
                         let entry = &entries[usize::from(reordering[usize::from(order)])];
                         entry.store(entry.load(Relaxed).min(depth + 1), Relaxed);

@@ -3,13 +3,14 @@
 use crate::error::{Error, Result};
 use memmap2::Mmap;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// It is in the header and so in the file's name: builds with other versions leave each other's alone.
 const VERSION: u32 = 1;
 const HEADER_BYTES: usize = 256;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// The folder that the environment names, or else the user's cache folder.
 pub(crate) fn default_folder() -> Option<PathBuf> {
@@ -57,6 +58,9 @@ impl CachedFile {
         // SAFETY: this program replaces a table only by renaming, which leaves a mapped file as it
         // is. Another program that writes into the cache meanwhile is beyond any check.
         let map = unsafe { Mmap::map(&file) }.ok()?;
+        // Look-ups are scattered, and with small pages each also misses the TLB.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
         let (contents, checksum) = map.split_last_chunk::<8>()?;
         let fits =
             contents.len() == HEADER_BYTES + self.length && contents.starts_with(self.header.as_bytes());
@@ -97,18 +101,19 @@ impl CachedFile {
         }
 
         let write = || {
-            let (mut file, mut checksum) =
-                (BufWriter::new(File::create(&temporary).map_err(fail)?), Xxh3::new());
+            let (mut file, mut checksum) = (File::create(&temporary).map_err(fail)?, Xxh3::new());
+            let mut unwritten = Vec::new();
             let mut sink = |bytes: &[u8]| {
                 checksum.update(bytes);
-                file.write_all(bytes).map_err(fail)
+                unwritten.extend_from_slice(bytes);
+                // The system caches what is written in whole huge pages as huge pages.
+                let whole = unwritten.len() / HUGE_PAGE * HUGE_PAGE;
+                file.write_all(unwritten.drain(..whole).as_slice()).map_err(fail)
             };
             sink(self.header.as_bytes())?;
             build(&mut sink)?;
-            file.write_all(&checksum.digest().to_le_bytes())
-                .and_then(|()| file.flush())
-                .and_then(|()| std::fs::rename(&temporary, &self.path))
-                .map_err(fail)
+            unwritten.extend(checksum.digest().to_le_bytes());
+            file.write_all(&unwritten).and_then(|()| std::fs::rename(&temporary, &self.path)).map_err(fail)
         };
         write().inspect_err(|_| drop(std::fs::remove_file(&temporary)))?;
         self.read().ok_or_else(|| {

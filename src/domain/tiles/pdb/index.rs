@@ -12,8 +12,8 @@ const LOWER_BITS: usize = 12;
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 /// A set of cells: the number of its first cohort, and the region of each other cell in four bits.
-#[derive(Clone, Copy)]
-#[repr(align(16))]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
 pub(super) struct Subset {
     regions: [u8; 13],
     first_cohort: [u8; 3],
@@ -28,7 +28,7 @@ impl Subset {
 
     #[inline(always)]
     pub fn region(&self, cell: usize) -> usize {
-        usize::from(self.regions[cell / 2] >> (4 * (cell % 2)) & 15)
+        usize::from(bytemuck::bytes_of(self)[cell / 2 % 16] >> (4 * (cell % 2)) & 15)
     }
 
     #[inline(always)]
@@ -49,7 +49,7 @@ pub(super) struct Index {
     pub subsets: Vec<Subset>,
     /// A mask's position is the start of its upper bits' run, plus the rank of its lower bits.
     runs: Vec<u32>,
-    ranks: Vec<u16>,
+    ranks: [u16; 1 << LOWER_BITS],
     /// Every order, by its rank: for each tile, which of the set's cells it is in.
     pub places: Vec<[u8; MOST_TILES]>,
     /// For each place that a tile leaves, each that it then has, and each order: the new order.
@@ -82,11 +82,23 @@ static BITS: [u8; 1 << 13] = {
     table
 };
 
-/// How many cells of `mask` lie before `cell`.
+/// A tile's move between two cells, as masks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    pub both: u32,
+    /// The cells before the one that it leaves, and the others before the one that it enters.
+    before: [u32; 2],
+}
+
+impl Step {
+    pub fn new(from: usize, to: usize) -> Self {
+        Self { both: 1 << from | 1 << to, before: [(1 << from) - 1, ((1 << to) - 1) & !(1 << from)] }
+    }
+}
+
 #[inline(always)]
-fn place_of(mask: u32, cell: usize) -> usize {
-    let before = mask as usize & ((1 << cell) - 1);
-    usize::from(BITS[before % BITS.len()] + BITS[before / BITS.len() % BITS.len()])
+fn count(mask: u32) -> usize {
+    usize::from(BITS[mask as usize % BITS.len()] + BITS[mask as usize / BITS.len() % BITS.len()])
 }
 
 impl Index {
@@ -100,7 +112,7 @@ impl Index {
         };
         let masks: Vec<u32> = std::iter::successors(Some((1 << tiles) - 1), next).collect();
         let (mut runs, mut ranks) =
-            (vec![u32::MAX; 1 << size.cells().saturating_sub(LOWER_BITS)], vec![0; 1 << LOWER_BITS]);
+            (vec![u32::MAX; 1 << size.cells().saturating_sub(LOWER_BITS)], [0; 1 << LOWER_BITS]);
         for (position, &mask) in (0..).zip(&masks) {
             let run = &mut runs[mask as usize >> LOWER_BITS];
             *run = position.min(*run);
@@ -146,17 +158,21 @@ impl Index {
         self.places.iter().map(move |places| self.locate(u64::from_le_bytes(places.map(moved)) & used).1)
     }
 
-    /// What each order becomes when a tile of the set `mask` moves between two cells.
+    /// Where in `reorderings` a step from the set `mask` has its orders.
     #[inline(always)]
-    pub fn reordering(&self, mask: u32, from: usize, to: usize) -> &[u16] {
-        &self.reorderings
-            [(place_of(mask, from) * self.tiles + place_of(mask ^ 1 << from, to)) * self.orders..]
+    fn first_reordered(&self, mask: u32, step: &Step) -> usize {
+        (count(mask & step.before[0]) * self.tiles + count(mask & step.before[1])) * self.orders
     }
 
-    /// The set and the order after such a move.
+    /// What each order becomes when a tile of the set `mask` takes a step.
+    pub fn reordering(&self, mask: u32, step: &Step) -> &[u16] {
+        &self.reorderings[self.first_reordered(mask, step)..]
+    }
+
+    /// The set and the order after such a step.
     #[inline(always)]
-    pub fn moved(&self, mask: u32, order: u16, from: usize, to: usize) -> (u32, u16) {
-        (mask ^ 1 << from ^ 1 << to, self.reordering(mask, from, to)[usize::from(order)])
+    pub fn moved(&self, mask: u32, order: u16, step: &Step) -> (u32, u16) {
+        (mask ^ step.both, self.reorderings[self.first_reordered(mask, step) + usize::from(order)])
     }
 
     pub fn entries(&self) -> usize {

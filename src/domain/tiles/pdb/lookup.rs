@@ -2,11 +2,11 @@
 //! reflection, and each is a cache miss, so all of a batch are located before any is read.
 
 use super::Database;
-use super::index::Index;
+use super::index::{Index, Step};
 use super::patterns::MOST_PATTERNS;
 use crate::domain::Cost;
 use crate::domain::space::Node;
-use crate::domain::tiles::space::{TileLayout, blank_of};
+use crate::domain::tiles::space::{ROOT, TileLayout, blank_of};
 use crate::domain::tiles::{Packing, SLOTS};
 use crate::machine::prefetch;
 
@@ -32,25 +32,28 @@ impl Placement {
         2 * Cost::from(self.sums[0].max(self.sums[1]))
     }
 
+    /// 1 if the reflection gives more than the board, else 0.
     #[inline(always)]
-    fn sum_with(&self, side: usize, lookup: &Lookup) -> u16 {
-        self.sums[side] + lookup.spot.value - self.spots[side][usize::from(lookup.pattern)].value
+    pub fn leading_side(&self) -> usize {
+        usize::from(self.sums[1] > self.sums[0])
     }
 
-    /// Takes in a look-up for each side.
     #[inline(always)]
-    pub fn apply(&mut self, lookups: &[Lookup]) {
-        for (side, lookup) in (0..2).zip(lookups) {
-            self.sums[side] = self.sum_with(side, lookup);
-            self.spots[side][usize::from(lookup.pattern)] = lookup.spot;
-        }
+    fn sum_with(&self, lookup: &Lookup) -> u16 {
+        self.sums[lookup.side()] + lookup.spot.value
+            - self.spots[lookup.side()][usize::from(lookup.pattern)].value
     }
 
-    /// The excess after [`Self::apply`], without the copy.
     #[inline(always)]
-    pub fn excess_with(&self, lookups: &[Lookup]) -> Cost {
-        let reflected = lookups.get(1).map_or(0, |lookup| self.sum_with(1, lookup));
-        2 * Cost::from(self.sum_with(0, &lookups[0]).max(reflected))
+    pub fn apply(&mut self, lookup: &Lookup) {
+        self.sums[lookup.side()] = self.sum_with(lookup);
+        self.spots[lookup.side()][usize::from(lookup.pattern)] = lookup.spot;
+    }
+
+    /// The excess on the side of `lookup` after [`Self::apply`], without the copy.
+    #[inline(always)]
+    pub fn excess_with(&self, lookup: &Lookup) -> Cost {
+        2 * Cost::from(self.sum_with(lookup))
     }
 }
 
@@ -62,6 +65,14 @@ pub(super) struct Lookup {
     position: usize,
     pattern: u8,
     blank: u8,
+    reflected: bool,
+}
+
+impl Lookup {
+    #[inline(always)]
+    fn side(&self) -> usize {
+        self.reflected.into()
+    }
 }
 
 /// A tile's pattern, and its place in that. A tile in none has the first, and changes nothing there.
@@ -74,15 +85,15 @@ struct Slot {
 
 pub(super) struct Lookups<'a> {
     tables: Vec<(&'a Index, &'a [u8])>,
-    /// 1 for nibbles, else 0.
-    nibbles: usize,
+    nibbles: bool,
     cells: usize,
     /// 2 with reflection, else 1.
     pub sides: usize,
     /// By side: each tile's slot, and each cell's image.
     slots: [[Slot; SLOTS]; 2],
     images: [[u8; SLOTS]; 2],
-    pub pending: Vec<Lookup>,
+    /// By side and link: the tile's step, and where that leaves the blank.
+    steps: [[(Step, u8); ROOT as usize]; 2],
 }
 
 impl<'a> Lookups<'a> {
@@ -103,98 +114,89 @@ impl<'a> Lookups<'a> {
                 }
             }
         }
+        let steps = images.map(|image: [u8; SLOTS]| {
+            let mut steps = [(Step::default(), 0); ROOT as usize];
+            for (link, step) in steps.iter_mut().enumerate().take(4 * size.cells()) {
+                if let Some(to) = size.neighbours(link / 4)[3 - link % 4] {
+                    let [from, to] = [link / 4, to].map(|cell| image[cell] % SLOTS as u8);
+                    *step = (Step::new(from.into(), to.into()), from);
+                }
+            }
+            steps
+        });
         let tables = database.tables.iter().map(|table| (&*table.index, table.mapped.bytes())).collect();
-        Self {
-            tables,
-            nibbles: recipe.nibbles.into(),
-            cells: size.cells(),
-            sides,
-            slots,
-            images,
-            pending: Vec::new(),
-        }
+        Self { tables, nibbles: recipe.nibbles, cells: size.cells(), sides, slots, images, steps }
     }
 
     #[inline(always)]
-    fn begin(index: &Index, pattern: u8, (mask, order): (u32, u16), blank: u8) -> Lookup {
+    fn begin(&self, side: usize, pattern: u8, (mask, order): (u32, u16), blank: u8) -> Lookup {
+        let index = self.tables[usize::from(pattern)].0;
         let position = index.position(mask);
         prefetch(index.subsets.as_ptr().wrapping_add(position));
-        Lookup { spot: Spot { mask, order, value: 0 }, position, pattern, blank }
+        Lookup { spot: Spot { mask, order, value: 0 }, position, pattern, blank, reflected: side == 1 }
     }
 
-    /// Gives every pending look-up its value.
-    fn complete(&mut self) {
-        let (tables, nibbles) = (&self.tables[..], self.nibbles);
-        for lookup in &mut self.pending {
-            let (index, bytes) = tables[usize::from(lookup.pattern)];
+    /// Begins the look-up of the entry that changes on one side when `tile` makes the move of `link`.
+    #[inline(always)]
+    pub fn moved(&self, placement: &Placement, side: usize, tile: u8, link: u8) -> Lookup {
+        let Slot { pattern, counts, .. } = self.slots[side % 2][usize::from(tile) % SLOTS];
+        let Spot { mask, order, .. } = placement.spots[side % 2][usize::from(pattern)];
+        let (step, blank) = &self.steps[side % 2][usize::from(link % ROOT)];
+        let index = self.tables[usize::from(pattern)].0;
+        let moved = if counts { index.moved(mask, order, step) } else { (mask, order) };
+        self.begin(side, pattern, moved, *blank)
+    }
+
+    /// Gives the look-up of each item its value.
+    #[inline(always)]
+    pub fn complete<T>(&self, items: &mut [T], lookup: impl Fn(&mut T) -> &mut Lookup) {
+        if self.nibbles { self.read::<1, T>(items, lookup) } else { self.read::<0, T>(items, lookup) }
+    }
+
+    #[inline(always)]
+    fn read<const NIBBLES: usize, T>(&self, items: &mut [T], lookup: impl Fn(&mut T) -> &mut Lookup) {
+        for lookup in items.iter_mut().map(&lookup) {
+            let (index, bytes) = self.tables[usize::from(lookup.pattern)];
             let cohort = index.subsets[lookup.position].cohort(lookup.blank.into());
             lookup.position =
-                cohort * (index.orders + (index.orders & nibbles)) + usize::from(lookup.spot.order);
-            prefetch(bytes.as_ptr().wrapping_add(lookup.position >> nibbles));
+                cohort * (index.orders + (index.orders & NIBBLES)) + usize::from(lookup.spot.order);
+            prefetch(bytes.as_ptr().wrapping_add(lookup.position >> NIBBLES));
         }
-        for lookup in &mut self.pending {
-            let byte = tables[usize::from(lookup.pattern)].1[lookup.position >> nibbles];
-            lookup.spot.value = (byte >> (4 * (lookup.position & nibbles)) & 0xFF >> (4 * nibbles)).into();
+        for lookup in items.iter_mut().map(&lookup) {
+            let byte = self.tables[usize::from(lookup.pattern)].1[lookup.position >> NIBBLES];
+            lookup.spot.value = (byte >> (4 * (lookup.position & NIBBLES)) & 0xFF >> (4 * NIBBLES)).into();
         }
     }
 
-    /// Replaces `placements` with those of `nodes`, from scratch.
-    pub fn place<P: Packing>(&mut self, nodes: &[Node<TileLayout<P>>], placements: &mut Vec<Placement>) {
-        self.pending.clear();
+    /// Replaces `placements` with those of `nodes`, from scratch. `pending` is scratch space.
+    pub fn place<P: Packing>(
+        &self,
+        nodes: &[Node<TileLayout<P>>],
+        pending: &mut Vec<Lookup>,
+        placements: &mut Vec<Placement>,
+    ) {
+        pending.clear();
         for node in nodes {
-            let mut packed = [[0; MOST_PATTERNS]; 2];
-            for cell in 0..self.cells {
-                let tile = node.state.tile(cell) % SLOTS;
-                for (side, packed) in packed.iter_mut().enumerate() {
-                    let Slot { pattern, place, counts } = self.slots[side][tile];
+            for side in 0..self.sides.min(2) {
+                let mut packed = [0; MOST_PATTERNS];
+                for cell in 0..self.cells.min(SLOTS) {
+                    let Slot { pattern, place, counts } = self.slots[side][node.state.tile(cell) % SLOTS];
                     packed[usize::from(pattern)] |=
                         (u64::from(self.images[side][cell]) * u64::from(counts)) << (8 * place);
                 }
-            }
-            for (pattern, (index, _)) in (0..).zip(&self.tables) {
-                let begin = |side: usize| {
-                    Self::begin(
-                        index,
-                        pattern,
-                        index.locate(packed[side][usize::from(pattern)]),
-                        self.images[side][blank_of(node.link)],
-                    )
-                };
-                self.pending.extend((0..self.sides).map(begin));
+                let blank = self.images[side][blank_of(node.link)];
+                let patterns = (0..).zip(&self.tables).zip(packed);
+                pending.extend(patterns.map(|((pattern, (index, _)), cells)| {
+                    self.begin(side, pattern, index.locate(cells), blank)
+                }));
             }
         }
-        self.complete();
+        self.complete(pending, |lookup| lookup);
         placements.clear();
         placements.resize(nodes.len(), Placement::default());
-        for (placement, lookups) in
-            placements.iter_mut().zip(self.pending.chunks(self.sides * self.tables.len()))
+        for (placement, lookups) in placements.iter_mut().zip(pending.chunks(self.sides * self.tables.len()))
         {
-            lookups.chunks(self.sides).for_each(|pair| placement.apply(pair));
+            lookups.iter().for_each(|lookup| placement.apply(lookup));
         }
-    }
-
-    /// Leaves in `pending`, for each child in turn, the entry that its move changed on each side.
-    pub fn follow<P: Packing>(
-        &mut self,
-        parents: &[Node<TileLayout<P>>],
-        placements: &[Placement],
-        children: &[Node<TileLayout<P>>],
-    ) {
-        self.pending.resize(self.sides * children.len(), Lookup::default());
-        for (child, lookups) in children.iter().zip(self.pending.chunks_exact_mut(self.sides)) {
-            let (parent, placement) = (&parents[child.origin as usize], &placements[child.origin as usize]);
-            let (from, to) = (blank_of(child.link) % SLOTS, blank_of(parent.link) % SLOTS);
-            let tile = parent.state.tile(from) % SLOTS;
-            for (side, lookup) in (0..2).zip(lookups) {
-                let Slot { pattern, counts, .. } = self.slots[side][tile];
-                let (index, Spot { mask, order, .. }) =
-                    (self.tables[usize::from(pattern)].0, placement.spots[side][usize::from(pattern)]);
-                let (from, to) = (self.images[side][from], self.images[side][to]);
-                let moved =
-                    if counts { index.moved(mask, order, from.into(), to.into()) } else { (mask, order) };
-                *lookup = Self::begin(index, pattern, moved, from);
-            }
-        }
-        self.complete();
     }
 }

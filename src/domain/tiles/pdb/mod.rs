@@ -7,6 +7,7 @@
 mod build;
 mod cache;
 mod index;
+mod kernel;
 mod lookup;
 mod patterns;
 mod space;

@@ -1,21 +1,17 @@
-//! Tile boards under a pattern database: for best-first searches, and as a kernel for IDA*.
+//! Tile boards under a pattern database.
 
-use super::lookup::{Lookups, Placement};
+use super::lookup::{Lookup, Lookups, Placement};
 use super::{Blank, Database};
 use crate::domain::Cost;
-use crate::domain::space::{Batch, Expander, Kernel, Node, Profile, Space, Swept};
+use crate::domain::space::{Batch, Expander, Kernel, Node, Profile, Simd, Space};
 use crate::domain::tiles::space::{Estimate, TileLayout, TileSpace};
 use crate::domain::tiles::{Packing, Tiles};
 use std::sync::Arc;
 
-/// The kernel expands this many nodes together, to overlap their look-ups.
-const POPPED: usize = 16;
-const EXPANSIONS_BETWEEN_LOOKS: u64 = 4096;
-
 pub(crate) struct PdbSpace<P> {
     /// With the Manhattan distance, to which the tables add.
-    plain: TileSpace<P>,
-    database: Arc<Database>,
+    pub(super) plain: TileSpace<P>,
+    pub(super) database: Arc<Database>,
 }
 
 impl<P: Packing> PdbSpace<P> {
@@ -24,7 +20,12 @@ impl<P: Packing> PdbSpace<P> {
     }
 
     fn own_expander(&self) -> PdbExpander<'_, P> {
-        PdbExpander { plain: &self.plain, lookups: Lookups::new(&self.database), placements: Vec::new() }
+        PdbExpander {
+            plain: &self.plain,
+            lookups: Lookups::new(&self.database),
+            pending: Vec::new(),
+            placements: Vec::new(),
+        }
     }
 }
 
@@ -39,7 +40,7 @@ impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
 
     fn root(&self) -> Node<TileLayout<P>> {
         let (root, mut expander) = (self.plain.root(), self.own_expander());
-        expander.lookups.place(&[root], &mut expander.placements);
+        expander.lookups.place(&[root], &mut expander.pending, &mut expander.placements);
         Node { h: root.h + expander.placements[0].excess(), ..root }
     }
 
@@ -51,29 +52,17 @@ impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
         self.plain.parents(state, (), emit);
     }
 
-    fn kernel(&self) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
-        Some(Box::new(self))
+    fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
+        (simd == Simd::Auto).then(|| Box::new(self) as _)
     }
 }
 
 struct PdbExpander<'a, P> {
     plain: &'a TileSpace<P>,
     lookups: Lookups<'a>,
+    pending: Vec<Lookup>,
     /// Of the parents.
     placements: Vec<Placement>,
-}
-
-impl<P: Packing> PdbExpander<'_, P> {
-    /// Expands parents whose placements are known.
-    fn expand_placed(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
-        self.plain.expand(parents, children);
-        self.lookups.follow(parents, &self.placements, children);
-        for (child, lookups) in children.iter_mut().zip(self.lookups.pending.chunks_exact(self.lookups.sides))
-        {
-            let placement = &self.placements[child.origin as usize];
-            child.h = child.h + placement.excess_with(lookups) - placement.excess();
-        }
-    }
 }
 
 impl<P: Packing> Expander<TileLayout<P>> for PdbExpander<'_, P> {
@@ -83,61 +72,80 @@ impl<P: Packing> Expander<TileLayout<P>> for PdbExpander<'_, P> {
 
     /// Open nodes keep no placements, which would take more memory than all the rest.
     fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
-        self.lookups.place(parents, &mut self.placements);
-        self.expand_placed(parents, children);
+        let Self { plain, lookups, pending, placements } = self;
+        lookups.place(parents, pending, placements);
+        plain.expand(parents, children);
+        pending.clear();
+        for side in 0..lookups.sides {
+            pending.extend(children.iter().map(|child| {
+                let tile = parents[child.origin as usize].state.tile(usize::from(child.link / 4));
+                lookups.moved(&placements[child.origin as usize], side, tile as u8, child.link)
+            }));
+        }
+        lookups.complete(pending, |lookup| lookup);
+        let last_side = &pending[pending.len() - children.len()..];
+        for ((child, first), last) in children.iter_mut().zip(&*pending).zip(last_side) {
+            let placement = &placements[child.origin as usize];
+            child.h =
+                child.h + placement.excess_with(first).max(placement.excess_with(last)) - placement.excess();
+        }
     }
 }
 
-/// A stack of nodes with their placements, so that only what a move changes is looked up.
-impl<P: Packing> Kernel<TileLayout<P>> for &PdbSpace<P> {
-    fn is_vector(&self) -> bool {
-        false
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Domain;
+    use crate::domain::tiles::Board;
+    use crate::domain::tiles::pdb::Recipe;
+    use crate::domain::tiles::space::ROOT;
+    use std::collections::HashMap;
 
-    fn sweep(
-        &self,
-        root: &Node<TileLayout<P>>,
-        bound: Cost,
-        counts: &mut Swept,
-        go_on: &mut dyn FnMut(u64) -> bool,
-    ) -> bool {
-        let (mut expander, mut children) = (self.own_expander(), Batch::default());
-        let (mut nodes, mut placements, mut unreported) = (vec![*root], Vec::new(), 0);
-        expander.lookups.place(&nodes, &mut placements);
-        while !nodes.is_empty() {
-            let base = nodes.len().saturating_sub(POPPED);
-            // Only the goal has a Manhattan distance of 0.
-            if nodes[base..].iter().any(|node| node.h == 0) {
-                return true;
-            }
-            expander.placements.clear();
-            expander.placements.extend(placements.drain(base..));
-            expander.expand_placed(&nodes[base..], &mut children);
-            unreported += (nodes.len() - base) as u64;
-            counts.expanded += (nodes.len() - base) as u64;
-            counts.generated += children.len() as u64;
-            nodes.truncate(base);
-
-            let mut within = [0; 4 * POPPED];
-            let mut kept = 0;
-            for (index, child) in children.iter().enumerate() {
-                let f = child.g + child.h;
-                within[kept % within.len()] = index;
-                kept += usize::from(f <= bound);
-                counts.next_bound =
-                    counts.next_bound.min(std::hint::select_unpredictable(f <= bound, Cost::MAX, f));
-            }
-            let Lookups { pending, sides, .. } = &expander.lookups;
-            for &index in &within[..kept] {
-                nodes.push(children[index]);
-                placements.push(expander.placements[children[index].origin as usize]);
-                placements[nodes.len() - 1].apply(&pending[index * sides..][..*sides]);
-            }
-            if unreported >= EXPANSIONS_BETWEEN_LOOKS && !go_on(std::mem::take(&mut unreported)) {
-                return false;
+    #[test]
+    fn no_form_overestimates_on_any_8_puzzle() {
+        let folder = tempfile::tempdir().unwrap();
+        for goal in
+            ["012345678", "123456780", "123804765", "102345678"].map(|goal| goal.parse::<Board>().unwrap())
+        {
+            let tiles = Arc::new(Tiles::<u64>::new(&goal, &goal).unwrap());
+            let neighbours = |&state: &u64| {
+                let mut all = Vec::new();
+                tiles.successors(state, |next, cost| all.push((next, cost)));
+                all
+            };
+            let mut distances: HashMap<u64, Cost> =
+                pathfinding::prelude::dijkstra_all(&tiles.start(), neighbours)
+                    .into_iter()
+                    .map(|(state, (_, distance))| (state, distance))
+                    .collect();
+            distances.insert(tiles.start(), 0);
+            assert_eq!(distances.len(), 181_440);
+            let node =
+                |&state: &u64| Node::new(state, 0, tiles.manhattan().of(state), ROOT + state.cell(0) as u8);
+            let nodes: Vec<Node<TileLayout<u64>>> = distances.keys().map(node).collect();
+            for (blank, patterns) in [Blank::ZeroAware, Blank::Minimum, Blank::Ignored]
+                .into_iter()
+                .flat_map(|blank| [(blank, "4-4"), (blank, "1,3,5,7,8/2,4"), (blank, "8")])
+            {
+                let recipe = Recipe::new(
+                    &goal,
+                    Some(patterns),
+                    blank,
+                    patterns == "4-4",
+                    true,
+                    folder.path().to_owned(),
+                );
+                let (database, mut placements) = (recipe.unwrap().load(u64::MAX).unwrap(), Vec::new());
+                Lookups::new(&database).place(&nodes, &mut Vec::new(), &mut placements);
+                let gaps = nodes
+                    .iter()
+                    .zip(placements)
+                    .map(|(node, placement)| distances[&node.state].checked_sub(node.h + placement.excess()));
+                let slack =
+                    gaps.sum::<Option<Cost>>().unwrap_or_else(|| panic!("{goal}, {blank:?}, {patterns}"));
+                // One pattern of all the tiles is exact.
+                assert_eq!(slack == 0, patterns == "8", "{goal}, {blank:?}, {patterns}");
             }
         }
-        go_on(unreported);
-        false
     }
 }
