@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw the figures of a parsearch result folder into its `figures` folder."""
+"""Draw the figures of a parsearch result folder, and write its tables and report.html."""
 
 from __future__ import annotations
 
@@ -13,23 +13,32 @@ from figures import environment
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder that `parsearch run` wrote")
-    parser.add_argument("--x", metavar="OPTION", default="threads", help="the swept option on the x axis")
+    parser.add_argument("--x", metavar="OPTION", default="threads", help="also draw against this swept option")
+    parser.add_argument(
+        "--compare",
+        nargs=2,
+        metavar="SEARCH",
+        help="the two searches of the scatter plot, each as NAME or NAME@THREADS",
+    )
     parser.add_argument("--run", metavar="RUN_ID", help="draw the trace of this run, and nothing else")
     arguments = parser.parse_args()
     environment.ensure(["matplotlib", "pandas"])
 
     # These need the packages that were just ensured.
-    from figures import results, scaling, sweep, traces
+    from figures import instances, report, results, summary, tables, traces
 
     try:
         folder = results.Results(arguments.folder)
-        option = arguments.x.replace("-", "_")
         if arguments.run:
-            written = traces.draw(folder, arguments.run)
-        elif option == "threads":
-            written = scaling.draw(folder) + traces.draw(folder, None)
+            written = [picture.path for picture in traces.draw(folder, arguments.run)]
         else:
-            written = sweep.draw(folder, option)
+            option = arguments.x.replace("-", "_")
+            swept = [] if option == "threads" else summary.draw(folder, option)
+            pairs = instances.draw(folder, arguments.compare)
+            pictures = swept + summary.draw(folder, "threads") + pairs + traces.draw(folder, None)
+            if not pictures:
+                print("nothing to draw: no instance was solved", file=sys.stderr)
+            written = [*(picture.path for picture in pictures), *tables.write(folder), report.write(folder, pictures)]
     except results.BadResults as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -38,8 +47,6 @@ def main() -> int:
         return 1
     for path in written:
         print(path)
-    if not written:
-        print("nothing to draw: no instance was solved by every search", file=sys.stderr)
     return 0
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from . import style
-from .results import BadResults, Results
+from .results import BadResults, Results, file_name, workers_of
 
 MOST_RUNS = 8
 TIME_STEPS = 300
+CAPTIONS = {"timeline": "Each worker over time.", "load": "Expansions by worker.", "traffic": "Who sent to whom."}
 
 
 def paint(axes: Axes, grid: np.ndarray, end: float, label: str, colours: str, whole: bool = False) -> None:
@@ -79,11 +78,10 @@ def traffic(run: pd.Series, flows: pd.DataFrame) -> Figure:
 
 
 def title(run: pd.Series) -> str:
-    workers = "simulated workers" if run["backend"] == "sim" else "threads"
-    return f"{run['search']}, {run['threads']} {workers}, {run['set']} {run['instance']}"
+    return f"{run['search']}, {run['threads']} {workers_of(run['backend'])}, {run['set']} {run['instance']}"
 
 
-def draw(results: Results, run_id: str | None) -> list[Path]:
+def draw(results: Results, run_id: str | None) -> list[style.Picture]:
     """The figures of one traced run, or else of the first of each search at its most workers."""
     traced = {path.name.split(".")[0] for path in results.folder.glob("traces/*.timeline.csv")}
     if run_id is not None and run_id not in traced:
@@ -99,10 +97,12 @@ def draw(results: Results, run_id: str | None) -> list[Path]:
         runs = runs.drop_duplicates(["set", "search", "backend"]).head(MOST_RUNS)
     written = []
     for _, run in runs.iterrows():
-        stem = f"{results.file_name(run['search'])}-{run['threads']}-{run['run_id'][:6]}"
+        stem = f"{file_name(run['search'])}-{run['threads']}-{run['run_id'][:6]}"
         samples, flows = (results.table(f"traces/{run['run_id']}.{name}.csv") for name in ["timeline", "flows"])
         figures = {"timeline": timeline(run, samples), "load": load(run, workers[workers["run_id"] == run["run_id"]])}
         if not flows.empty:
             figures["traffic"] = traffic(run, flows)
-        written += [style.save(figure, results, f"{name}-{stem}") for name, figure in figures.items()]
+        written += [
+            style.save(figure, results, f"{name}-{stem}", "Traces", CAPTIONS[name]) for name, figure in figures.items()
+        ]
     return written

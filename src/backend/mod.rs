@@ -6,6 +6,8 @@ mod termination;
 pub(crate) mod threads;
 mod trace;
 mod traffic;
+mod watch;
 
 pub(crate) use limits::Limits;
 pub(crate) use traffic::Traffic;
+pub(crate) use watch::within_memory;

@@ -4,6 +4,7 @@
 use super::termination::Termination;
 use super::{Limits, Traffic};
 use crate::domain::Cost;
+use crate::machine::Pinned;
 use crate::search::{Backend, Halt, Pace, Port, Step, Worker, guarded};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
@@ -23,6 +24,8 @@ pub(crate) struct Threads<'a> {
     /// With more threads than cores, workers take turns. One that is descheduled for a whole time
     /// slice would leave the others to expand useless nodes meanwhile.
     pub oversubscribed: bool,
+    /// The processor of each worker, or none to leave that to the system.
+    pub processors: &'a [usize],
     /// Busy time added to each expansion.
     pub delay: Duration,
     /// An entry per worker, which [`Backend::drive`] fills in.
@@ -83,18 +86,22 @@ impl Backend for Threads<'_> {
         };
         std::thread::scope(|scope| {
             let shared = &shared;
-            let mut seats = workers.into_iter().zip(receivers).zip(&mut *self.traffic);
+            let seats = workers.into_iter().zip(receivers).zip(&mut *self.traffic).enumerate();
+            let mut seats = seats.map(|(id, ((worker, inbox), traffic))| {
+                let processor = self.processors.get(id);
+                move || {
+                    let _pinned = processor.and_then(|&processor| Pinned::to(processor));
+                    *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
+                }
+            });
+            // It comes last, or the new threads would inherit its processor and queue for it.
             let own = seats.next();
-            for ((worker, inbox), traffic) in seats {
-                let work =
-                    move || *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
+            for work in seats {
                 if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, work) {
                     return shared.end(Some(Halt::Fault(format!("cannot start another thread: {error}"))));
                 }
             }
-            if let Some(((worker, inbox), traffic)) = own {
-                *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
-            }
+            own.into_iter().for_each(|work| work());
         });
         shared.ending.into_inner().flatten()
     }
@@ -105,6 +112,10 @@ impl Backend for Threads<'_> {
 }
 
 impl Pace for Threads<'_> {
+    fn pin(&self, worker: usize) -> Option<Pinned> {
+        Pinned::to(*self.processors.get(worker)?)
+    }
+
     fn spend(&self, expansions: u64) -> Result<(), Halt> {
         spend(self.limits, self.delay, expansions as usize);
         self.limits.check()

@@ -1,23 +1,128 @@
 //! The commands and their flags, made from the registry's options.
 
 use crate::error::Result;
-use crate::experiment::child;
+use crate::experiment::{Shard, child};
 use crate::input::Source;
-use crate::options::{Kind, OptionSpec, Settings};
+use crate::options::{Kind, OptionSpec, Settings, units};
 use crate::registry::{DomainEntry, Registry};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 use std::path::{Path, PathBuf};
 
+/// A program with plug-ins has a name of its own.
+pub(super) fn program_name() -> String {
+    let path = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    path.file_name().map_or("parsearch".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
 pub(super) fn command(registry: &Registry) -> Command {
-    Command::new("parsearch")
+    Command::new(program_name())
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .subcommand_required(true)
         .arg_required_else_help(true)
         .max_term_width(110)
-        .subcommands([solve(registry), run(), generate(registry), calibrate(registry)])
+        .subcommands([init(), run(), summarize(), solve(registry), generate(registry)])
+        .subcommands([calibrate(registry), check(registry)])
         .subcommand(Command::new("list").about("Show what exists, and what works with what"))
+        .subcommand(
+            Command::new("completions")
+                .about("Print a script that lets a shell complete commands and names")
+                .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
+                .after_help("Example:\n  source <(parsearch completions bash)"),
+        )
         .subcommand(Command::new(child::COMMAND).hide(true))
+        .after_help(
+            "Examples:\n  \
+             parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
+             parsearch init && parsearch run experiment.toml && python3 scripts/plot.py results/experiment",
+        )
+}
+
+/// The registry checks names, so only a completion script is told of them.
+pub(super) fn completions(registry: &Registry, matches: &ArgMatches) -> Vec<u8> {
+    let options = registry.options();
+    let with_names = |argument: Arg| {
+        let domains = registry.domains.iter();
+        let mut names: Vec<&str> = match argument.get_id().as_str() {
+            "domain" => domains.map(|domain| domain.name).collect(),
+            "heuristic" => domains.flat_map(DomainEntry::heuristic_names).collect(),
+            "algorithm" => registry.searches.iter().map(|search| search.name).collect(),
+            "distribution" => registry.distributions.iter().map(|entry| entry.name).collect(),
+            name => {
+                match options.iter().find(|(_, option)| option.name == name).map(|(_, option)| &option.kind) {
+                    Some(Kind::Choice(choices)) => choices.to_vec(),
+                    _ => return argument,
+                }
+            }
+        };
+        names.sort_unstable();
+        names.dedup();
+        argument.value_parser(names)
+    };
+    let (mut command, mut script) =
+        (command(registry).mut_subcommands(|command| command.mut_args(with_names)), Vec::new());
+    if let Some(&shell) = matches.get_one::<Shell>("SHELL") {
+        clap_complete::generate(shell, &mut command, program_name(), &mut script);
+    }
+    script
+}
+
+fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn valued(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value_name).help(help)
+}
+
+fn init() -> Command {
+    Command::new("init")
+        .about("Write a starter config and the plotting script")
+        .arg(Arg::new("DIR").value_parser(value_parser!(PathBuf)).help("Where to write them [default: here]"))
+        .after_help("Example:\n  parsearch init my-study")
+}
+
+fn summarize() -> Command {
+    Command::new("summarize")
+        .about("Compute a result folder's statistics again, or merge several folders")
+        .arg(
+            Arg::new("DIR")
+                .required(true)
+                .num_args(1..)
+                .value_parser(value_parser!(PathBuf))
+                .help("Result folders"),
+        )
+        .arg(out("DIR", "Write a new result folder [default: update the one given]"))
+        .arg(valued("only", "NAMES", "Keep these searches, parted by commas, and their baselines"))
+        .arg(valued("reference", "NAME", "Add each search's paired ratios to this one"))
+        .arg(
+            valued("min-baseline", "TIME", "Compare only instances whose baseline takes this long")
+                .value_parser(|text: &str| units::duration(text).map_err(|cause| format!("it {cause}"))),
+        )
+        .arg(switch("allow-mixed", "Merge folders from different executables"))
+        .after_help(
+            "Examples:\n  \
+             parsearch summarize results/tiles --reference \"hda zobrist\" --min-baseline 1s\n  \
+             parsearch summarize results/tiles/shard-* --out results/tiles",
+        )
+}
+
+fn check(registry: &Registry) -> Command {
+    with_input(Command::new("check"), registry)
+        .about("Test a domain and its heuristic against the contracts of their traits")
+        .arg(
+            valued("states", "N", "How many states of each instance to test")
+                .default_value("20000")
+                .value_parser(value_parser!(u32).range(1..=10_000_000)),
+        )
+        .after_help("Example:\n  parsearch check korf100 --select 12 --heuristic linear-conflict")
+}
+
+fn tag(text: &str) -> Result<String, &'static str> {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "._-+".contains(letter);
+    let fits = (1..=64).contains(&text.len()) && text.chars().all(is_plain);
+    if fits { Ok(text.to_owned()) } else { Err("a tag is up to 64 letters, digits and . _ - +") }
 }
 
 /// A command that takes instances and the options of a run.
@@ -69,7 +174,7 @@ fn solve(registry: &Registry) -> Command {
         .help("JSON is one object a line; judge is for the Rotation Game");
     with_input(Command::new("solve"), registry)
         .about("Solve each instance of an input, or one board")
-        .arg(format)
+        .arg(format).arg(switch("steps", "In text, show the solution state by state"))
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
@@ -82,13 +187,23 @@ fn run() -> Command {
         .about("Run an experiment; runs that already have their rows are skipped")
         .arg(Arg::new("CONFIG").required(true).value_parser(value_parser!(PathBuf)).help("A TOML file"))
         .arg(out("DIR", "The result folder [default: results/<the config's name>]"))
+        .arg(switch("dry-run", "List the runs in their order, and write nothing"))
         .arg(
-            Arg::new("dry-run")
-                .long("dry-run")
-                .action(ArgAction::SetTrue)
-                .help("List the runs, and write nothing"),
+            valued("tag", "NAME", "Run everything under this name, beside the folder's other rows")
+                .value_parser(tag),
         )
-        .after_help("Example:\n  parsearch run configs/quickstart.toml")
+        .arg(
+            valued("shard", "I/N", "Run only the Ith of N shares of the instances")
+                .value_parser(str::parse::<Shard>),
+        )
+        .arg(
+            valued("jobs", "N", "How many simulated runs go side by side [default: the cores]")
+                .value_parser(value_parser!(u16).range(1..=4096)),
+        )
+        .arg(switch("allow-mixed", "Add to rows from another executable, machine or input"))
+        .after_help(
+            "Examples:\n  parsearch run experiment.toml\n  parsearch run experiment.toml --tag new-build",
+        )
 }
 
 fn generate(registry: &Registry) -> Command {
@@ -112,7 +227,7 @@ fn generate(registry: &Registry) -> Command {
 }
 
 fn out(value_name: &'static str, help: &'static str) -> Arg {
-    Arg::new("out").long("out").value_name(value_name).value_parser(value_parser!(PathBuf)).help(help)
+    valued("out", value_name, help).value_parser(value_parser!(PathBuf))
 }
 
 fn flag(option: &OptionSpec) -> Arg {
@@ -124,6 +239,7 @@ fn flag(option: &OptionSpec) -> Arg {
         Kind::Choice(choices) => ("NAME", format!(": {}", choices.join(" | "))),
         Kind::Switch => ("BOOL", String::new()),
         Kind::Text => ("TEXT", String::new()),
+        Kind::Path => ("PATH", String::new()),
     };
     let default = option.default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
     // The registry checks the values, so that a flag and a config key fail in the same words.

@@ -2,11 +2,14 @@
 
 mod arguments;
 mod calibrate;
+mod check;
 mod generate;
+mod init;
 mod list;
 mod print;
 mod run;
 mod solve;
+mod summarize;
 
 use crate::error::Result;
 use crate::experiment::child;
@@ -53,6 +56,12 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     match matches.subcommand() {
         Some(("solve", matches)) => solve::solve(registry, matches),
         Some(("run", matches)) => run::run(registry, matches),
+        Some(("summarize", matches)) => summarize::summarize(matches),
+        Some(("check", matches)) => check::check(registry, matches),
+        Some(("init", matches)) => init::init(matches),
+        Some(("completions", matches)) => {
+            print::out(arguments::completions(registry, matches)).map(|_| Exit::Success)
+        }
         Some(("calibrate", matches)) => calibrate::calibrate(registry, matches),
         Some(("generate", matches)) => generate::generate(registry, matches),
         Some((child::COMMAND, _)) => child::serve(registry).map(|()| Exit::Success),

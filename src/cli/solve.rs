@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::experiment::rows::{self, Identity};
 use crate::experiment::table;
 use crate::machine;
-use crate::registry::{Figures, Job, Outcome, Registry, Status};
+use crate::registry::{Figures, Job, Outcome, Problem, Registry, Status};
 use clap::ArgMatches;
 use std::path::Path;
 use std::time::Instant;
@@ -20,6 +20,13 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         return Err(Error::input(
             "solve prints a trace only with --format json; `run` writes it to files, for plot.py",
         ));
+    }
+    if settings.text("setup_limit").is_some() {
+        return Err(Error::input("setup_limit belongs in an experiment, whose runner enforces it"));
+    }
+    let steps = matches.get_flag("steps");
+    if steps && text("format") != Some("text") {
+        return Err(Error::input("--steps is for --format text"));
     }
     let judge = domain.judge.filter(|_| text("format") == Some("judge"));
     if text("format") == Some("judge") && judge.is_none() {
@@ -60,22 +67,16 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         }
         let peak_is_own = machine::reset_peak_memory() || position == 0;
         let job = Job { domain: domain.name.to_owned(), instance, settings: settings.clone() };
-        let mut outcome = registry.run_job(&job, began)?;
+        let problem = registry.problem(&job)?;
+        let mut outcome = registry.run_alone(&problem, &settings, began, &|| ())?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
-        let identity = Identity {
-            set,
-            domain: domain.name,
-            instance: &job.instance,
-            search: &search,
-            settings: &settings,
-            repeat: 0,
-        };
+        let identity = Identity { tag: "", set, search: &search, job: &job, repeat: 0 };
         let row = rows::row(&identity, &outcome);
         reader_stays = match (format, judge) {
             ("csv", _) => print::out(table::row_line(&columns, &row))?,
             ("json", _) => print::out(json(&columns, row, &outcome))?,
             (_, Some(judge)) if outcome.status == Status::Solved => print::out(judge(&job.instance)?)?,
-            _ => print::out(report(job.instance.id(), &outcome))?,
+            _ => print::out(report(job.instance.id(), &problem, &outcome, steps))?,
         };
         exit = exit.and(match outcome.status {
             Status::Solved => Exit::Success,
@@ -106,7 +107,21 @@ fn json(columns: &[String], mut row: Figures, outcome: &Outcome) -> String {
     serde_json::Value::Object(object).to_string() + "\n"
 }
 
-fn report(id: &str, outcome: &Outcome) -> String {
+/// A solution's lines: state by state, or in the domain's own form, or as its moves.
+fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
+    if let Some(states) = steps.then(|| problem.state_texts(outcome)).flatten() {
+        let moves = (1..).zip(&outcome.solution).map(|(number, name)| format!("move {number}: {name}"));
+        let headings = ["start".to_owned()].into_iter().chain(moves);
+        return headings
+            .zip(states)
+            .map(|(heading, state)| format!("{heading}\n  {}\n", state.trim_end().replace('\n', "\n  ")))
+            .collect();
+    }
+    let moves = || if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") };
+    problem.solution_text(outcome).unwrap_or_else(|| format!("moves: {}", moves()))
+}
+
+fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool) -> String {
     let mut text = format!("{id}: {}", outcome.status.name());
     if outcome.cost.is_some() {
         text += &format!(", cost {}", table::cell(outcome.figures.get("cost")));
@@ -115,10 +130,7 @@ fn report(id: &str, outcome: &Outcome) -> String {
         text += &format!(": {message}");
     }
     if outcome.cost.is_some() {
-        text += &format!(
-            "\n  moves: {}",
-            if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") }
-        );
+        text.extend(solution(problem, outcome, steps).lines().map(|line| format!("\n  {line}")));
     }
     let ratio = |value: f64| format!("{value:.3}");
     let memory = |bytes: f64| format!("{:.1} MiB", bytes / f64::from(1 << 20));

@@ -40,6 +40,19 @@ pub trait Domain: Send + Sync + 'static {
     /// The move from `from` to its successor `to`, as a solution prints it.
     fn move_name(&self, from: Self::State, to: Self::State) -> String;
 
+    /// `state` as people read it, for `solve --steps` and for messages. It may have several lines.
+    fn state_text(&self, state: Self::State) -> Option<String> {
+        let _ = state;
+        None
+    }
+
+    /// The solution through the states of `path` in the domain's usual form, which text output then
+    /// prints in place of the moves' names.
+    fn solution_text(&self, path: &[Self::State]) -> Option<String> {
+        let _ = path;
+        None
+    }
+
     /// How many units of [`Cost`] make a printed cost of 1, for domains in fixed point.
     fn cost_scale(&self) -> Cost {
         1

@@ -100,10 +100,9 @@ where
         self.domain.start()
     }
 
-    fn root(&self) -> Node<Shape<D::State, A::Link, TAIL>> {
-        let start = self.domain.start();
-        let h = self.heuristic.clone().map_or(0, |mut heuristic| heuristic.estimate(start));
-        Node::new(start, 0, h, A::link(start))
+    fn node(&self, state: D::State) -> Node<Shape<D::State, A::Link, TAIL>> {
+        let h = self.heuristic.clone().map_or(0, |mut heuristic| heuristic.estimate(state));
+        Node::new(state, 0, h, A::link(state))
     }
 
     fn expander(&self) -> Box<dyn Expander<Shape<D::State, A::Link, TAIL>> + '_> {

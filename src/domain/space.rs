@@ -174,8 +174,12 @@ pub(crate) trait Space<L: Layout>: Send + Sync {
 
     fn start(&self) -> L::State;
 
-    /// The start, with its h.
-    fn root(&self) -> Node<L>;
+    /// `state` as the root of a search, with its h.
+    fn node(&self, state: L::State) -> Node<L>;
+
+    fn root(&self) -> Node<L> {
+        self.node(self.start())
+    }
 
     /// One worker's means of expanding nodes.
     fn expander(&self) -> Box<dyn Expander<L> + '_>;

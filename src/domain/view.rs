@@ -98,6 +98,10 @@ pub trait FeatureView: Send + Sync {
     /// Calls `emit` with each feature of `state`.
     fn features(&self, state: &[u64], emit: &mut dyn FnMut(usize));
 
+    /// Calls `emit` with each feature that only one of `parent` and its successor `child` has. A feature
+    /// that both have may be given twice.
+    fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize));
+
     /// Writes, for each successor, the xor of `keys[feature]` over its parent's features.
     fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
 
@@ -112,6 +116,10 @@ impl<D: Features> FeatureView for D {
 
     fn features(&self, state: &[u64], emit: &mut dyn FnMut(usize)) {
         Features::features(self, from_words(state), emit);
+    }
+
+    fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize)) {
+        self.feature_changes(from_words(parent), from_words(child), emit);
     }
 
     fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {

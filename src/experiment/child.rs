@@ -1,61 +1,173 @@
 //! A run in a process of its own, so that its peak memory is its own and its crash is only a row.
 //!
 //! The child is this same program, plug-ins included. It reads a job from one line of its standard
-//! input, answers with the last line of its standard output, and exits as soon as the input closes:
-//! that way it cannot outlive the runner, however the runner dies.
+//! input, says on its standard output when its search begins and how it ended, and exits as soon as
+//! the input closes: that way it cannot outlive the runner, however the runner dies.
 
 use crate::error::{Error, Result};
+use crate::machine;
 use crate::registry::{Job, Outcome, Registry, Status};
-use std::io::Write;
+use parking_lot::Mutex;
+use rustix::process::{Pid, Signal};
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
 
 /// The hidden subcommand of a child.
 pub(crate) const COMMAND: &str = "run-child";
 
-fn this_program() -> std::io::Result<PathBuf> {
-    // This link still leads to the running program after a build has replaced its file.
-    let link = PathBuf::from("/proc/self/exe");
-    if link.exists() { Ok(link) } else { std::env::current_exe() }
+// Lines that start otherwise are a plug-in's own.
+const SEARCHING: &str = "parsearch-child: searching";
+const OUTCOME: &str = "parsearch-child: outcome ";
+
+/// A child is killed once it has passed its time limit by a tenth and by this much.
+const GRACE: Duration = Duration::from_secs(5);
+const DEFAULT_SETUP_LIMIT: Duration = Duration::from_secs(3600);
+/// Of a longer output, the start and the end are kept.
+const MOST_KEPT: usize = 1 << 16;
+
+/// What became of a child.
+pub(crate) struct Report {
+    pub outcome: Outcome,
+    /// Its standard error, and whatever a plug-in printed.
+    pub log: Vec<u8>,
+}
+
+enum Event {
+    Searching,
+    Answer(Box<Outcome>),
+    Closed,
+}
+
+#[derive(Default)]
+struct Log {
+    start: Vec<u8>,
+    end: VecDeque<u8>,
+    left_out: usize,
+}
+
+impl Log {
+    fn add(&mut self, bytes: &[u8]) {
+        let (start, end) = bytes.split_at(bytes.len().min(MOST_KEPT / 2 - self.start.len()));
+        self.start.extend(start);
+        self.end.extend(end);
+        self.left_out += self.end.drain(..self.end.len().saturating_sub(MOST_KEPT / 2)).count();
+    }
+
+    fn into_bytes(mut self) -> Vec<u8> {
+        if self.left_out > 0 {
+            self.start.extend(format!("\n[{} bytes are left out]\n", self.left_out).bytes());
+        }
+        self.start.extend(self.end);
+        self.start
+    }
 }
 
 /// Runs `job` in a child. Only a failure to start one is an error.
-pub(crate) fn run(job: &Job) -> Result<Outcome> {
+pub(crate) fn run(job: &Job) -> Result<Report> {
     let fail = |error: std::io::Error| Error::failure(format!("cannot run a child process: {error}"));
-    let mut command = Command::new(this_program().map_err(fail)?);
-    command
-        .arg0("parsearch")
-        .arg(COMMAND)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    let request = serde_json::to_string(job).map_err(|error| fail(error.into()))? + "\n";
+    let setup_limit = job.settings.duration("setup_limit")?.unwrap_or(DEFAULT_SETUP_LIMIT);
+    let time_limit = job.settings.duration("time_limit")?;
+    let mut command = Command::new(machine::this_program().map_err(fail)?);
+    command.arg0("parsearch").arg(COMMAND);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // In a group of its own it does not hear Ctrl-C, which would look like a crash.
     let mut child = command.process_group(0).spawn().map_err(fail)?;
-    let mut lifeline = child.stdin.take();
-    let request = serde_json::to_string(job).map_err(|error| fail(error.into()))? + "\n";
-    // A child that died before reading is reported below.
-    let _ = lifeline.as_mut().map(|input| input.write_all(request.as_bytes()));
-    let output = child.wait_with_output().map_err(fail)?;
-    drop(lifeline);
 
-    let answer = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    Ok(serde_json::from_slice(answer).unwrap_or_else(|_| {
-        let errors = String::from_utf8_lossy(&output.stderr);
-        let said: Vec<&str> =
-            errors.lines().filter(|line| !line.is_empty() && !line.starts_with("note:")).take(3).collect();
-        let message = format!("the child ended with {}", output.status);
-        Outcome::new(
-            Status::Crashed,
-            Some(if said.is_empty() { message } else { format!("{message}: {}", said.join(" ")) }),
-        )
-    }))
+    let log = Arc::new(Mutex::new(Log::default()));
+    let (events, lifeline) = listen(&mut child, request, &log);
+    let (mut deadline, mut searching) = (Instant::now().checked_add(setup_limit), false);
+    let mut answer = None;
+    let hung = loop {
+        let left =
+            deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+        match events.recv_timeout(left) {
+            Ok(Event::Searching) => {
+                searching = true;
+                deadline =
+                    time_limit.and_then(|limit| Instant::now().checked_add(limit + limit / 10 + GRACE));
+            }
+            Ok(Event::Answer(outcome)) => (answer, deadline) = (Some(*outcome), Some(Instant::now() + GRACE)),
+            Ok(Event::Closed) | Err(RecvTimeoutError::Disconnected) => break false,
+            Err(RecvTimeoutError::Timeout) => break true,
+        }
+    };
+    // A child that is exiting keeps its own status. Whatever it has started ends with it.
+    let _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
+    let status = child.wait().map_err(fail)?;
+    drop(lifeline);
+    while events.recv_timeout(GRACE).is_ok() {}
+
+    let log = std::mem::take(&mut *log.lock()).into_bytes();
+    let outcome = answer.unwrap_or_else(|| match (hung, searching) {
+        (true, true) => {
+            Outcome::new(Status::Timeout, Some("it did not stop at its time limit, and was killed".into()))
+        }
+        (true, false) => {
+            Outcome::new(Status::Timeout, Some("its set-up passed setup_limit, and it was killed".into()))
+        }
+        (false, _) => {
+            Outcome::new(Status::Crashed, Some(format!("the child ended with {status}{}", gist(&log))))
+        }
+    });
+    Ok(Report { outcome, log })
+}
+
+/// Starts the threads that serve a child's pipes, any of which may block. The events end when both
+/// outputs have closed, and the child's input closes when the sender is dropped.
+fn listen(child: &mut Child, request: String, log: &Arc<Mutex<Log>>) -> (Receiver<Event>, Sender<()>) {
+    let ((events, receiver), (lifeline, cut)) = (channel(), channel());
+    let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+    let ((mut input, output), mut errors) = pipes.expect("all three are piped");
+    std::thread::spawn(move || {
+        // A child that died before reading is reported as crashed.
+        let _ = input.write_all(request.as_bytes());
+        let _ = cut.recv();
+    });
+    let (shared, until_closed) = (log.clone(), events.clone());
+    std::thread::spawn(move || {
+        let mut bytes = [0; 4096];
+        while let Ok(count @ 1..) = errors.read(&mut bytes) {
+            shared.lock().add(&bytes[..count]);
+        }
+        drop(until_closed);
+    });
+    let log = log.clone();
+    std::thread::spawn(move || {
+        for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+            let outcome =
+                line.strip_prefix(OUTCOME.as_bytes()).and_then(|json| serde_json::from_slice(json).ok());
+            match outcome {
+                Some(outcome) => drop(events.send(Event::Answer(outcome))),
+                None if line == SEARCHING.as_bytes() => drop(events.send(Event::Searching)),
+                None if line.is_empty() => {}
+                None => log.lock().add(&[&line[..], b"\n"].concat()),
+            }
+        }
+        drop(events.send(Event::Closed));
+    });
+    (receiver, lifeline)
+}
+
+/// The first lines of a log that say something, to end a message with.
+fn gist(log: &[u8]) -> String {
+    let text = String::from_utf8_lossy(log);
+    let lines = text.lines().filter(|line| line.contains(char::is_alphabetic) && !line.starts_with("note:"));
+    let said: String = lines.take(3).flat_map(|line| " ".chars().chain(line.chars())).take(400).collect();
+    if said.is_empty() { said } else { format!(":{said}") }
 }
 
 /// The child's side.
 pub(crate) fn serve(registry: &Registry) -> Result<()> {
     let began = Instant::now();
+    // This also ends a child that has been stopped, and so cannot see its input close.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
     let fail =
         |error: &dyn std::fmt::Display| Error::failure(format!("the link to the runner failed: {error}"));
     let job: Job = {
@@ -67,8 +179,25 @@ pub(crate) fn serve(registry: &Registry) -> Result<()> {
         let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
         std::process::exit(1);
     });
-    let outcome = Outcome { solution: Vec::new(), ..registry.run_job(&job, began)? };
-    let answer = serde_json::to_string(&outcome).map_err(|error| fail(&error))?;
     // The first line end closes whatever a plug-in has printed.
-    writeln!(std::io::stdout(), "\n{answer}").map_err(|error| fail(&error))
+    let say = |line: &str| writeln!(std::io::stdout(), "\n{line}").map_err(|error| fail(&error));
+    let outcome =
+        registry.run_alone(&registry.problem(&job)?, &job.settings, began, &|| drop(say(SEARCHING)))?;
+    let answer = serde_json::to_string(&Outcome { solution: Vec::new(), ..outcome });
+    say(&(OUTCOME.to_owned() + &answer.map_err(|error| fail(&error))?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endless_log_keeps_its_start_and_its_end() {
+        let mut log = Log::default();
+        log.add(b"first");
+        (0..1000).for_each(|_| log.add(&[b'.'; 1000]));
+        log.add(b"last");
+        let bytes = log.into_bytes();
+        assert!(bytes.starts_with(b"first") && bytes.ends_with(b"last") && bytes.len() < MOST_KEPT + 50);
+    }
 }

@@ -3,16 +3,22 @@
 
 pub(crate) mod child;
 mod config;
+mod design;
 mod folder;
+#[cfg(test)]
+mod fuzzing;
+pub(crate) mod merge;
 mod meta;
 mod names;
 mod plan;
 mod planner;
+mod provenance;
 pub(crate) mod rows;
-mod statistics;
+pub(crate) mod runner;
 pub(crate) mod summary;
 pub(crate) mod table;
 
 pub(crate) use config::Config;
+pub(crate) use design::{Run, Shard};
 pub(crate) use folder::Folder;
-pub(crate) use plan::{Plan, Run};
+pub(crate) use plan::Plan;

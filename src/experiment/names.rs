@@ -1,6 +1,6 @@
 //! Names for legends and tables: a search is called by the settings that set it apart.
 
-use super::plan::Variant;
+use super::design::Variant;
 use crate::registry::LIMITS;
 use std::collections::HashMap;
 

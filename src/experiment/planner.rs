@@ -1,16 +1,16 @@
 //! Sweeps a config into a plan, and finds every fault before anything runs.
 
 use super::config::{Config, Input, InstanceSet, Options, Search, Value, only};
-use super::plan::{Plan, Run, Set, Variant, seed};
-use super::{names, rows};
+use super::design::{Design, Set, Shard, Variant};
+use super::{Plan, names, rows};
 use crate::error::{Error, Result, unknown};
-use crate::input::Source;
+use crate::input::{Instance, Source};
 use crate::machine;
-use crate::options::Settings;
+use crate::options::{Kind, Settings};
 use crate::registry::{DomainEntry, LIMITS, Registry};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-const MOST_RUNS: usize = 1_000_000;
+pub(super) const MOST_RUNS: usize = 1_000_000;
 const MOST_VARIANTS: usize = 20_000;
 
 /// One value for each option that the config gives a run.
@@ -35,7 +35,11 @@ impl Choice<'_> {
 struct Planner<'a> {
     registry: &'a Registry,
     config: &'a Config,
-    plan: Plan,
+    design: Design,
+    /// By set.
+    instances: Vec<Vec<Instance>>,
+    /// The options that name files.
+    paths: Vec<&'static str>,
     /// The variant of each id.
     known: HashMap<String, usize>,
     /// For each variant, the table that asked for it; none for one that is only a baseline.
@@ -45,12 +49,20 @@ struct Planner<'a> {
 }
 
 impl Plan {
-    pub fn new(registry: &Registry, config: &Config) -> Result<Self> {
-        let plan = Self { sets: Vec::new(), variants: Vec::new(), runs: Vec::new() };
+    pub fn new(registry: &Registry, config: &Config, tag: &str, shard: Option<Shard>) -> Result<Self> {
+        let (text, repeats) = (config.source.text().to_owned(), config.repeats);
+        let design = Design { tag: tag.to_owned(), config: text, repeats, shard, ..Design::default() };
         let mut planner = Planner {
             registry,
             config,
-            plan,
+            design,
+            instances: Vec::new(),
+            paths: registry
+                .options()
+                .iter()
+                .filter(|(_, option)| matches!(option.kind, Kind::Path))
+                .map(|(_, option)| option.name)
+                .collect(),
             known: HashMap::new(),
             tables: Vec::new(),
             used: HashSet::new(),
@@ -64,9 +76,15 @@ impl Plan {
         planner.check_all_used()?;
         let named: Vec<bool> =
             planner.tables.iter().map(|table| table.is_some_and(|table| table.name.is_some())).collect();
-        names::tell_apart(&mut planner.plan.variants, &named);
-        planner.list_runs()?;
-        Ok(planner.plan)
+        let Planner { mut design, instances, .. } = planner;
+        names::tell_apart(&mut design.variants, &named);
+        if !tag.is_empty() {
+            design.variants.iter_mut().for_each(|variant| variant.search += &format!(" [{tag}]"));
+        }
+        if design.run_count() > MOST_RUNS {
+            return Err(too_many().at(config.source.name()));
+        }
+        Ok(Self { runs: design.runs(), design, instances })
     }
 }
 
@@ -76,7 +94,7 @@ impl<'a> Planner<'a> {
         let options: BTreeMap<&str, &Vec<Value>> =
             self.config.defaults.iter().chain(&set.options).map(|(name, values)| (&**name, values)).collect();
         let choice = Choice(options.iter().map(|(&name, values)| (name, &values[0])).collect());
-        let given = choice.settings();
+        let given = self.located(&choice);
         let named_domain =
             || registry.domain(given.text("domain")).map_err(|error| choice.locate(error, &set.place));
         let (domain, sources, name) = match &set.input {
@@ -127,18 +145,32 @@ impl<'a> Planner<'a> {
             );
         }
         let name = set.name.as_ref().map_or(name, |name| name.text.clone());
-        if self.plan.sets.iter().any(|other| other.name == name) {
+        if self.design.sets.iter().any(|other| other.name == name) {
             return Err(Error::input(format!(
                 "another instance set is also called {name:?}; give each a name of its own"
             ))
             .at(&set.place));
         }
-        self.plan.sets.push(Set { name, domain: domain.name, instances });
+        self.design.sets.push(Set {
+            name,
+            domain: domain.name.to_owned(),
+            instances: instances.iter().map(rows::member).collect(),
+        });
+        self.instances.push(instances);
         Ok(domain)
     }
 
+    /// The settings of a choice, with each path taken from the config's folder.
+    fn located(&self, choice: &Choice<'_>) -> Settings {
+        let paths = self
+            .paths
+            .iter()
+            .filter_map(|&name| Some((name, self.config.folder.join(&choice.0.get(name)?.text))));
+        paths.fold(choice.settings(), |settings, (name, path)| settings.with(name, path.display()))
+    }
+
     fn check_set_names(&self) -> Result<()> {
-        let names = || self.plan.sets.iter().map(|set| &*set.name);
+        let names = || self.design.sets.iter().map(|set| &*set.name);
         match self
             .config
             .searches
@@ -154,7 +186,7 @@ impl<'a> Planner<'a> {
     /// Adds the variants of every search on one set, each after its baseline.
     fn sweep(&mut self, set: usize, domain: &DomainEntry) -> Result<()> {
         let config = self.config;
-        let name = self.plan.sets[set].name.clone();
+        let name = self.design.sets[set].name.clone();
         let searches = config
             .searches
             .iter()
@@ -189,9 +221,9 @@ impl<'a> Planner<'a> {
                     None,
                 )?;
                 let variant = self.add(set, domain, &choice, &layers, Some(search))?;
-                let id = self.plan.variants[baseline].id.clone();
-                self.plan.variants[variant].baseline.clone_from(&id);
-                self.plan.variants[baseline].baseline = id;
+                let id = self.design.variants[baseline].id.clone();
+                self.design.variants[variant].baseline.clone_from(&id);
+                self.design.variants[baseline].baseline = id;
             }
         }
         Ok(())
@@ -232,22 +264,17 @@ impl<'a> Planner<'a> {
         table: Option<&'a Search>,
     ) -> Result<usize> {
         let locate = |error| choice.locate(error, &self.config.sets[set].place);
-        let mut given = choice.settings();
-        for option in ["cost_model", "cache_dir"] {
-            if let Some(path) = given.text(option).map(|path| self.config.folder.join(path)) {
-                given.set(option, path.display());
-            }
-        }
+        let given = self.located(choice);
         let settings = self.registry.resolve(Some(domain), &given).map_err(locate)?;
         for &options in layers {
             let used =
                 options.keys().filter(|name| self.registry.uses(Some(domain), &given, &settings, name));
             self.used.extend(used.map(|name| (std::ptr::from_ref(options), &**name)));
         }
-        let Set { name: set_name, instances, .. } = &self.plan.sets[set];
-        let id = rows::variant_id(set_name, &settings);
-        let index = *self.known.entry(id.clone()).or_insert(self.plan.variants.len());
-        if index == self.plan.variants.len() {
+        let (set_name, instances) = (&self.design.sets[set].name, &self.instances[set]);
+        let id = rows::variant_id(&self.design.tag, set_name, &settings);
+        let index = *self.known.entry(id.clone()).or_insert(self.design.variants.len());
+        if index == self.design.variants.len() {
             if index >= MOST_VARIANTS || (index + 1) * instances.len() > MOST_RUNS {
                 return Err(too_many().at(self.config.source.name()));
             }
@@ -258,18 +285,18 @@ impl<'a> Planner<'a> {
                     .map_err(locate)?;
             }
             let search = settings.text("algorithm").unwrap_or_default().to_owned();
-            let (set, domain) = (set_name.clone(), domain.name.to_owned());
-            self.plan.variants.push(Variant {
+
+            self.design.variants.push(Variant {
                 id,
-                set,
-                domain,
+                set: set_name.clone(),
                 search,
                 settings: settings.clone(),
                 baseline: String::new(),
+                optimal_for: self.registry.is_optimal(&settings).then(|| domain.defining(&settings)),
             });
             self.tables.push(None);
         }
-        let (variant, Some(table)) = (&mut self.plan.variants[index], table) else { return Ok(index) };
+        let (variant, Some(table)) = (&mut self.design.variants[index], table) else { return Ok(index) };
         let name = table.name.as_ref().map(|name| &name.text);
         match self.tables[index].replace(table) {
             Some(first)
@@ -298,35 +325,6 @@ impl<'a> Planner<'a> {
             {
                 return Err(Error::input(format!("no run uses {name}{}", self.registry.users_of(name)))
                     .at(&values[0].place));
-            }
-        }
-        Ok(())
-    }
-
-    /// Repeat by repeat and instance by instance, so that runs to be compared lie close in time.
-    fn list_runs(&mut self) -> Result<()> {
-        let Plan { sets, variants, runs } = &mut self.plan;
-        let of_set = |set: &Set| {
-            (0..variants.len()).filter(|&variant| variants[variant].set == set.name).collect::<Vec<_>>()
-        };
-        let members: Vec<Vec<usize>> = sets.iter().map(of_set).collect();
-        let per_repeat: usize =
-            sets.iter().zip(&members).map(|(set, members)| set.instances.len() * members.len()).sum();
-        if per_repeat.saturating_mul(self.config.repeats as usize) > MOST_RUNS {
-            return Err(too_many().at(self.config.source.name()));
-        }
-        for repeat in 0..self.config.repeats {
-            for (set, members) in members.iter().enumerate() {
-                for (position, instance) in sets[set].instances.iter().enumerate() {
-                    runs.extend(members.iter().map(|&variant| {
-                        let id = rows::run_id(
-                            instance,
-                            &variants[variant].id,
-                            seed(&variants[variant].settings, repeat),
-                        );
-                        Run { id, set, instance: position, variant, repeat }
-                    }));
-                }
             }
         }
         Ok(())

@@ -4,8 +4,9 @@ use crate::error::{Error, Result};
 use crate::registry::Figures;
 use serde_json::Value;
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A spreadsheet would run a cell that starts with one of these, so it gets a leading apostrophe.
 /// One that already starts with an apostrophe gets another, so that reading can undo this.
@@ -41,7 +42,8 @@ pub(crate) fn row_line(columns: &[String], row: &Figures) -> Vec<u8> {
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let temporary = path.with_extension("tmp");
     let write = || {
-        let mut file = std::fs::File::create(&temporary)?;
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let mut file = File::create(&temporary)?;
         file.write_all(bytes)?;
         file.sync_all()?;
         std::fs::rename(&temporary, path)
@@ -74,6 +76,10 @@ impl Table {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
             other => other.map_err(|error| Error::io(path, "read it", error))?,
         };
+        Self::parse(&bytes, path)
+    }
+
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         let damaged = |error: csv::Error| {
             let line = error.position().map_or(1, csv::Position::line);
@@ -90,6 +96,8 @@ impl Table {
             .at(format!("{}:1", path.display())));
         }
         table.records = reader.into_records().collect::<Result<_, _>>().map_err(damaged)?;
+        // Spreadsheets leave rows of empty cells.
+        table.retain(|_, record| record.iter().any(|cell| !cell.is_empty()));
         Ok(table)
     }
 
@@ -118,7 +126,7 @@ impl Table {
         self.get(record, column).parse().ok()
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&Self, &csv::StringRecord) -> bool) {
+    pub fn retain(&mut self, mut keep: impl FnMut(&Self, &csv::StringRecord) -> bool) {
         let mut records = std::mem::take(&mut self.records);
         let before = records.len();
         records.retain(|record| keep(self, record));
@@ -143,6 +151,17 @@ impl Table {
         }
     }
 
+    /// Adds the rows of `other`, and its columns.
+    pub fn append(&mut self, other: Self) {
+        self.widen(&other.columns);
+        let sources: Vec<Option<usize>> =
+            self.columns.iter().map(|column| other.positions.get(column).copied()).collect();
+        let moved = |record: &csv::StringRecord| {
+            sources.iter().map(|source| source.and_then(|at| record.get(at)).unwrap_or_default()).collect()
+        };
+        self.records.extend(other.records.iter().map(moved));
+    }
+
     pub fn write(&self, path: &Path) -> Result<()> {
         let mut bytes = line(&self.columns);
         for record in &self.records {
@@ -151,5 +170,29 @@ impl Table {
             ));
         }
         replace(path, &bytes)
+    }
+}
+
+/// A CSV file that grows by whole rows.
+pub(super) struct Log {
+    path: PathBuf,
+    file: File,
+    columns: Vec<String>,
+}
+
+impl Log {
+    /// Opens the file at `path`, once it holds what `table` does.
+    pub fn open(path: PathBuf, table: Table) -> Result<Self> {
+        if table.needs_rewrite {
+            table.write(&path)?;
+        }
+        let file =
+            File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
+        Ok(Self { path, file, columns: table.columns })
+    }
+
+    pub fn append(&mut self, rows: &[Figures]) -> Result<()> {
+        let bytes: Vec<u8> = rows.iter().flat_map(|row| row_line(&self.columns, row)).collect();
+        self.file.write_all(&bytes).map_err(|error| Error::io(&self.path, "write it", error))
     }
 }

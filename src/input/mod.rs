@@ -90,7 +90,8 @@ impl Instance {
     pub(crate) fn fingerprint(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64_with_seed(
             self.text.as_bytes(),
-            self.attachment.as_ref().map_or(0, Attachment::hash),
+            self.attachment.as_ref().map_or(0, Attachment::hash)
+                ^ self.optimum.map_or(0, |known| !known.cost.to_bits()),
         )
     }
 }

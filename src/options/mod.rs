@@ -27,6 +27,7 @@ pub(crate) enum Kind {
     Switch,
     Choice(&'static [&'static str]),
     Text,
+    Path,
 }
 
 impl OptionSpec {
@@ -57,6 +58,11 @@ impl OptionSpec {
     /// Free text, which the option's reader checks.
     pub fn text(name: &'static str, help: &'static str) -> Self {
         Self::new(name, Kind::Text, help)
+    }
+
+    /// A file or folder. In a config it is relative to that file.
+    pub fn path(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Kind::Path, help)
     }
 
     /// The value where none is given, written as a user would write it.
@@ -93,8 +99,8 @@ impl OptionSpec {
                 .parse::<bool>()
                 .map(|on| on.to_string())
                 .map_err(|_| "must be true or false".to_owned()),
-            Kind::Text if text.is_empty() => Err("must not be empty".to_owned()),
-            Kind::Text => Ok(text.to_owned()),
+            Kind::Text | Kind::Path if text.is_empty() => Err("must not be empty".to_owned()),
+            Kind::Text | Kind::Path => Ok(text.to_owned()),
         };
         checked.map_err(|cause| Error::option(name, format!("{name} {cause}, not {:?}", excerpt(text))))
     }

@@ -86,7 +86,7 @@ impl Calibration<'_> {
                     &self.domain.problem(instance, &settings)?,
                     &settings,
                     Instant::now(),
-                    false,
+                    None,
                 )?;
                 if let (Status::Crashed | Status::Wrong, Some(cause)) = (outcome.status, &outcome.message) {
                     return Err(Error::failure(cause).at(&instance.place));

@@ -13,7 +13,7 @@ const VERSION: u64 = 1;
 const KEYS: [&str; 4] = ["domain", "heuristic", "algorithm", "distribution"];
 
 pub(super) fn file_option() -> OptionSpec {
-    OptionSpec::text("cost_model", "a file from `calibrate`, which gives the constants that are not set")
+    OptionSpec::path("cost_model", "a file from `calibrate`, which gives the constants that are not set")
 }
 
 /// The constants that simulating `search` involves; without one, all of them.

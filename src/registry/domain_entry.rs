@@ -115,6 +115,15 @@ impl DomainEntry {
         self.options.iter().filter(|(_, when)| *when == Use::Reading).map(|(option, _)| option)
     }
 
+    /// Those of a run's settings that may change the problem itself, such as its goal.
+    pub(crate) fn defining(&self, settings: &Settings) -> Settings {
+        let names =
+            self.options.iter().filter(|(_, when)| *when == Use::Always).map(|(option, _)| option.name);
+        names
+            .filter_map(|name| Some((name, settings.text(name)?)))
+            .fold(Settings::new(), |all, (name, value)| all.with(name, value))
+    }
+
     /// The instances of `sources` that `given` selects.
     pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<Vec<Instance>> {
         let settings = given.resolved(self.reading_options())?;

@@ -1,6 +1,7 @@
 //! Names to domains, searches and distributions: the one place where they meet.
 
 mod calibrate;
+mod contracts;
 mod cost_model;
 mod domain_entry;
 mod grid;

@@ -21,6 +21,7 @@ pub(crate) const RUN_FIGURES: &[&str] = &[
     "stored",
     "sent",
     "messages",
+    "mean_message_size",
     "comm_overhead",
     "load_balance",
     "load_balance_assigned",
@@ -106,6 +107,17 @@ pub enum Status {
 }
 
 impl Status {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        use Status::*;
+        [Solved, Unsolvable, Timeout, OutOfMemory, ExpansionLimit, Crashed, Wrong]
+            .into_iter()
+            .find(|status| status.name() == name)
+    }
+
+    pub(crate) fn is_limit(self) -> bool {
+        matches!(self, Self::Timeout | Self::OutOfMemory | Self::ExpansionLimit)
+    }
+
     /// Its name in the `status` column.
     pub fn name(self) -> &'static str {
         match self {
@@ -132,6 +144,9 @@ pub struct Outcome {
     pub solution: Vec<String>,
     /// What went wrong, or why there is no solution.
     pub message: Option<String>,
+    /// The words of each state of the solution.
+    #[serde(skip)]
+    pub(crate) path: Vec<u64>,
     pub(crate) figures: Figures,
     pub(crate) workers: Vec<Figures>,
     pub(crate) trace: Option<super::trace::TraceTables>,
@@ -144,6 +159,7 @@ impl Outcome {
             cost: None,
             solution: Vec::new(),
             message,
+            path: Vec::new(),
             figures: Figures::new(),
             workers: Vec::new(),
             trace: None,
@@ -207,6 +223,7 @@ impl Outcome {
         if exchange {
             self.set("sent", all.sent);
             self.set("messages", all.messages);
+            self.set("mean_message_size", share(all.sent, all.messages));
             self.set("comm_overhead", share(all.sent, total(|worker| worker.generated)));
             self.set("load_balance_assigned", balance(|worker| worker.assigned));
             for (name, quantile) in &QUANTILES[..3] {

@@ -25,7 +25,7 @@ pub(super) fn options() -> [OptionSpec; 5] {
             &["true", "false"],
             "for pdb: also look up the reflected board, where that is valid",
         ),
-        OptionSpec::text(
+        OptionSpec::path(
             "cache_dir",
             "for pdb: where tables are kept [default: $PARSEARCH_CACHE_DIR, else ~/.cache/parsearch]",
         ),

@@ -1,5 +1,6 @@
 //! A domain and its heuristic with their types erased, ready for any search.
 
+use super::Outcome;
 use super::searches::Searchable;
 use crate::distribution::Capability;
 use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
@@ -7,7 +8,7 @@ use crate::domain::space::{Layout, Shape, Space};
 use crate::domain::view::Views;
 use crate::domain::{
     AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic,
-    PerfectHash, Predecessors, from_words,
+    PerfectHash, Predecessors, State, from_words, words_of,
 };
 use crate::error::Result;
 use crate::input::Optimum;
@@ -28,7 +29,7 @@ pub struct Problem {
     pub(super) optimum: Option<Optimum>,
     /// False where the options change the problem for which the input gives an optimum.
     pub(super) optimum_applies: bool,
-    pub(super) domain: Arc<dyn Replay>,
+    pub(super) domain: Arc<dyn Rules>,
     pub(super) prepare: Box<Prepare>,
     /// Whether preparing it fills a cache on disk, which is best done once, before any run.
     pub(super) fills_cache: bool,
@@ -52,6 +53,16 @@ impl Problem {
             (self.prepare)(false)?;
         }
         Ok(self.fills_cache)
+    }
+
+    /// The solution of `outcome` in the domain's own form, if it has one.
+    pub(crate) fn solution_text(&self, outcome: &Outcome) -> Option<String> {
+        self.domain.solution_text(&outcome.path)
+    }
+
+    /// Each state of that solution as text, if the domain can print states.
+    pub(crate) fn state_texts(&self, outcome: &Outcome) -> Option<Vec<String>> {
+        outcome.path.chunks(self.domain.start().len()).map(|state| self.domain.state_text(state)).collect()
     }
 
     pub(crate) fn has(&self, capability: Capability) -> bool {
@@ -192,21 +203,60 @@ impl<D: Domain> ProblemBuilder<D> {
     }
 }
 
-/// Checks a path against the domain's plain rules, which share nothing with the search.
-pub(super) trait Replay: Send + Sync {
+/// A domain's plain rules, which share nothing with the search. States are given as their words.
+pub(super) trait Rules: Send + Sync {
+    fn start(&self) -> Vec<u64>;
+    fn is_goal(&self, state: &[u64]) -> bool;
+    fn successors(&self, state: &[u64]) -> Vec<(Vec<u64>, Cost)>;
+    fn move_name(&self, from: &[u64], to: &[u64]) -> String;
+    fn state_text(&self, state: &[u64]) -> Option<String>;
+    fn solution_text(&self, path: &[u64]) -> Option<String>;
+
     /// The cost and the moves of a path given as its states' words, or what is wrong with it.
     fn replay(&self, path: &[u64]) -> Result<(Cost, Vec<String>), String>;
 
     fn scale(&self) -> Cost;
 }
 
-impl<D: Domain> Replay for D {
+fn states_of<S: State>(path: &[u64]) -> Vec<S> {
+    path.chunks(size_of::<S>() / 8).map(from_words).collect()
+}
+
+impl<D: Domain> Rules for D {
+    fn start(&self) -> Vec<u64> {
+        words_of(&Domain::start(self)).to_vec()
+    }
+
+    fn is_goal(&self, state: &[u64]) -> bool {
+        Domain::is_goal(self, from_words(state))
+    }
+
+    fn successors(&self, state: &[u64]) -> Vec<(Vec<u64>, Cost)> {
+        let mut all = Vec::new();
+        Domain::successors(self, from_words(state), |child, cost| {
+            all.push((words_of(&child).to_vec(), cost))
+        });
+        all
+    }
+
+    fn move_name(&self, from: &[u64], to: &[u64]) -> String {
+        Domain::move_name(self, from_words(from), from_words(to))
+    }
+
+    fn state_text(&self, state: &[u64]) -> Option<String> {
+        Domain::state_text(self, from_words(state))
+    }
+
+    fn solution_text(&self, path: &[u64]) -> Option<String> {
+        Domain::solution_text(self, &states_of(path))
+    }
+
     fn replay(&self, path: &[u64]) -> Result<(Cost, Vec<String>), String> {
-        let states: Vec<D::State> = path.chunks(size_of::<D::State>() / 8).map(from_words).collect();
-        if states.first() != Some(&self.start()) {
+        let states: Vec<D::State> = states_of(path);
+        if states.first() != Some(&Domain::start(self)) {
             return Err("no path leads back from the goal to the start".to_owned());
         }
-        if !states.last().is_some_and(|&last| self.is_goal(last)) {
+        if !states.last().is_some_and(|&last| Domain::is_goal(self, last)) {
             return Err("the path does not end in a goal".to_owned());
         }
         let mut total: Cost = 0;
@@ -215,7 +265,7 @@ impl<D: Domain> Replay for D {
             let cost = move_cost(self, pair[0], pair[1])
                 .ok_or_else(|| format!("move {} of the path does not exist", moves.len() + 1))?;
             total = total.checked_add(cost).ok_or("the path's cost overflows")?;
-            moves.push(self.move_name(pair[0], pair[1]));
+            moves.push(Domain::move_name(self, pair[0], pair[1]));
         }
         Ok((total, moves))
     }

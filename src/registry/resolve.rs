@@ -8,7 +8,7 @@ use crate::machine;
 use crate::options::{Kind, OptionSpec, Settings};
 
 /// These end a run early but do not change it, so they are no part of its identity.
-pub(crate) const LIMITS: [&str; 3] = ["time_limit", "memory_limit", "expansion_limit"];
+pub(crate) const LIMITS: [&str; 4] = ["time_limit", "memory_limit", "expansion_limit", "setup_limit"];
 
 const MOST_WORKERS: u64 = 4096;
 
@@ -40,12 +40,17 @@ fn common_options() -> Vec<OptionSpec> {
     vec![
         OptionSpec::choice("backend", &["threads", "sim"], "what drives the workers"),
         OptionSpec::new("trace", Kind::Switch, "record each worker over time, and who sends to whom"),
+        OptionSpec::choice("pin", &["true", "false"], "keep each thread on a core of its own"),
         searches::weight_option(),
         OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
         OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
         OptionSpec::duration("time_limit", "wall-clock time for the search, such as 30s"),
         OptionSpec::new("memory_limit", Kind::Bytes, "such as 2GiB [default: 80% of the memory available]"),
         OptionSpec::integer("expansion_limit", 0..=u64::MAX >> 1, "a limit that, unlike time, is repeatable"),
+        OptionSpec::duration(
+            "setup_limit",
+            "in an experiment: a run whose set-up takes longer is killed [default: 1h]",
+        ),
     ]
 }
 
@@ -103,6 +108,8 @@ impl Registry {
         common.retain(|option| {
             (option.name != "weight" || !search.is_blind())
                 && (option.name != "trace" || search.has_workers())
+                && (option.name != "pin"
+                    || given.text("backend").is_none_or(|name| name.trim().eq_ignore_ascii_case("threads")))
         });
         let options =
             common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
@@ -144,6 +151,12 @@ impl Registry {
             settings = settings.overlaid(&constants.resolved(&options)?);
         }
         Ok(settings)
+    }
+
+    /// The settings of a problem with all its optional parts, whichever search might use them.
+    pub(crate) fn resolve_whole_domain(&self, domain: &DomainEntry, given: &Settings) -> Result<Settings> {
+        let parts = domain.options.iter().filter(|(_, when)| matches!(when, Use::With(_)));
+        Ok(self.resolve(Some(domain), given)?.overlaid(&given.resolved(parts.map(|(option, _)| option))?))
     }
 
     /// Whether a run with these resolved `settings` makes use of `option` being `value`.

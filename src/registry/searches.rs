@@ -1,5 +1,6 @@
 //! The searches by name, with their options and needs.
 
+use super::contracts::{self, Inspector};
 use crate::distribution::{Capability, Context, DistributionEntry};
 use crate::domain::space::{Layout, Simd, Space};
 use crate::domain::view::Views;
@@ -197,9 +198,15 @@ impl From<Halt> for Refusal {
 /// A space with its layout erased. Implementing this compiles every search for the layout.
 pub(super) trait Searchable {
     fn search(&self, request: &Request<'_>, backend: &mut dyn Backend) -> Result<Finish, Refusal>;
+
+    fn inspector(&self) -> Inspector<'_>;
 }
 
 impl<L: Layout> Searchable for Box<dyn Space<L>> {
+    fn inspector(&self) -> Inspector<'_> {
+        contracts::inspector(&**self)
+    }
+
     fn search(&self, request: &Request<'_>, backend: &mut dyn Backend) -> Result<Finish, Refusal> {
         let Request { settings, views, pool, workers, slow, .. } = *request;
         let ((weight, epsilon), seed) = (weight_and_bound(settings)?, settings.get("seed")?);

@@ -6,7 +6,7 @@ use super::trace::TraceTables;
 use super::{Outcome, Problem, Registry, Status, cost_model};
 use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;
-use crate::backend::{Limits, Traffic};
+use crate::backend::{Limits, Traffic, within_memory};
 use crate::domain::Cost;
 use crate::error::Result;
 use crate::input::Instance;
@@ -29,19 +29,32 @@ pub(crate) struct Job {
 
 impl Registry {
     /// Solves `problem` in this process. `settings` are the command line's options by their config
-    /// keys, and `memory_limit` counts the search's own memory.
+    /// keys. Here `memory_limit` counts the search's own memory, and `pin` is off unless it is set.
     ///
     /// Bad settings are an error. All that can happen to a search, a panic included, is a
     /// [`Status`].
     pub fn solve(&self, problem: &Problem, settings: &Settings) -> Result<Outcome> {
-        self.run(problem, &self.resolve_strictly(None, settings)?, Instant::now(), false)
+        let mut resolved = self.resolve_strictly(None, settings)?;
+        if settings.text("pin").is_none() {
+            resolved.set("pin", false);
+        }
+        self.run(problem, &resolved, Instant::now(), None)
     }
 
-    /// Runs `job` in a process that does nothing else meanwhile, so that all its memory counts.
-    /// Set-up is taken to have begun at `began`.
-    pub(crate) fn run_job(&self, job: &Job, began: Instant) -> Result<Outcome> {
-        let problem = self.domain(Some(&job.domain))?.problem(&job.instance, &job.settings)?;
-        self.run(&problem, &job.settings, began, true)
+    pub(crate) fn problem(&self, job: &Job) -> Result<Problem> {
+        self.domain(Some(&job.domain))?.problem(&job.instance, &job.settings)
+    }
+
+    /// Solves `problem` in a process that does nothing else meanwhile, so that all its memory counts.
+    /// Set-up is taken to have begun at `began`, and `searching` is called when it ends.
+    pub(crate) fn run_alone(
+        &self,
+        problem: &Problem,
+        settings: &Settings,
+        began: Instant,
+        searching: &dyn Fn(),
+    ) -> Result<Outcome> {
+        self.run(problem, settings, began, Some(searching))
     }
 
     pub(super) fn run(
@@ -49,12 +62,12 @@ impl Registry {
         problem: &Problem,
         settings: &Settings,
         began: Instant,
-        own_process: bool,
+        alone: Option<&dyn Fn()>,
     ) -> Result<Outcome> {
         self.check(problem, settings)?;
         let mut outcome = match problem.unsolvable.as_ref().filter(|_| settings.text("exhaust").is_none()) {
             Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
-            None => self.search_problem(problem, settings, began, own_process)?,
+            None => self.search_problem(problem, settings, began, alone)?,
         };
         if let Some(cause) = contradiction(problem, &outcome, self.cost_bound(settings)?) {
             (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
@@ -68,12 +81,17 @@ impl Registry {
             .filter(|_| self.search(settings.text("algorithm")).is_ok_and(|search| !search.is_blind())))
     }
 
+    /// Whether a run promises the least cost.
+    pub(crate) fn is_optimal(&self, settings: &Settings) -> bool {
+        self.cost_bound(settings) == Ok(Some(Ratio::ONE))
+    }
+
     fn search_problem(
         &self,
         problem: &Problem,
         settings: &Settings,
         began: Instant,
-        own_process: bool,
+        alone: Option<&dyn Fn()>,
     ) -> Result<Outcome> {
         let search = self.search(settings.text("algorithm"))?;
         let distribution = self.distribution_of(search, settings)?;
@@ -82,9 +100,13 @@ impl Registry {
         let delay = settings.duration("expansion_delay")?.unwrap_or_default();
         let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
         let memory_limit = memory_limit(settings)?;
-        let held = machine::resident_memory().filter(|_| own_process).unwrap_or(0);
+        let held = machine::resident_memory().filter(|_| alone.is_some()).unwrap_or(0);
         let simulated = settings.text("backend") == Some("sim");
         let oversubscribed = !simulated && workers > machine::cores();
+
+        let pins = settings.text("pin") == Some("true") && !oversubscribed;
+        let processors = if pins { machine::processors() } else { Vec::new() };
+        alone.inspect(|searching| searching());
 
         let (started, processor_before) = (Instant::now(), machine::processor_time());
         let pool = Pool::new(memory_limit.saturating_sub(held));
@@ -101,7 +123,13 @@ impl Registry {
                 traffic: &mut traffic,
             }
         } else {
-            &mut Threads { limits: &limits, oversubscribed, delay, traffic: &mut traffic }
+            &mut Threads {
+                limits: &limits,
+                oversubscribed,
+                processors: &processors,
+                delay,
+                traffic: &mut traffic,
+            }
         };
         let request = Request {
             algorithm: search.algorithm,
@@ -112,12 +140,16 @@ impl Registry {
             workers,
             slow: !delay.is_zero(),
         };
-        let finish = match guarded(|| Ok(space.search(&request, backend))) {
-            Ok(Ok(finish)) => finish,
-            Ok(Err(Refusal::Error(error))) => return Err(error),
-            Ok(Err(Refusal::Halt(halt))) | Err(halt) => return Ok(halted(halt)),
-        };
+        let mut work = || guarded(|| Ok(space.search(&request, backend)));
+        let finish =
+            match if alone.is_some() { within_memory(memory_limit, &pool.budget, work) } else { work() } {
+                Ok(Ok(finish)) => finish,
+                Ok(Err(Refusal::Error(error))) => return Err(error),
+                Ok(Err(Refusal::Halt(halt))) | Err(halt) => return Ok(halted(halt)),
+            };
         let processor_time = machine::processor_time() - processor_before;
+        // The figures of thousands of workers must not come on top of the lists.
+        drop(pool);
 
         let mut outcome = guarded(|| Ok(verdict(problem, &finish, bound))).unwrap_or_else(halted);
         outcome.count(&finish, &traffic, search.parallel, search.distributes());
@@ -137,7 +169,7 @@ impl Registry {
             outcome.set(column, values.iter().map(value).collect::<Vec<serde_json::Value>>());
         }
         outcome.set("oversubscribed", oversubscribed);
-        if own_process {
+        if alone.is_some() {
             outcome.set("cpu_s", seconds(processor_time.as_nanos() as u64));
             outcome.set("peak_rss_bytes", machine::peak_memory());
         }
@@ -146,10 +178,7 @@ impl Registry {
 }
 
 pub(super) fn memory_limit(settings: &Settings) -> Result<u64> {
-    Ok(settings
-        .bytes("memory_limit")?
-        .or_else(|| machine::available_memory().map(|bytes| bytes / 5 * 4))
-        .unwrap_or(u64::MAX))
+    Ok(settings.bytes("memory_limit")?.unwrap_or_else(machine::default_memory_limit))
 }
 
 fn halted(halt: Halt) -> Outcome {
@@ -189,7 +218,7 @@ fn verdict(problem: &Problem, finish: &Finish, bound: Option<Ratio>) -> Outcome 
         let below = finish.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
         outcome.set("expanded_below", below.sum::<u64>());
     }
-    Outcome { solution, ..outcome }
+    Outcome { solution, path: path.clone(), ..outcome }
 }
 
 /// A cost in fixed point, to eight decimals.

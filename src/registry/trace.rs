@@ -38,7 +38,22 @@ pub(crate) struct TraceTables {
     pub flows: Vec<Flow>,
 }
 
+/// `rows` as CSV below `header`.
+fn csv(header: &str, rows: &[impl Serialize]) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(header.as_bytes().to_vec());
+    rows.iter().for_each(|row| writer.serialize(row).expect("memory can be written to"));
+    writer.into_inner().expect("memory can be written to")
+}
+
 impl TraceTables {
+    /// The timeline and the flows.
+    pub fn csv(&self) -> (Vec<u8>, Vec<u8>) {
+        (
+            csv("worker,time_s,state,least_f,open,expanded,idle_s\n", &self.timeline),
+            csv("from,to,group_size,nodes\n", &self.flows),
+        )
+    }
+
     /// `None` for a run without a trace. `unit` is the f that stands for a cost of 1.
     pub(super) fn new(traffic: &[Traffic], unit: f64) -> Option<Self> {
         let traces: Vec<_> = traffic.iter().map(|worker| worker.trace.as_deref()).collect::<Option<_>>()?;

@@ -5,6 +5,7 @@
 //! message is under way; the backend detects that.
 
 use crate::domain::Cost;
+use crate::machine::Pinned;
 use crate::store::Overflow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -97,6 +98,11 @@ pub(crate) trait Backend {
 pub(crate) trait Pace: Sync {
     /// Counts `expansions` against the limits, and pays any delay for them.
     fn spend(&self, expansions: u64) -> Result<(), Halt>;
+
+    /// Keeps the calling thread on the processor of `worker`, if workers are pinned.
+    fn pin(&self, _worker: usize) -> Option<Pinned> {
+        None
+    }
 }
 
 impl dyn Backend + '_ {

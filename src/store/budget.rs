@@ -23,6 +23,10 @@ impl Budget {
         }
     }
 
+    pub fn has_room(&self, bytes: usize) -> bool {
+        self.used.load(Relaxed).saturating_add(bytes as u64) <= self.limit
+    }
+
     pub fn refund(&self, bytes: usize) {
         self.used.fetch_sub(bytes as u64, Relaxed);
     }

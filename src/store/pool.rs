@@ -95,7 +95,8 @@ impl Pool {
     #[cold]
     fn fresh_page(&self, shard: &mut Shard) -> Address {
         let mut supply = self.supply.lock();
-        if shard.small_pages >= SMALL_PAGES {
+        // Near the limit, a huge page for each of many threads would overshoot it.
+        if shard.small_pages >= SMALL_PAGES && self.budget.has_room(HUGE_PAGE) {
             if let Some(huge_page) = supply.huge_page() {
                 self.budget.charge(HUGE_PAGE);
                 let spare = &mut shard.free[CLASSES - 1];

@@ -123,3 +123,14 @@ fn list_shows_every_name() {
         assert!(text.contains(&format!("\n  {name} ")), "{name} in {text}");
     }
 }
+
+#[test]
+fn steps_show_the_solution_board_by_board() {
+    let text = run("solve --board '1 3 2 0' --steps").exits(0).out;
+    assert!(
+        text.contains(
+            "start\n    1 3\n    2 0\n  move 1: 3\n    1 0\n    2 3\n  move 2: 1\n    0 1\n    2 3\n"
+        ),
+        "{text}"
+    );
+}

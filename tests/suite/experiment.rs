@@ -1,10 +1,6 @@
 //! `run`: configs, result folders and resuming.
 
-use crate::support::program::{Row, Scratch};
-use rustix::process::{Pid, Signal, kill_process};
-use std::collections::BTreeSet;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use crate::support::program::{Scratch, distinct};
 
 const SWEEP: &str = r#"
 repeats = 2
@@ -26,18 +22,6 @@ fn with_sweep() -> Scratch {
         .write("study/sweep.toml", SWEEP)
         .write("study/boards/small.txt", "8 0 6 5 4 7 2 3 1\n1 2 5 3 4 0 6 7 8\n");
     scratch
-}
-
-fn distinct(rows: &[Row], column: &str) -> Vec<String> {
-    rows.iter().map(|row| row[column].clone()).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-fn wait_until(what: &str, done: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !done() {
-        assert!(began.elapsed() < Duration::from_secs(120), "never saw {what}");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }
 
 #[test]
@@ -140,75 +124,6 @@ fn raising_a_limit_reruns_only_the_runs_that_hit_it() {
         assert!(reply.errors.contains(&format!(" {to_go} to go")), "{}", reply.errors);
         assert_eq!((runs.len(), runs.iter().filter(|run| run["status"] == "solved").count()), (16, solved));
     }
-}
-
-/// The processes whose parent is `parent`.
-#[cfg(target_os = "linux")]
-fn children(parent: u32) -> Vec<i32> {
-    let numbers = std::fs::read_dir("/proc")
-        .unwrap()
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let is_child = |number: &i32| {
-        std::fs::read_to_string(format!("/proc/{number}/status"))
-            .is_ok_and(|status| status.contains(&format!("PPid:\t{parent}\n")))
-    };
-    numbers.filter(is_child).collect()
-}
-
-/// Six runs, of which the fourth lasts until its time limit.
-#[cfg(target_os = "linux")]
-fn start_and_reach_the_long_run(scratch: &Scratch) -> (std::process::Child, i32) {
-    let set =
-        |name, select| format!("[[instances]]\nname = '{name}'\ninput = 'korf100'\nselect = '{select}'\n");
-    scratch.write(
-        "six.toml",
-        format!("time_limit = '100s'\n{}{}{}", set("a", "12,55,79"), set("b", "88"), set("c", "12,55")),
-    );
-    let runner = scratch.command("run six.toml").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let rows = || {
-        std::fs::read_to_string(scratch.path("results/six/runs.csv")).map_or(0, |text| text.lines().count())
-    };
-    wait_until("the fourth run", || rows() == 4 && !children(runner.id()).is_empty());
-    let child = children(runner.id())[0];
-    (runner, child)
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn an_interrupted_experiment_resumes_with_each_row_once() {
-    for (signal, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
-        let scratch = Scratch::new();
-        let (mut runner, child) = start_and_reach_the_long_run(&scratch);
-        scratch.run("run six.toml").refuses("another parsearch is writing this folder");
-        kill_process(Pid::from_child(&runner), signal).unwrap();
-        assert_eq!(runner.wait().unwrap().code(), code);
-        wait_until("the child's end", || {
-            std::fs::read_to_string(format!("/proc/{child}/status"))
-                .map_or(true, |status| status.contains("zombie"))
-        });
-
-        let whole = scratch.read("results/six/runs.csv");
-        scratch.write("results/six/runs.csv", &whole[..whole.len() - 30]);
-        scratch.write(
-            "six.toml",
-            scratch.read("six.toml").replace("time_limit = '100s'", "expansion_limit = 1e6"),
-        );
-        assert!(scratch.run("run six.toml").exits(0).errors.contains("4 to go"));
-        let (runs, workers) = (scratch.rows("results/six/runs.csv"), scratch.rows("results/six/workers.csv"));
-        assert_eq!((runs.len(), distinct(&runs, "run_id").len(), workers.len()), (6, 6, 6));
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_crashed_child_is_a_row_and_the_rest_go_on() {
-    let scratch = Scratch::new();
-    let (mut runner, child) = start_and_reach_the_long_run(&scratch);
-    kill_process(Pid::from_raw(child).unwrap(), Signal::KILL).unwrap();
-    assert_eq!(runner.wait().unwrap().code(), Some(1));
-    let statuses: Vec<String> =
-        scratch.rows("results/six/runs.csv").iter().map(|run| run["status"].clone()).collect();
-    assert_eq!(statuses, ["solved", "solved", "solved", "crashed", "solved", "solved"]);
 }
 
 #[test]

@@ -188,6 +188,10 @@ impl Domain for Grid {
         format!("{x},{y}")
     }
 
+    fn state_text(&self, state: u64) -> Option<String> {
+        Some(self.move_name(state, state))
+    }
+
     fn cost_scale(&self) -> Cost {
         self.moves.costs().0
     }

@@ -75,8 +75,8 @@ impl Space<GridLayout> for GridSpace {
         self.grid.start
     }
 
-    fn root(&self) -> Node<GridLayout> {
-        Node::new(self.grid.start, 0, self.distance.of(self.grid.start), ROOT)
+    fn node(&self, state: u64) -> Node<GridLayout> {
+        Node::new(state, 0, self.distance.of(state), ROOT)
     }
 
     fn expander(&self) -> Box<dyn Expander<GridLayout> + '_> {

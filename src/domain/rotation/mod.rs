@@ -106,6 +106,15 @@ impl Domain for Rotation {
     fn move_name(&self, from: u64, to: u64) -> String {
         LINES.iter().position(|line| turn(from, line) == to).map(letter).into_iter().collect()
     }
+
+    fn state_text(&self, state: u64) -> Option<String> {
+        let mut symbols = (0..CELLS).map(|cell| {
+            (1..).zip(placements(state)).map(|(symbol, cells)| symbol * (cells >> cell & 1)).sum()
+        });
+        let (arms, line) = ("    o   o", "o o o o o o o");
+        let cell = |letter| if letter == 'o' { char::from_digit(symbols.next()?, 10) } else { Some(letter) };
+        [arms, arms, line, arms, line, arms, arms].join("\n").chars().map(cell).collect()
+    }
 }
 
 /// Feature `symbol * 24 + cell`, with the symbols from 0.

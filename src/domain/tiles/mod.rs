@@ -122,6 +122,10 @@ impl<P: Packing> Domain for Tiles<P> {
     fn move_name(&self, from: P, to: P) -> String {
         from.moved(to).0.to_string()
     }
+
+    fn state_text(&self, state: P) -> Option<String> {
+        self.board(state).ok().map(|board| format!("{board:#}"))
+    }
 }
 
 impl<P: Packing> Predecessors for Tiles<P> {

@@ -114,13 +114,13 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
         self.tiles.start
     }
 
-    fn root(&self) -> Node<TileLayout<P>> {
+    fn node(&self, state: P) -> Node<TileLayout<P>> {
         let h = match self.estimate {
             Estimate::Zero => 0,
-            Estimate::Manhattan => self.conflicts.manhattan.of(self.tiles.start),
-            Estimate::LinearConflict => self.conflicts.of(self.tiles.start),
+            Estimate::Manhattan => self.conflicts.manhattan.of(state),
+            Estimate::LinearConflict => self.conflicts.of(state),
         };
-        Node::new(self.tiles.start, 0, h, ROOT + self.tiles.start.cell(0) as u8)
+        Node::new(state, 0, h, ROOT + state.cell(0) as u8)
     }
 
     fn expander(&self) -> Box<dyn Expander<TileLayout<P>> + '_> {

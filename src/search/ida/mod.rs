@@ -149,6 +149,13 @@ pub(crate) fn search<'a, L: Layout>(
         (task.workers > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(task.workers).build());
     let threads =
         threads.transpose().map_err(|error| Halt::Fault(format!("cannot start another thread: {error}")))?;
+    // A pool's threads stay pinned until they end with it.
+    let _pinned = match &threads {
+        Some(threads) => {
+            threads.broadcast(|thread| std::mem::forget(pace.pin(thread.index()))).pop().and(None)
+        }
+        None => pace.pin(0),
+    };
     let walker = |_| crossbeam_utils::CachePadded::new(Mutex::new(Walker::new(task, options.exact_limit)));
     let walkers: Vec<_> = (0..task.workers).map(walker).collect();
     let total =

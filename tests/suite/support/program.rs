@@ -1,13 +1,15 @@
 //! Running the `parsearch` program in a scratch folder.
 
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 pub type Row = HashMap<String, String>;
 
-pub struct Scratch(tempfile::TempDir);
+/// A folder, and the program to run in it.
+pub struct Scratch(tempfile::TempDir, PathBuf);
 
 #[derive(Debug)]
 pub struct Reply {
@@ -18,7 +20,13 @@ pub struct Reply {
 
 impl Scratch {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_parsearch").into())
+    }
+
+    /// `cargo test` builds the examples, unless it is told to build only some tests.
+    pub fn for_example(name: &str) -> Self {
+        let Self(folder, program) = Self::new();
+        Self(folder, program.with_file_name("examples").join(name))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -41,7 +49,7 @@ impl Scratch {
 
     /// `line` is split at spaces outside single quotes.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_parsearch"));
+        let mut command = Command::new(&self.1);
         for (index, part) in line.split('\'').enumerate() {
             if index % 2 == 1 {
                 command.arg(part)
@@ -59,8 +67,7 @@ impl Scratch {
 
     pub fn run_with_input(&self, line: &str, input: &str) -> Reply {
         let mut command = assert_cmd::Command::from_std(self.command(line));
-        let output =
-            command.write_stdin(input).timeout(std::time::Duration::from_secs(200)).output().unwrap();
+        let output = command.write_stdin(input).timeout(Duration::from_secs(200)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Reply { code: output.status.code(), out: text(output.stdout), errors: text(output.stderr) }
     }
@@ -77,6 +84,22 @@ pub fn rows(text: &str) -> Vec<Row> {
         .deserialize()
         .map(Result::unwrap)
         .collect()
+}
+
+/// The values of a column, sorted.
+pub fn distinct(rows: &[Row], column: &str) -> Vec<String> {
+    rows.iter().map(|row| row[column].clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+pub fn wait_until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(120), "never saw {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 impl Reply {

@@ -38,8 +38,8 @@ impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
         self.plain.start()
     }
 
-    fn root(&self) -> Node<TileLayout<P>> {
-        let (root, mut expander) = (self.plain.root(), self.own_expander());
+    fn node(&self, state: P) -> Node<TileLayout<P>> {
+        let (root, mut expander) = (self.plain.node(state), self.own_expander());
         expander.lookups.place(&[root], &mut expander.pending, &mut expander.placements);
         Node { h: root.h + expander.placements[0].excess(), ..root }
     }

@@ -1,6 +1,10 @@
 //! What the operating system says of this machine and this process. Where it says nothing, as
 //! outside Linux, the answer is `None`. Also the one hint that is given to the processor.
 
+mod pinning;
+
+pub(crate) use pinning::{Pinned, processors};
+
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -33,7 +37,7 @@ pub(crate) fn total_memory() -> Option<u64> {
 }
 
 /// The memory that this process can still get: what is free, within every cgroup above it.
-pub(crate) fn available_memory() -> Option<u64> {
+fn available_memory() -> Option<u64> {
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = groups.lines().filter_map(|line| {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
@@ -48,6 +52,17 @@ pub(crate) fn available_memory() -> Option<u64> {
         Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
     });
     limits.chain(kibibytes("/proc/meminfo", "MemAvailable")).min()
+}
+
+/// 80% of the memory available.
+pub(crate) fn default_memory_limit() -> u64 {
+    available_memory().map_or(1 << 60, |bytes| bytes / 5 * 4)
+}
+
+pub(crate) fn this_program() -> std::io::Result<PathBuf> {
+    // This link still leads to the running program after a build has replaced its file.
+    let link = PathBuf::from("/proc/self/exe");
+    if link.exists() { Ok(link) } else { std::env::current_exe() }
 }
 
 pub(crate) fn resident_memory() -> Option<u64> {

@@ -1,0 +1,57 @@
+//! `parsearch init`: what a user who has only the program needs for a first study.
+
+use super::{Exit, print};
+use crate::error::{Error, Result};
+use crate::experiment::table;
+use clap::ArgMatches;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+macro_rules! scripts {
+    ($($name:literal),*) => {
+        [$((concat!("scripts/", $name), include_str!(concat!("../../scripts/", $name)))),*]
+    };
+}
+
+const CONFIG: (&str, &str) = ("experiment.toml", include_str!("../../configs/starter.toml"));
+const SCRIPTS: &[(&str, &str)] = &scripts![
+    "plot.py",
+    "requirements.txt",
+    "figures/__init__.py",
+    "figures/environment.py",
+    "figures/instances.py",
+    "figures/report.py",
+    "figures/results.py",
+    "figures/style.py",
+    "figures/summary.py",
+    "figures/tables.py",
+    "figures/traces.py"
+];
+
+pub(super) fn init(matches: &ArgMatches) -> Result<Exit> {
+    let folder = matches.get_one::<PathBuf>("DIR").map_or(Path::new(""), PathBuf::as_path);
+    let differs = |(name, text): &&(&str, &str)| {
+        folder.join(name).exists()
+            && std::fs::read(folder.join(name)).ok().as_deref() != Some(text.as_bytes())
+    };
+    // The scripts only work as one version, and whoever changed one wants to keep it.
+    if let Some((name, _)) = SCRIPTS.iter().find(differs) {
+        let cause = "it differs from the file that init writes; move it away, or name another folder";
+        return Err(Error::input(cause).at(folder.join(name).display()));
+    }
+    for (name, text) in SCRIPTS.iter().chain([&CONFIG]).filter(|(name, _)| !folder.join(name).exists()) {
+        let path = folder.join(name);
+        table::replace(&path, text.as_bytes())?;
+        if text.starts_with("#!") {
+            // It still runs through python3 where the file system has no such bit.
+            let _ = std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755));
+        }
+    }
+    let place = if folder == Path::new("") { "here".to_owned() } else { format!("in {}", folder.display()) };
+    print::out(format!(
+        "experiment.toml and scripts/ are {place}. From that folder:\n  {} run experiment.toml\n  \
+         python3 scripts/plot.py results/experiment\n",
+        super::arguments::program_name()
+    ))?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,104 @@
+//! `parsearch summarize`, and the summary as `run` prints it too.
+
+use super::{Exit, exit_on_interrupt, print};
+use crate::error::{Error, Result};
+use crate::experiment::summary::{Selection, Summary};
+use crate::experiment::{merge, table};
+use crate::registry::Figures;
+use clap::ArgMatches;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const MOST_NOTICES_SHOWN: usize = 10;
+
+pub(super) fn summarize(matches: &ArgMatches) -> Result<Exit> {
+    exit_on_interrupt("interrupted");
+    let folders: Vec<PathBuf> = matches.get_many("DIR").into_iter().flatten().cloned().collect();
+    let selection = Selection {
+        only: matches.get_one("only").cloned(),
+        reference: matches.get_one("reference").cloned(),
+        min_baseline_s: matches.get_one("min-baseline").map(Duration::as_secs_f64),
+    };
+    match (matches.get_one::<PathBuf>("out"), &folders[..]) {
+        (None, [folder]) => show(&merge::in_place(folder, selection)?, folder),
+        (None, _) => Err(Error::input("several folders are merged into a new one; name it with --out")),
+        (Some(out), _) => show(&merge::into(&folders, out, selection, matches.get_flag("allow-mixed"))?, out),
+    }
+}
+
+pub(super) fn show(summary: &Summary, folder: &Path) -> Result<Exit> {
+    print::out(tables(summary))?;
+    print::warn(format_args!("results are in {}", folder.display()));
+    let (errors, warnings): (Vec<_>, Vec<_>) = summary.notices.iter().partition(|notice| notice.is_error);
+    for (level, notices) in [("warning", &warnings), ("error", &errors)] {
+        notices
+            .iter()
+            .take(MOST_NOTICES_SHOWN)
+            .for_each(|notice| print::warn(format_args!("{level}: {}", notice.message)));
+        if notices.len() > MOST_NOTICES_SHOWN {
+            print::warn(format_args!(
+                "{level}: {} more are in notices.csv",
+                notices.len() - MOST_NOTICES_SHOWN
+            ));
+        }
+    }
+    Ok(if errors.is_empty() { Exit::Success } else { Exit::Failure })
+}
+
+fn text(row: &Figures, column: &str) -> String {
+    row.get(column).and_then(|cell| cell.as_str()).map_or_else(|| table::cell(row.get(column)), str::to_owned)
+}
+
+/// A table for each group of searches that are compared with each other.
+fn tables(summary: &Summary) -> String {
+    let mut groups: Vec<(String, Vec<&Figures>)> = Vec::new();
+    for row in &summary.variants {
+        let [set, heuristic, compared, instances] =
+            ["set", "heuristic", "compared", "instances"].map(|column| text(row, column));
+        let kind = match &*text(row, "backend") {
+            "sim" => "modelled by the simulator",
+            "mpi" => "measured over MPI",
+            _ => "measured",
+        };
+        let heading = format!(
+            "{set}, {heuristic}, {kind}: means over {compared} of {instances} instances that every search solved"
+        );
+        match groups.iter_mut().find(|(other, _)| *other == heading) {
+            Some((_, rows)) => rows.push(row),
+            None => groups.push((heading, vec![row])),
+        }
+    }
+    let mut all: String =
+        groups.iter().map(|(heading, rows)| format!("\n{heading}\n{}", group_table(rows))).collect();
+    if summary.variants.iter().any(|row| row["oversubscribed"] == true) {
+        all += "\n* more threads than cores, so no speedup is given\n";
+    }
+    all + "\n"
+}
+
+fn group_table(rows: &[&Figures]) -> String {
+    let ratio = |row: &Figures, column: &str| row.get(column)?.as_f64().map(print::ratio);
+    type Cell<'a> = &'a dyn Fn(&Figures) -> Option<String>;
+    let columns: [(&str, Cell<'_>); 10] = [
+        ("search", &|row| Some(text(row, "search"))),
+        ("threads", &|row| {
+            Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
+        }),
+        ("solved", &|row| Some(text(row, "solved"))),
+        ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(print::time)),
+        ("speedup", &|row| ratio(row, "speedup")),
+        ("95% interval", &|row| {
+            Some(format!("{}-{}", ratio(row, "speedup_low")?, ratio(row, "speedup_high")?))
+        }),
+        ("time/reference", &|row| ratio(row, "time_ratio")),
+        ("search ovh", &|row| ratio(row, "search_overhead")),
+        ("comm ovh", &|row| ratio(row, "comm_overhead")),
+        ("balance", &|row| ratio(row, "load_balance")),
+    ];
+    let used: Vec<_> =
+        columns.iter().filter(|(_, cell)| rows.iter().any(|row| cell(row).is_some())).collect();
+    let header = used.iter().map(|(name, _)| (*name).to_owned()).collect();
+    let lines =
+        rows.iter().map(|row| used.iter().map(|(_, cell)| cell(row).unwrap_or("-".to_owned())).collect());
+    print::columns(&[header].into_iter().chain(lines).collect::<Vec<_>>(), 1)
+}

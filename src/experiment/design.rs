@@ -1,0 +1,148 @@
+//! What an experiment consists of: enough to list its runs without its config or its inputs.
+
+use super::provenance::Provenance;
+use super::rows;
+use crate::options::Settings;
+use serde::{Deserialize, Serialize};
+
+/// The runs of one config under one tag.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Design {
+    pub tag: String,
+    /// The config's text.
+    pub config: String,
+    pub repeats: u64,
+    pub shard: Option<Shard>,
+    pub sets: Vec<Set>,
+    /// The resolved config.
+    pub variants: Vec<Variant>,
+    /// Each program and machine that has added rows.
+    pub provenance: Vec<Provenance>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Set {
+    pub name: String,
+    pub domain: String,
+    pub instances: Vec<Member>,
+}
+
+/// An instance of a set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub id: String,
+    pub hash: String,
+}
+
+/// One combination of settings on one instance set: a row of the summary.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Variant {
+    pub id: String,
+    pub set: String,
+    /// Its name in legends and tables, which all thread counts share.
+    pub search: String,
+    /// Resolved, with the seed of the first repeat.
+    pub settings: Settings,
+    /// The id of the variant that it is compared with.
+    pub baseline: String,
+    /// For a search that promises the optimum: the settings that decide what the optimum is.
+    pub optimal_for: Option<Settings>,
+}
+
+impl Variant {
+    pub fn is_simulated(&self) -> bool {
+        self.settings.text("backend") == Some("sim")
+    }
+
+    pub fn threads(&self) -> usize {
+        self.settings.get("threads").unwrap_or(1)
+    }
+
+    pub fn seed(&self, repeat: u64) -> u64 {
+        self.settings.get::<u64>("seed").unwrap_or(0).wrapping_add(repeat)
+    }
+}
+
+/// Of the instances of all sets in a row, every `count`th from number `index` on. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (index, count) = text.split_once('/').unwrap_or_default();
+        match (index.trim().parse(), count.trim().parse()) {
+            (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("a shard is written I/N with I from 1 to N, such as 2/8"),
+        }
+    }
+}
+
+pub(crate) struct Run {
+    pub id: String,
+    pub set: usize,
+    pub instance: usize,
+    pub variant: usize,
+    pub repeat: u64,
+}
+
+impl Design {
+    /// The instances of a set that belong to this shard, with their positions.
+    pub fn members(&self, set: usize) -> impl Iterator<Item = (usize, &Member)> {
+        let before: usize = self.sets[..set].iter().map(|set| set.instances.len()).sum();
+        let is_own = move |position| {
+            self.shard.is_none_or(|shard| (before + position) % shard.count.max(1) + 1 == shard.index)
+        };
+        self.sets[set].instances.iter().enumerate().filter(move |&(position, _)| is_own(position))
+    }
+
+    /// Each variant with its position, and that of its set.
+    pub fn placed_variants(&self) -> impl Iterator<Item = (usize, usize, &Variant)> {
+        let set_of = |variant: &Variant| self.sets.iter().position(|set| set.name == variant.set);
+        self.variants
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, variant)| Some((index, set_of(variant)?, variant)))
+    }
+
+    pub fn run_count(&self) -> usize {
+        let per_repeat: usize =
+            self.placed_variants().map(|(_, set, _)| self.sets[set].instances.len()).sum();
+        per_repeat.saturating_mul(self.repeats as usize)
+    }
+
+    /// In the order of running: repeat by repeat, timed before simulated, and otherwise shuffled. An id
+    /// is a hash that takes in the seed, so the order is seeded and a longer config keeps it.
+    pub fn runs(&self) -> Vec<Run> {
+        let mut runs = Vec::new();
+        for (index, set, variant) in self.placed_variants() {
+            for (instance, member) in self.members(set) {
+                runs.extend((0..self.repeats).map(|repeat| {
+                    let id = rows::run_id(member, &variant.id, variant.seed(repeat));
+                    Run { id, set, instance, variant: index, repeat }
+                }));
+            }
+        }
+        let simulated: Vec<bool> = self.variants.iter().map(Variant::is_simulated).collect();
+        runs.sort_unstable_by(|a, b| {
+            (a.repeat, simulated[a.variant], &a.id).cmp(&(b.repeat, simulated[b.variant], &b.id))
+        });
+        runs
+    }
+
+    pub fn describe(&self, run: &Run) -> String {
+        let (set, variant) = (&self.sets[run.set], &self.variants[run.variant]);
+        let workers = match variant.settings.text("backend") {
+            Some("sim") => "simulated workers",
+            Some("mpi") => "ranks",
+            _ => "threads",
+        };
+        let (instance, search) = (&set.instances[run.instance].id, &variant.search);
+        format!("{} {instance}, {search}, {workers} {}, repeat {}", set.name, variant.threads(), run.repeat)
+            .replace(char::is_control, " ")
+    }
+}

@@ -1,0 +1,102 @@
+//! What a reader must know before trusting a summary: the rows of `notices.csv`.
+
+use crate::experiment::design::{Design, Run};
+use crate::experiment::table::Table;
+use crate::options::Settings;
+use crate::registry::Status;
+use csv::StringRecord;
+use std::collections::HashMap;
+
+pub(crate) struct Notice {
+    /// Whether it makes the experiment fail.
+    pub is_error: bool,
+    pub kind: &'static str,
+    pub run_id: Option<String>,
+    pub message: String,
+}
+
+impl Notice {
+    pub(super) fn warning(kind: &'static str, message: String) -> Self {
+        Self { is_error: false, kind, run_id: None, message }
+    }
+
+    fn error(kind: &'static str, run: &Run, message: String) -> Self {
+        Self { is_error: true, kind, run_id: Some(run.id.clone()), message }
+    }
+
+    /// For the rows of `place` that are not counted.
+    pub fn left_out(foreign: usize, repeated: usize, place: &str) -> impl Iterator<Item = Self> {
+        let kinds = [
+            ("foreign", foreign, "are from another config or input"),
+            ("repeated", repeated, "repeat a run that already has its row"),
+        ];
+        kinds.into_iter().filter(|kind| kind.1 > 0).map(move |(kind, count, why)| {
+            Self::warning(kind, format!("{count} rows of {place} {why}, and are not counted"))
+        })
+    }
+}
+
+/// A run, and its row if it has one.
+pub(super) type Row<'a> = (&'a Design, &'a Run, Option<&'a StringRecord>);
+
+/// Runs that are missing, crashed or were wrong, and optimal searches that disagree.
+pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) -> Vec<Notice> {
+    let (mut notices, mut missing) = (Vec::new(), Vec::new());
+    let mut first_answers: HashMap<(&str, &str, &Settings), (Option<f64>, &Design, &Run)> = HashMap::new();
+    for (design, run, record) in rows {
+        let Some(record) = record else {
+            missing.push((design, run));
+            continue;
+        };
+        match Status::from_name(table.get(record, "status")) {
+            Some(Status::Solved | Status::Unsolvable) => {
+                let Some(problem) = &design.variants[run.variant].optimal_for else { continue };
+                let (set, cost) = (&design.sets[run.set], table.number(record, "cost"));
+                let key = (&*set.domain, &*set.instances[run.instance].hash, problem);
+                let (first_cost, first_design, first) =
+                    *first_answers.entry(key).or_insert((cost, design, run));
+                if cost != first_cost {
+                    let answer = |cost: Option<f64>| {
+                        cost.map_or("no solution".to_owned(), |cost| format!("cost {cost}"))
+                    };
+                    let message = format!(
+                        "two optimal searches disagree: {} found {}, but {} found {}; is the heuristic admissible?",
+                        design.describe(run),
+                        answer(cost),
+                        first_design.describe(first),
+                        answer(first_cost),
+                    );
+                    notices.push(Notice::error("disagreement", run, message));
+                }
+            }
+            Some(status) if status.is_limit() => {}
+            other => {
+                let kind = if other == Some(Status::Wrong) { "wrong" } else { "crashed" };
+                let [status, cause] = ["status", "message"].map(|column| table.get(record, column));
+                notices.push(Notice::error(
+                    kind,
+                    run,
+                    format!("{}: {status}: {cause}", design.describe(run)),
+                ));
+            }
+        }
+    }
+    notices.extend(missing.first().map(|&(design, run)| {
+        let message = format!("{} runs have no row; the first is {}", missing.len(), design.describe(run));
+        Notice::error("missing", run, message)
+    }));
+    notices
+}
+
+/// Rows of one tag that more than one program or machine made.
+pub(super) fn of_provenance(design: &Design) -> Option<Notice> {
+    let (last, earlier) = design.provenance.split_last()?;
+    let other =
+        earlier.iter().find_map(|other| last.other_executable(other).or_else(|| last.other_machine(other)));
+    let other = other.or_else(|| {
+        let is_elsewhere = earlier.iter().any(|other| other.host_hash != last.host_hash);
+        is_elsewhere.then(|| "another host with the same hardware".to_owned())
+    })?;
+    let of_tag = if design.tag.is_empty() { String::new() } else { format!(" with the tag {}", design.tag) };
+    Some(Notice::warning("mixed", format!("some rows{of_tag} come from {other}")))
+}

@@ -1,0 +1,249 @@
+//! Whatever stops a runner or its child, nothing is lost, repeated or mixed in.
+#![cfg(target_os = "linux")]
+
+use crate::support::program::{Scratch, distinct, wait_until};
+use parsearch::Random;
+use rustix::process::{Pid, Signal, kill_process};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+const SMALL: &str = "repeats = 2\nbackend = ['threads', 'sim']\n[[instances]]\ninput = 'boards.txt'\n\
+                     [[searches]]\nalgorithm = 'hda'\nthreads = [1, 2]\n";
+
+fn small() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("small.toml", SMALL).write("boards.txt", "1 2 5 3 4 0 6 7 8\n3 1 2 0 4 5 6 7 8\n");
+    scratch
+}
+
+fn start(scratch: &Scratch, line: &str) -> Child {
+    scratch.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+fn status_of(process: i32, field: &str) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    Some(status.lines().find_map(|line| line.strip_prefix(field))?.trim().to_owned())
+}
+
+/// The runner's child, once that is well into a long search.
+fn searching_child(runner: &Child) -> i32 {
+    let is_it = |&process: &i32| {
+        status_of(process, "PPid:") == Some(runner.id().to_string())
+            && status_of(process, "VmRSS:")
+                .is_some_and(|held| held.trim_end_matches(" kB").parse::<u64>().unwrap() > 40_000)
+    };
+    let numbers = || {
+        std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+    };
+    wait_until("a long search", || numbers().find(is_it))
+}
+
+fn signal(process: i32, signal: Signal) {
+    kill_process(Pid::from_raw(process).unwrap(), signal).unwrap();
+}
+
+/// Each planned run has one whole row, and one row for each of its workers.
+#[track_caller]
+fn assert_whole(scratch: &Scratch, name: &str) {
+    let planned = scratch.run(&format!("run {name}.toml --dry-run")).out;
+    let mut planned: Vec<&str> = planned.lines().map(|line| &line[..16]).collect();
+    planned.sort_unstable();
+    let [runs, workers, summary] =
+        ["runs", "workers", "summary"].map(|file| scratch.rows(&format!("results/{name}/{file}.csv")));
+    assert!(runs.len() == planned.len() && distinct(&runs, "run_id") == planned);
+    for run in &runs {
+        let own = workers.iter().filter(|worker| worker["run_id"] == run["run_id"]).count();
+        assert!(own.to_string() == run["threads"] && run["instance_hash"].len() == 16, "{run:?}");
+    }
+    assert_eq!(summary.iter().map(|row| row["runs"].parse::<usize>().unwrap()).sum::<usize>(), runs.len());
+}
+
+#[test]
+fn fifty_kills_at_random_moments_leave_one_whole_row_per_run() {
+    let (scratch, mut random) = (small(), Random::new(0, "kills"));
+    scratch.write("small.toml", SMALL.replace("repeats = 2", "repeats = 60"));
+    let rows = || {
+        std::fs::read_to_string(scratch.path("results/small/runs.csv")).map_or(0, |text| text.lines().count())
+    };
+    for kill in 0..50 {
+        let (before, mut runner) = (rows(), start(&scratch, "run small.toml"));
+        // Half the kills fall into opening the folder, and half among the runs.
+        if kill % 2 == 1 {
+            wait_until("another row", || {
+                (rows() > before || runner.try_wait().unwrap().is_some()).then_some(())
+            });
+        }
+        std::thread::sleep(Duration::from_micros(random.below(25_000) as u64));
+        runner.kill().unwrap();
+        runner.wait().unwrap();
+    }
+    assert!(rows() > 25);
+    scratch.run("run small.toml").exits(0);
+    assert_whole(&scratch, "small");
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_the_same_command_resumes() {
+    let scratch = small();
+    scratch.write("small.toml", SMALL.replace("repeats = 2", "repeats = 8"));
+    // Writing past this limit of 10 KiB fails in the middle of a row, as it does on a full disk.
+    let mut limited = Command::new("sh");
+    limited.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 20; exec \"$0\" run small.toml",
+        env!("CARGO_BIN_EXE_parsearch"),
+    ]);
+    let output = limited.current_dir(scratch.path("")).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && errors.contains(".csv: cannot write it"), "{errors}");
+    let kept = scratch.read("results/small/runs.csv");
+    scratch.run("run small.toml").exits(0);
+    assert!(scratch.read("results/small/runs.csv").starts_with(&kept[..kept.rfind('\n').unwrap()]));
+    assert_whole(&scratch, "small");
+}
+
+/// Six runs, of which one in the middle lasts until its time limit.
+fn start_six(scratch: &Scratch, limit: &str) -> (Child, i32) {
+    for seed in 0.. {
+        let config = format!(
+            "seed = {seed}\ntime_limit = '{limit}'\n[[instances]]\ninput = 'korf100'\nselect = '12,42,55,79,85,88'"
+        );
+        if scratch
+            .write("six.toml", config)
+            .run("run six.toml --dry-run")
+            .out
+            .lines()
+            .nth(3)
+            .unwrap()
+            .contains(" 88,")
+        {
+            break;
+        }
+    }
+    let runner = start(scratch, "run six.toml");
+    let child = searching_child(&runner);
+    (runner, child)
+}
+
+#[test]
+fn an_interrupted_experiment_leaves_no_child_and_resumes() {
+    for (ending, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
+        let scratch = Scratch::new();
+        let (mut runner, child) = start_six(&scratch, "100s");
+        signal(child, Signal::STOP);
+        scratch.run("run six.toml").refuses("another parsearch is writing this folder");
+        signal(runner.id() as i32, ending);
+        assert_eq!(runner.wait().unwrap().code(), code);
+        wait_until("the child's end", || {
+            status_of(child, "State:").is_none_or(|state| state.contains("zombie")).then_some(())
+        });
+
+        let whole = scratch.read("results/six/runs.csv");
+        scratch.write("results/six/runs.csv", &whole[..whole.len() - 30]);
+        scratch.write(
+            "six.toml",
+            scratch.read("six.toml").replace("time_limit = '100s'", "expansion_limit = 1e6"),
+        );
+        assert!(scratch.run("run six.toml").exits(0).errors.contains("4 to go"));
+        assert_whole(&scratch, "six");
+    }
+}
+
+#[test]
+fn a_crashed_or_hung_child_is_a_row_and_the_rest_go_on() {
+    for (fate, limit, status, code) in
+        [(Signal::KILL, "100s", "crashed", 1), (Signal::STOP, "4s", "timeout", 0)]
+    {
+        let scratch = Scratch::new();
+        let (mut runner, child) = start_six(&scratch, limit);
+        std::fs::write(format!("/proc/{child}/fd/2"), "last words\n").unwrap();
+        signal(child, fate);
+        assert_eq!(runner.wait().unwrap().code(), Some(code));
+        let runs = scratch.rows("results/six/runs.csv");
+        assert!(
+            runs.iter()
+                .map(|run| &run["status"])
+                .eq(["solved", "solved", "solved", status, "solved", "solved"])
+        );
+        assert_eq!(scratch.read(&format!("results/six/stderr/{}.txt", runs[3]["run_id"])), "last words\n");
+    }
+}
+
+#[test]
+fn a_set_up_that_outlasts_its_limit_is_killed_and_runs_again_when_that_is_raised() {
+    let scratch = Scratch::new();
+    for (limit, status) in [("1ns", "timeout"), ("1h", "solved")] {
+        let config = format!("setup_limit = '{limit}'\n[[instances]]\ninput = 'korf100'\nselect = 12");
+        scratch.write("one.toml", config).run("run one.toml").exits(0);
+        assert_eq!(distinct(&scratch.rows("results/one/runs.csv"), "status"), [status]);
+    }
+}
+
+#[test]
+fn another_executable_machine_or_input_is_refused_with_the_ways_on() {
+    let changes = [
+        (
+            "results/small/meta.json",
+            "\"executable_hash\": \"",
+            "\"executable_hash\": \"0",
+            "another executable",
+        ),
+        ("results/small/meta.json", "\"cores\": ", "\"cores\": 1", "another machine"),
+        ("boards.txt", "3 1 2 0", "1 0 2 3", "another input (instance 2 of boards has changed)"),
+    ];
+    for (file, old, new, cause) in changes {
+        let scratch = small();
+        scratch.run("run small.toml").exits(0);
+        let before = scratch.read("results/small/runs.csv");
+        scratch
+            .write(file, scratch.read(file).replace(old, new))
+            .write("small.toml", SMALL.replace("= 2", "= 3"));
+        let reply = scratch.run("run small.toml");
+        assert!(["--tag", "--out", "--allow-mixed"].iter().all(|way| reply.errors.contains(way)));
+        reply.refuses(cause);
+        assert_eq!(scratch.read("results/small/runs.csv"), before);
+
+        assert!(scratch.run("run small.toml --tag new").exits(0).errors.contains("36 to go"));
+        assert_eq!(
+            distinct(&scratch.rows("results/small/summary.csv"), "search"),
+            ["astar", "astar [new]", "hda zobrist", "hda zobrist [new]"]
+        );
+        let notices = scratch.run("run small.toml --allow-mixed").exits(0).errors;
+        assert!(
+            notices.contains("warning: some rows come from") || notices.contains("another config or input"),
+            "{notices}"
+        );
+        assert!(scratch.read("results/small/runs.csv").starts_with(&before));
+    }
+}
+
+#[test]
+fn workers_are_pinned_to_a_core_each_unless_that_is_turned_off() {
+    if std::thread::available_parallelism().unwrap().get() < 2 {
+        return;
+    }
+    for (options, pinned) in
+        [("--algorithm hda", 2), ("--algorithm ida --simd off", 2), ("--algorithm hda --pin false", 0)]
+    {
+        let scratch = Scratch::new();
+        let mut solver =
+            start(&scratch, &format!("solve korf100 --select 88 --threads 2 --time-limit 60s {options}"));
+        let tasks = || {
+            std::fs::read_dir(format!("/proc/{}/task", solver.id())).unwrap().map(|task| task.unwrap().path())
+        };
+        let has_worked = |task: &std::path::PathBuf| {
+            std::fs::read_to_string(task.join("stat"))
+                .is_ok_and(|stat| stat.split(' ').nth(13).unwrap().len() > 1)
+        };
+        let workers = wait_until("two busy workers", || {
+            Some(tasks().filter(has_worked).collect::<Vec<_>>()).filter(|busy| busy.len() == 2)
+        });
+        let allowed = |task: &std::path::PathBuf| {
+            status_of(task.file_name()?.to_str()?.parse().ok()?, "Cpus_allowed_list:")?.parse().ok()
+        };
+        let cores: std::collections::HashSet<usize> = workers.iter().filter_map(allowed).collect();
+        solver.kill().unwrap();
+        solver.wait().unwrap();
+        assert_eq!(cores.len(), pinned, "{options}");
+    }
+}
