@@ -16,12 +16,13 @@ MOST_ROWS = 500
 MOST_NOTICES = 100
 LIMITS = {"timeouts": "timed out", "out_of_memory": "out of memory", "expansion_limits": "expansion limit"}
 STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 76rem; margin: 0 auto;
+body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 84rem; margin: 0 auto;
   padding: 1rem 1.5rem 4rem; }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #ccc; }
+details { margin: .8rem 0; }
 nav a { margin-right: 1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px; }
-th, td { padding: .2rem .55rem; text-align: right; white-space: pre; }
+th, td { padding: .2rem .4rem; text-align: right; white-space: pre; }
 th { border-bottom: 1px solid #666; vertical-align: bottom; }
 th:first-child, td:first-child, .facts td { text-align: left; }
 tbody tr:nth-child(even) { background: #f4f4f4; }

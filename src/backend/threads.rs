@@ -97,8 +97,10 @@ impl Backend for Threads<'_> {
             // It comes last, or the new threads would inherit its processor and queue for it.
             let own = seats.next();
             for work in seats {
-// Thousands of stacks can pass a small memory limit by themselves.
-if let Err(halt) = shared.limits.check() { return shared.end(Some(halt)); }
+                // Thousands of stacks can pass a small memory limit by themselves.
+                if let Err(halt) = shared.limits.check() {
+                    return shared.end(Some(halt));
+                }
                 if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, work) {
                     return shared.end(Some(Halt::Fault(format!("cannot start another thread: {error}"))));
                 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::experiment::{Shard, child};
-use crate::input::Source;
+use crate::input::{Instance, Source};
 use crate::options::{Kind, OptionSpec, Settings, units};
 use crate::registry::{DomainEntry, Registry};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
@@ -128,30 +128,35 @@ fn tag(text: &str) -> Result<String, &'static str> {
 /// A command that takes instances and the options of a run.
 fn with_input(command: Command, registry: &Registry) -> Command {
     command
-        .arg(Arg::new("INPUT").help("A file, - for standard input, or a built-in set such as korf100"))
+        .arg(
+            Arg::new("INPUT")
+                .help("A file, a folder, - for standard input, or a built-in set such as korf100"),
+        )
         .arg(Arg::new("board").long("board").value_name("TEXT").help("One instance, written out"))
         .group(ArgGroup::new("instances").args(["INPUT", "board"]).required(true))
         .args(registry.options().iter().map(|(heading, option)| flag(option).help_heading(heading.clone())))
 }
 
-/// The options and the input that such a command was given.
+/// The options and the instances that such a command was given.
 pub(super) fn input<'a>(
     registry: &'a Registry,
     matches: &ArgMatches,
-) -> Result<(Settings, &'a DomainEntry, Source)> {
+) -> Result<(Settings, &'a DomainEntry, Vec<Instance>)> {
     let text = |name| matches.get_one::<String>(name).map(String::as_str);
     let given = given(matches, registry.options().iter().map(|(_, option)| option));
-    let (domain, source) = match text("INPUT") {
+    let (domain, sources) = match text("INPUT") {
         None => (
             registry.domain(given.text("domain"))?,
-            Source::inline("--board", text("board").unwrap_or_default()),
+            vec![Source::inline("--board", text("board").unwrap_or_default())],
         ),
         Some("-") => {
-            Source::standard_input().and_then(|source| Ok((registry.domain_of(&source, &given)?, source)))?
+            let sources = vec![Source::standard_input()?];
+            (registry.domain_of_all(&sources, &given)?, sources)
         }
         Some(input) => registry.open_input(input, Path::new(""), &given)?,
     };
-    Ok((given, domain, source))
+    let instances = domain.instances(&sources, &given)?;
+    Ok((given, domain, instances))
 }
 
 fn calibrate(registry: &Registry) -> Command {

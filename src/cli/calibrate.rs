@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
-    let (given, domain, source) = arguments::input(registry, matches)?;
-    let instances = domain.instances(&[source], &given)?;
+    let (given, domain, instances) = arguments::input(registry, matches)?;
+
     let out = matches.get_one::<PathBuf>("out");
     let mut file =
         out.filter(|path| path.exists()).map_or(Ok(ModelFile::default()), |path| ModelFile::read(path))?;

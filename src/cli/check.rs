@@ -7,10 +7,10 @@ use clap::ArgMatches;
 
 pub(super) fn check(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
-    let (given, domain, source) = arguments::input(registry, matches)?;
+    let (given, domain, instances) = arguments::input(registry, matches)?;
     let settings = registry.resolve_whole_domain(domain, &given)?;
     let states = matches.get_one::<u32>("states").map_or(0, |&states| states as usize);
-    for instance in domain.instances(&[source], &given)? {
+    for instance in instances {
         let problem = domain.problem(&instance, &settings)?;
         let moves = problem.check_heuristic(states, settings.text("heuristic") == Some("zero"));
         let moves = print::count(moves.map_err(|error| error.at(&instance.place))? as f64);

@@ -14,7 +14,7 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
     let mut began = Instant::now();
     let text = |name| matches.get_one::<String>(name).map(String::as_str);
-    let (given, domain, source) = arguments::input(registry, matches)?;
+    let (given, domain, instances) = arguments::input(registry, matches)?;
     let settings = registry.resolve_strictly(Some(domain), &given)?;
     if settings.text("trace").is_some() && text("format") != Some("json") {
         return Err(Error::input(
@@ -35,7 +35,7 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             domain.name
         )));
     }
-    let instances = domain.instances(&[source], &given)?;
+
     let mut note = None;
     for instance in &instances {
         let problem = domain.problem(instance, &settings)?;

@@ -1,6 +1,9 @@
 //! Work distributions for HDA*: which worker owns which state.
 
+mod cut;
+pub(crate) mod graz;
 pub(crate) mod hash;
+pub(crate) mod hyperplane;
 pub(crate) mod perfect;
 pub(crate) mod random;
 pub(crate) mod zobrist;

@@ -38,7 +38,7 @@ fn projected(
 
 pub(super) struct Zobrist {
     features: Arc<dyn FeatureView>,
-    keys: Vec<u32>,
+    pub keys: Vec<u32>,
     workers: u64,
 }
 

@@ -5,7 +5,9 @@
 //! [`Problem`](crate::Problem).
 
 pub mod grid;
+pub(crate) mod msa;
 pub(crate) mod plain;
+pub(crate) mod planning;
 pub(crate) mod rotation;
 pub(crate) mod space;
 mod state;
@@ -14,8 +16,10 @@ pub mod tiles;
 pub(crate) mod view;
 
 pub use state::State;
-pub(crate) use state::{from_words, words_of};
-pub use structure::{AbstractFeatures, AbstractState, Features, Nblocks, PerfectHash};
+pub(crate) use state::{from_words, words_mut, words_of};
+pub use structure::{
+    AbstractFeatures, AbstractState, Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs,
+};
 
 /// The cost of a move or a path. A sum that overflows is an error, never a wrong result.
 pub type Cost = u64;

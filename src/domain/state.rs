@@ -29,3 +29,8 @@ pub(crate) fn words_of<S: State>(state: &S) -> &[u64] {
 pub(crate) fn from_words<S: State>(words: &[u64]) -> S {
     bytemuck::pod_read_unaligned(bytemuck::cast_slice(words))
 }
+
+#[inline(always)]
+pub(crate) fn words_mut<S: State>(state: &mut S) -> &mut [u64] {
+    bytemuck::cast_slice_mut(std::slice::from_mut(state))
+}

@@ -30,6 +30,22 @@ pub trait AbstractState: Features {
     fn abstract_state_feature(&self, feature: usize) -> Option<usize>;
 }
 
+/// Features as the values of variables, with the changes of value that moves can make.
+pub trait TransitionGraphs: Features {
+    /// Calls `emit` with each pair of features of which a move can replace the first by the second, and a
+    /// weight for how often that happens. The weights of a pair add up. Connected features are one variable.
+    fn transitions(&self, emit: impl FnMut(usize, usize, f64));
+}
+
+/// States as points of a lattice, with a feature for each coordinate's value.
+pub trait Coordinates: Features {
+    /// The value that `feature` gives its coordinate.
+    fn coordinate(&self, feature: usize) -> u64;
+
+    /// The sum of the coordinates' largest values.
+    fn total_length(&self) -> u64;
+}
+
 /// A partition of the states into nblocks, with the abstract graph of the moves between them.
 pub trait Nblocks: Domain {
     /// The nblock of `state`. The numbers need not be dense.

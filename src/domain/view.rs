@@ -1,7 +1,9 @@
 //! A domain's structure with the state's type erased, so that one distribution serves every domain.
 
 use super::space::{Layout, MOST_PARENTS, Node};
-use super::{Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash, from_words};
+use super::{
+    Coordinates, Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs, from_words,
+};
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -195,6 +197,33 @@ impl<D: PairwiseHeuristic> PairwiseView for D {
     }
 }
 
+/// The [`TransitionGraphs`] of any domain.
+pub(crate) trait TransitionView: Send + Sync {
+    fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64));
+}
+
+impl<D: TransitionGraphs> TransitionView for D {
+    fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64)) {
+        TransitionGraphs::transitions(self, emit);
+    }
+}
+
+/// The [`Coordinates`] of any domain.
+pub(crate) trait CoordinateView: Send + Sync {
+    fn coordinate(&self, feature: usize) -> u64;
+    fn total_length(&self) -> u64;
+}
+
+impl<D: Coordinates> CoordinateView for D {
+    fn coordinate(&self, feature: usize) -> u64 {
+        Coordinates::coordinate(self, feature)
+    }
+
+    fn total_length(&self) -> u64 {
+        Coordinates::total_length(self)
+    }
+}
+
 /// A feature's group, or `None` for one that is ignored.
 pub(crate) type Projection = Arc<dyn Fn(usize) -> Option<usize> + Send + Sync>;
 
@@ -208,6 +237,10 @@ pub enum Capability {
     AbstractFeatures,
     /// [`AbstractState`](super::AbstractState).
     AbstractState,
+    /// [`TransitionGraphs`](super::TransitionGraphs).
+    TransitionGraphs,
+    /// [`Coordinates`](super::Coordinates).
+    Coordinates,
     /// [`PerfectHash`](super::PerfectHash).
     PerfectHash,
     /// [`Nblocks`](super::Nblocks).
@@ -227,6 +260,8 @@ impl Capability {
             Self::Features => "features",
             Self::AbstractFeatures => "abstract features",
             Self::AbstractState => "an abstract state",
+            Self::TransitionGraphs => "transition graphs",
+            Self::Coordinates => "coordinates",
             Self::PerfectHash => "a perfect hash",
             Self::Nblocks => "nblocks",
             Self::PairwiseHeuristic => "a pairwise heuristic",
@@ -240,6 +275,8 @@ pub(crate) struct Views {
     pub features: Option<Arc<dyn FeatureView>>,
     pub abstract_features: Option<Projection>,
     pub abstract_state: Option<Projection>,
+    pub transitions: Option<Arc<dyn TransitionView>>,
+    pub coordinates: Option<Arc<dyn CoordinateView>>,
     pub ranks: Option<Arc<dyn RankView>>,
     pub nblocks: Option<Arc<dyn NblockView>>,
     pub pairwise: Option<Arc<dyn PairwiseView>>,
@@ -251,6 +288,8 @@ impl Views {
             Capability::Features => self.features.is_some(),
             Capability::AbstractFeatures => self.abstract_features.is_some(),
             Capability::AbstractState => self.abstract_state.is_some(),
+            Capability::TransitionGraphs => self.transitions.is_some(),
+            Capability::Coordinates => self.coordinates.is_some(),
             Capability::PerfectHash => self.ranks.is_some(),
             Capability::Nblocks => self.nblocks.is_some(),
             Capability::PairwiseHeuristic => self.pairwise.is_some(),

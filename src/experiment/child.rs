@@ -86,7 +86,8 @@ pub(crate) fn run(job: &Job) -> Result<Report> {
     let hung = loop {
         let left =
             deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        match events.recv_timeout(left) {
+        // If the runner itself was suspended, the readers need a moment to catch up.
+        match events.recv_timeout(left).or_else(|_| events.recv_timeout(setup_limit.min(GRACE / 10))) {
             Ok(Event::Searching) => {
                 searching = true;
                 deadline =
@@ -101,7 +102,11 @@ pub(crate) fn run(job: &Job) -> Result<Report> {
     let _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
     let status = child.wait().map_err(fail)?;
     drop(lifeline);
-    while events.recv_timeout(GRACE).is_ok() {}
+    while let Ok(event) = events.recv_timeout(GRACE) {
+        if let Event::Answer(outcome) = event {
+            answer = Some(*outcome);
+        }
+    }
 
     let log = std::mem::take(&mut *log.lock()).into_bytes();
     let outcome = answer.unwrap_or_else(|| match (hung, searching) {

@@ -24,8 +24,8 @@ pub(super) struct Value {
 pub(super) type Options = BTreeMap<String, Vec<Value>>;
 
 pub(super) enum Input {
-    /// A built-in set or a file.
-    Named(Value),
+    /// Built-in sets, files or folders.
+    Named(Vec<Value>),
     Boards(Vec<Value>),
     Generated(Options),
 }
@@ -239,7 +239,7 @@ impl Reader<'_> {
 
     fn set(&self, place: String, table: &DeTable<'_>) -> Result<InstanceSet> {
         let mut options = self.options(table, &["name", "input", "board"], &["generate"])?;
-        let mut inputs = Vec::from_iter(single(&mut options, "input")?.map(Input::Named));
+        let mut inputs = Vec::from_iter(options.remove("input").map(Input::Named));
         inputs.extend(options.remove("board").map(Input::Boards));
         for (_, table) in self.tables(table, "generate")? {
             let values = table.iter().map(|(key, value)| {

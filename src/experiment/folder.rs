@@ -46,8 +46,8 @@ impl<'a> Folder<'a> {
         prepare: impl FnOnce(&[&Run]) -> Result<()>,
     ) -> Result<Self> {
         // A refused experiment leaves no folder behind, so a new one is made only after `prepare`.
-let is_new = path.try_exists().is_ok_and(|exists| !exists);
-let early_lock = (!is_new).then(|| lock(path)).transpose()?;
+        let is_new = path.try_exists().is_ok_and(|exists| !exists);
+        let early_lock = (!is_new).then(|| lock(path)).transpose()?;
         let mut meta = read_meta(path).map_err(Error::into_input)?;
         let mut runs = Table::read(&path.join("runs.csv")).map_err(Error::into_input)?;
         let mut workers = Table::read(&path.join("workers.csv")).map_err(Error::into_input)?;
@@ -163,15 +163,17 @@ fn bring_up_to_date(runs: &mut Table, plan: &Plan) {
 }
 
 fn refuse_mixing(design: &Design, current: &Provenance, runs: &Table, pending: &[&Run]) -> Result<()> {
-    let coming: HashMap<(&str, &str), &str> = pending
+    // As in the rows, where no text has a line end.
+    let plain = |text: &str| text.replace(char::is_control, " ");
+    let coming: HashMap<_, &str> = pending
         .iter()
-        .map(|run| (&design.sets[run.set], run.instance))
-        .map(|(set, instance)| ((&*set.name, &*set.instances[instance].id), &*set.instances[instance].hash))
+        .map(|run| (&design.sets[run.set], &design.sets[run.set].instances[run.instance]))
+        .map(|(set, member)| ((plain(&set.name), plain(&member.id)), &*member.hash))
         .collect();
     let other_input = runs.records.iter().find_map(|record| {
         let [tag, set, instance, hash] =
             ["tag", "set", "instance", "instance_hash"].map(|column| runs.get(record, column));
-        (tag == design.tag && *coming.get(&(set, instance))? != hash).then(|| {
+        (tag == design.tag && *coming.get(&(plain(set), plain(instance)))? != hash).then(|| {
             format!("another input (instance {} of {} has changed)", excerpt(instance), excerpt(set))
         })
     });

@@ -6,6 +6,8 @@ use super::meta::Meta;
 use super::summary::{Notice, Selection, Summary};
 use super::table::{self, Table};
 use crate::error::{Error, Result};
+use crate::options::Settings;
+use crate::registry::{LIMITS, Status};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -33,15 +35,20 @@ pub(crate) fn in_place(folder: &Path, selection: Selection) -> Result<Summary> {
 /// Makes `out` a result folder with the runs of `folders`. For each tag, the first of them that has it
 /// says which runs there are. Unless `mixed`, all must come from one executable.
 pub(crate) fn into(folders: &[PathBuf], out: &Path, selection: Selection, mixed: bool) -> Result<Summary> {
-    let mut meta = Meta::new();
+    let (mut meta, mut notices) = (Meta::new(), Vec::new());
     meta.summary = selection;
     for folder in folders {
         for design in read(folder)?.designs {
-            adopt(&mut meta, design, mixed).map_err(|error| error.at(folder.display()))?;
+            if !adopt(&mut meta, design, mixed).map_err(|error| error.at(folder.display()))? {
+                notices.push(Notice::warning(
+                    "mixed",
+                    format!("{} ran under other limits than the first folder", folder.display()),
+                ));
+            }
         }
     }
     let planned: HashSet<String> = meta.designs.iter().flat_map(Design::runs).map(|run| run.id).collect();
-    let (mut runs, mut workers, mut notices) = (Table::default(), Table::default(), Vec::new());
+    let (mut runs, mut workers) = (Table::default(), Table::default());
     let mut origins: HashMap<String, &Path> = HashMap::new();
     for folder in folders {
         let (mut own, mut taken) = (table(folder, "runs.csv")?, HashSet::new());
@@ -67,7 +74,7 @@ pub(crate) fn into(folders: &[PathBuf], out: &Path, selection: Selection, mixed:
 
     let _lock = folder::lock(out)?;
     folder::read_meta(out)?;
-    if table(out, "runs.csv")?.records.iter().any(|record| !origins.contains_key(&record[0])) {
+    if !holds_all(&runs, &table(out, "runs.csv")?) {
         return Err(Error::input("it has rows that this would overwrite; choose another with --out")
             .at(out.display()));
     }
@@ -85,10 +92,25 @@ pub(crate) fn into(folders: &[PathBuf], out: &Path, selection: Selection, mixed:
     Ok(summary)
 }
 
-fn adopt(meta: &mut Meta, design: Design, mixed: bool) -> Result<()> {
+/// Whether each row of `old` is among `new`, or was stopped by a limit and has been run again.
+fn holds_all(new: &Table, old: &Table) -> bool {
+    let by_id: HashMap<&str, _> = new.records.iter().map(|record| (&record[0], record)).collect();
+    old.records.iter().all(|record| {
+        by_id.get(&record[0]).is_some_and(|other| {
+            Status::from_name(old.get(record, "status")).is_some_and(Status::is_limit)
+                || old
+                    .columns
+                    .iter()
+                    .all(|column| column == "search" || old.get(record, column) == new.get(other, column))
+        })
+    })
+}
+
+/// Adds a folder's design to `meta`. False if its limits differ from those of the first with its tag.
+fn adopt(meta: &mut Meta, design: Design, mixed: bool) -> Result<bool> {
     let Some(first) = meta.designs.iter_mut().find(|first| first.tag == design.tag) else {
         meta.designs.push(Design { shard: None, ..design });
-        return Ok(());
+        return Ok(true);
     };
     for provenance in design.provenance {
         let other = first.provenance.iter().find_map(|earlier| provenance.other_executable(earlier));
@@ -102,5 +124,12 @@ fn adopt(meta: &mut Meta, design: Design, mixed: bool) -> Result<()> {
             first.provenance.push(provenance);
         }
     }
-    Ok(())
+    let settings: HashMap<&str, _> =
+        first.variants.iter().map(|variant| (&*variant.id, &variant.settings)).collect();
+    let alike =
+        |own: &Settings, other: &Settings| LIMITS.iter().all(|limit| own.text(limit) == other.text(limit));
+    Ok(design
+        .variants
+        .iter()
+        .all(|own| settings.get(&*own.id).is_none_or(|other| alike(&own.settings, other))))
 }

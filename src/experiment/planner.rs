@@ -98,15 +98,25 @@ impl<'a> Planner<'a> {
         let named_domain =
             || registry.domain(given.text("domain")).map_err(|error| choice.locate(error, &set.place));
         let (domain, sources, name) = match &set.input {
-            Input::Named(input) => {
-                let opened = registry.open_input(&input.text, &self.config.folder, &given);
-                let (domain, source) = opened.map_err(|error| choice.locate(error.within(), &input.place))?;
-                let stem = std::path::Path::new(&input.text)
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned();
-                (domain, vec![source], stem)
+            Input::Named(inputs) => {
+                let (mut domain, mut sources) = (named_domain()?, Vec::new());
+                for input in inputs {
+                    let locate = |error: Error| choice.locate(error.within(), &input.place);
+                    let (first, mut more) =
+                        registry.open_input(&input.text, &self.config.folder, &given).map_err(locate)?;
+                    sources.append(&mut more);
+                    domain = if inputs.len() == 1 {
+                        first
+                    } else {
+                        registry.domain_of_all(&sources, &given).map_err(locate)?
+                    };
+                }
+                let stem = std::path::Path::new(&inputs[0].text).file_stem().filter(|_| inputs.len() == 1);
+                (
+                    domain,
+                    sources,
+                    stem.map_or(domain.name.to_owned(), |stem| stem.to_string_lossy().into_owned()),
+                )
             }
             Input::Boards(boards) => (
                 named_domain()?,

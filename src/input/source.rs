@@ -1,5 +1,6 @@
 //! A text file, decoded in the one place that knows how editors save text.
 
+use super::Instance;
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::io::Read;
@@ -84,6 +85,16 @@ impl Source {
     pub(crate) fn before_line(&self, line: Option<usize>) -> Self {
         let text = self.text.split_inclusive('\n').take(line.map_or(usize::MAX, |line| line - 1)).collect();
         Self { name: self.name.clone(), text, path: self.path.clone(), inline: self.inline }
+    }
+
+    /// Calls instances after this file, for formats that have no ids and usually one instance a file.
+    pub(crate) fn name_instances(&self, instances: Vec<Instance>) -> Vec<Instance> {
+        let Some(stem) = self.path().and_then(Path::file_stem).map(|stem| stem.to_string_lossy()) else {
+            return instances;
+        };
+        let count = instances.len();
+        let name = |position| if count == 1 { stem.to_string() } else { format!("{stem}-{position}") };
+        (1..).zip(instances).map(|(position, instance)| instance.with_id(name(position))).collect()
     }
 
     pub(crate) fn is_inline(&self) -> bool {

@@ -175,7 +175,7 @@ impl Problem {
                 || format!("between gives {between} from {} to {}", sample.name(from), sample.name(to));
             if between > cost {
                 return Err(format!("{}, but a path costs {cost}", pair()));
-            } else if own > between.saturating_add(other) {
+            } else if own != DEAD_END && own > between.saturating_add(other) {
                 return Err(format!("{}, but the heuristic falls from {own} to {other}", pair()));
             }
         }

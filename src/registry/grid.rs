@@ -166,6 +166,7 @@ fn tuned(grid: Grid) -> Problem {
         .with_abstract_state()
         .with_perfect_hash()
         .with_nblocks()
+        .with_transition_graphs()
         .with_pairwise_heuristic();
     builder.space::<GridLayout>(|grid, zero| Ok(Box::new(GridSpace::new(grid, zero))))
 }

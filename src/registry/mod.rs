@@ -5,8 +5,10 @@ mod contracts;
 mod cost_model;
 mod domain_entry;
 mod grid;
+mod msa;
 mod outcome;
 mod pdb;
+mod planning;
 mod problem;
 mod resolve;
 mod rotation;
@@ -44,7 +46,7 @@ impl Registry {
     /// The built-in domains, searches and distributions. The first of each is the default.
     pub fn new() -> Self {
         Self {
-            domains: vec![tiles::entry(), grid::entry(), rotation::entry()],
+            domains: vec![tiles::entry(), grid::entry(), msa::entry(), planning::entry(), rotation::entry()],
             searches: searches::entries(),
             distributions: vec![
                 distribution::zobrist::plain(),
@@ -54,6 +56,8 @@ impl Registry {
                 distribution::perfect::burns(),
                 distribution::hash::entry(),
                 distribution::random::entry(),
+                distribution::hyperplane::entry(),
+                distribution::graz::entry(),
             ],
         }
     }

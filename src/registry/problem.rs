@@ -7,8 +7,8 @@ use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
 use crate::domain::space::{Layout, Shape, Space};
 use crate::domain::view::Views;
 use crate::domain::{
-    AbstractFeatures, AbstractState, Cost, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic,
-    PerfectHash, Predecessors, State, from_words, words_of,
+    AbstractFeatures, AbstractState, Coordinates, Cost, Domain, Features, Heuristic, Nblocks,
+    PairwiseHeuristic, PerfectHash, Predecessors, State, TransitionGraphs, from_words, words_of,
 };
 use crate::error::Result;
 use crate::input::Optimum;
@@ -106,6 +106,24 @@ impl<D: Domain> ProblemBuilder<D> {
     {
         let domain = self.domain.clone();
         self.views.abstract_state = Some(Arc::new(move |feature| domain.abstract_state_feature(feature)));
+        self.with_features()
+    }
+
+    /// Enables `graz`, and gives `auto` more to choose from, besides the features.
+    pub fn with_transition_graphs(mut self) -> Self
+    where
+        D: TransitionGraphs,
+    {
+        self.views.transitions = Some(self.domain.clone());
+        self.with_features()
+    }
+
+    /// Enables `hyperplane`, besides the features.
+    pub fn with_coordinates(mut self) -> Self
+    where
+        D: Coordinates,
+    {
+        self.views.coordinates = Some(self.domain.clone());
         self.with_features()
     }
 

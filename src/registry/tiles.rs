@@ -146,7 +146,11 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: 
         tiles = tiles.with_abstraction_tiles(list)?;
     }
     let refusal = tiles.perfect_hash_refusal();
-    let builder = Problem::builder(tiles).with_abstract_features().with_abstract_state().with_nblocks();
+    let builder = Problem::builder(tiles)
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_nblocks()
+        .with_transition_graphs();
     let heuristic = settings.text("heuristic").unwrap_or_default();
     let builder = if ["manhattan", "zero"].contains(&heuristic) {
         builder.with_pairwise_heuristic()

@@ -12,7 +12,7 @@
 use super::pool::{Block, LINE, PAGE, Pool};
 use super::table::Table;
 use crate::domain::space::{Batch, Kept, Layout, Link, Node};
-use crate::domain::{State, words_of};
+use crate::domain::{State, words_mut, words_of};
 use crate::machine::prefetch;
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
@@ -71,7 +71,7 @@ fn hash_of<S: State>(state: &S) -> u64 {
 
 #[inline(always)]
 fn with_first_word<S: State>(mut state: S, word: u64) -> S {
-    bytemuck::cast_slice_mut::<S, u64>(std::slice::from_mut(&mut state))[0] = word;
+    words_mut(&mut state)[0] = word;
     state
 }
 

@@ -210,7 +210,7 @@ fn another_executable_machine_or_input_is_refused_with_the_ways_on() {
         );
         let notices = scratch.run("run small.toml --allow-mixed").exits(0).errors;
         assert!(
-            notices.contains("warning: some rows come from") || notices.contains("another config or input"),
+            notices.contains("warning: some rows come from") || notices.contains("another config, input"),
             "{notices}"
         );
         assert!(scratch.read("results/small/runs.csv").starts_with(&before));

@@ -196,7 +196,9 @@ fn shards_merge_to_the_whole_experiment_and_faults_are_reported() {
     for notice in ["12 runs have no row", "12 rows of other are from another config", "12 rows of 3 repeat"] {
         assert!(errors.contains(notice), "{errors}");
     }
-    scratch.run("summarize 1 --out whole").refuses("it has rows that this would overwrite");
+    for folders in ["1 --out merged", "merged --out whole"] {
+        scratch.run(&format!("summarize {folders}")).refuses("it has rows that this would overwrite");
+    }
     scratch.run("summarize 1 2").refuses("--out");
     scratch.run("run fixture.toml --shard 0/3").refuses("I from 1 to N");
 }

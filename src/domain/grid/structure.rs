@@ -3,6 +3,7 @@
 use super::Grid;
 use crate::domain::{
     AbstractFeatures, AbstractState, Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash,
+    TransitionGraphs,
 };
 use std::num::NonZeroU32;
 
@@ -39,6 +40,14 @@ impl AbstractFeatures for Grid {
 impl AbstractState for Grid {
     fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
         Some(self.band(feature, self.nblock_size))
+    }
+}
+
+/// The column and the row are variables, and each changes by one.
+impl TransitionGraphs for Grid {
+    fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
+        let firsts = (1..self.feature_count()).filter(|&feature| feature != self.map.width() as usize);
+        firsts.for_each(|feature| emit(feature - 1, feature, 1.0));
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{Packing, SLOTS, Size, Tiles};
 use crate::domain::{
     AbstractFeatures, AbstractState, Cost, Features, Nblocks, PairwiseHeuristic, PerfectHash,
+    TransitionGraphs,
 };
 use crate::error::{Error, Result, excerpt};
 
@@ -132,6 +133,20 @@ impl<P: Packing> AbstractFeatures for Tiles<P> {
 impl<P: Packing> AbstractState for Tiles<P> {
     fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
         self.abstraction_tiles.contains(&((feature / self.size.cells()) as u8)).then_some(feature)
+    }
+}
+
+/// Each tile is a variable, and moves between neighbouring cells.
+impl<P: Packing> TransitionGraphs for Tiles<P> {
+    fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
+        let cells = self.size.cells();
+        for feature in cells..cells * cells {
+            self.size
+                .neighbours(feature % cells)
+                .into_iter()
+                .flatten()
+                .for_each(|next| emit(feature, feature / cells * cells + next, 1.0));
+        }
     }
 }
 

@@ -83,7 +83,10 @@ impl Summary {
                 .or_insert_with(|| entries[index].keys().copied().collect());
             ids.retain(|id| {
                 let baseline = entry(partners[index][0], id).filter(|baseline| baseline.solved);
-                entry(Some(index), id).is_some_and(|own| own.solved)
+                [index]
+                    .into_iter()
+                    .chain(partners[index][2])
+                    .all(|series| entry(Some(series), id).is_some_and(|own| own.solved))
                     && baseline
                         .is_some_and(|baseline| baseline.time.unwrap_or(0.0) >= min_baseline_s.unwrap_or(0.0))
             });
@@ -263,7 +266,9 @@ fn gather<'a>(meta: &'a Meta, table: &Table, notices: &mut Vec<Notice>) -> Vec<S
         table.records.len() - records.len(),
         "runs.csv",
     ));
-    notices.extend(meta.designs.iter().filter_map(notices::of_provenance));
+    notices.extend(
+        meta.designs.iter().filter_map(notices::of_provenance).chain(notices::of_inputs(&meta.designs)),
+    );
 
     let mut all = Vec::new();
     for (design, runs) in meta.designs.iter().zip(&runs) {

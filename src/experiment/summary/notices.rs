@@ -16,7 +16,7 @@ pub(crate) struct Notice {
 }
 
 impl Notice {
-    pub(super) fn warning(kind: &'static str, message: String) -> Self {
+    pub fn warning(kind: &'static str, message: String) -> Self {
         Self { is_error: false, kind, run_id: None, message }
     }
 
@@ -27,7 +27,7 @@ impl Notice {
     /// For the rows of `place` that are not counted.
     pub fn left_out(foreign: usize, repeated: usize, place: &str) -> impl Iterator<Item = Self> {
         let kinds = [
-            ("foreign", foreign, "are from another config or input"),
+            ("foreign", foreign, "are from another config, input or shard"),
             ("repeated", repeated, "repeat a run that already has its row"),
         ];
         kinds.into_iter().filter(|kind| kind.1 > 0).map(move |(kind, count, why)| {
@@ -99,4 +99,20 @@ pub(super) fn of_provenance(design: &Design) -> Option<Notice> {
     })?;
     let of_tag = if design.tag.is_empty() { String::new() } else { format!(" with the tag {}", design.tag) };
     Some(Notice::warning("mixed", format!("some rows{of_tag} come from {other}")))
+}
+
+/// Instances that two tags know by one id, and that differ.
+pub(super) fn of_inputs(designs: &[Design]) -> Option<Notice> {
+    let mut hashes = HashMap::new();
+    let mut members = designs
+        .iter()
+        .flat_map(|design| &design.sets)
+        .flat_map(|set| set.instances.iter().map(move |member| (&set.name, member)));
+    let (set, member) = members
+        .find(|&(set, member)| *hashes.entry((set, &member.id)).or_insert(&member.hash) != &member.hash)?;
+    let message = format!(
+        "the tags ran on different inputs, such as instance {} of {set}, so ratios between them compare different problems",
+        member.id
+    );
+    Some(Notice::warning("mixed", message))
 }

@@ -1,0 +1,114 @@
+//! Chooses the variables of the abstract state: those that take many values and yet seldom change.
+
+use super::Rules;
+use super::packing::Field;
+use super::task::{Effect, Fact, Operator};
+use crate::random::Random;
+use std::collections::BTreeSet;
+
+const WALKS: usize = 32;
+const STEPS: usize = 32;
+/// An nblock's number is its variables' values side by side, and its scope is bounded by their count.
+const MOST_BITS: u32 = 24;
+
+/// An operator on the chosen variables: what it needs, and each effect with whether it surely happens.
+type Projected = (Vec<Fact>, Vec<(Fact, bool)>);
+
+pub(super) struct Abstraction {
+    /// Each with its field in a state, and its shift in an nblock's number.
+    variables: Vec<(usize, Field, u32)>,
+    operators: BTreeSet<Projected>,
+}
+
+/// For each variable over seeded random walks: the entropy of its values in bits, and the moves that changed it.
+fn observe(rules: &Rules) -> Vec<(f64, u64)> {
+    let (fields, mut random) = (&rules.packing.fields, Random::new(0, "planning abstraction"));
+    let (mut seen, mut changes) = (vec![0.0; rules.first_facts[fields.len()]], vec![0; fields.len()]);
+    for _ in 0..WALKS {
+        let mut state = vec![0; rules.packing.words];
+        rules.write_start(&mut state);
+        for _ in 0..STEPS {
+            rules.facts(&state).for_each(|fact| seen[fact] += 1.0);
+            let mut operators = Vec::new();
+            rules.applicable(&state, |operator| operators.push(operator));
+            let Some(&operator) = operators.get(random.below(operators.len())) else { break };
+            let parent = state.clone();
+            rules.apply(operator, &parent, &mut state);
+            fields
+                .iter()
+                .zip(&mut changes)
+                .for_each(|(field, count)| *count += u64::from(field.get(&parent) != field.get(&state)));
+        }
+    }
+    let entropy = |ends: &[usize]| {
+        let (counts, total) = (&seen[ends[0]..ends[1]], seen[ends[0]..ends[1]].iter().sum::<f64>());
+        counts
+            .iter()
+            .filter(|&&count| count > 0.0)
+            .map(|count| count / total * libm::log2(total / count))
+            .sum()
+    };
+    rules.first_facts.windows(2).map(entropy).zip(changes).collect()
+}
+
+impl Abstraction {
+    /// Takes variables until they tell about `wanted` equally likely abstract states apart.
+    pub fn choose(rules: &Rules, wanted: u64) -> Self {
+        let observed = observe(rules);
+        let worth = |variable: usize| observed[variable].0 / (observed[variable].1 + 1) as f64;
+        let mut order: Vec<usize> =
+            (0..observed.len()).filter(|&variable| rules.task.variables[variable].layer.is_none()).collect();
+        order.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
+        let (mut variables, mut entropy, mut shift) = (Vec::new(), 0.0, 0);
+        for variable in order {
+            let field = rules.packing.fields[variable];
+            if entropy < libm::log2(wanted as f64) && shift + field.mask.count_ones() <= MOST_BITS {
+                variables.push((variable, field, shift));
+                (entropy, shift) = (entropy + observed[variable].0, shift + field.mask.count_ones());
+            }
+        }
+        let place = |fact: &Fact| {
+            Some(Fact { variable: variables.iter().position(|own| own.0 == fact.variable)?, ..*fact })
+        };
+        let project = |operator: &Operator| {
+            let effect = |effect: &Effect| Some((place(&effect.fact)?, effect.conditions.is_empty()));
+            (
+                operator.preconditions.iter().filter_map(place).collect(),
+                operator.effects.iter().filter_map(effect).collect(),
+            )
+        };
+        Self { operators: rules.task.operators.iter().map(project).collect(), variables }
+    }
+
+    pub fn has(&self, variable: usize) -> bool {
+        self.variables.iter().any(|own| own.0 == variable)
+    }
+
+    #[inline(always)]
+    pub fn nblock(&self, state: &[u64]) -> u64 {
+        self.variables.iter().map(|(_, field, shift)| (field.get(state) as u64) << shift).sum()
+    }
+
+    pub fn successors(&self, nblock: u64) -> BTreeSet<u64> {
+        let with = |nblock: u64, fact: &Fact| {
+            let (_, field, shift) = self.variables[fact.variable];
+            nblock & !(field.mask << shift) | (fact.value as u64) << shift
+        };
+        let mut all = BTreeSet::new();
+        for (_, effects) in
+            self.operators.iter().filter(|(needs, _)| needs.iter().all(|fact| with(nblock, fact) == nblock))
+        {
+            let mut results = vec![nblock];
+            for (fact, is_certain) in effects {
+                let unchanged = if *is_certain { Vec::new() } else { results.clone() };
+                results.iter_mut().for_each(|result| *result = with(*result, fact));
+                results.extend(unchanged);
+                results.sort_unstable();
+                results.dedup();
+            }
+            all.extend(results);
+        }
+        all.remove(&nblock);
+        all
+    }
+}

@@ -1,0 +1,86 @@
+//! Classical planning by name: its heuristics, files and generator.
+
+use super::{DomainEntry, Problem};
+use crate::distribution::Capability;
+use crate::domain::State;
+use crate::domain::planning::{Estimate, Estimator, Planning, Rules, generate, sas};
+use crate::error::{Error, Result};
+use crate::input::{Instance, Source};
+use crate::options::{OptionSpec, Settings};
+use crate::random::Random;
+use std::sync::Arc;
+
+pub(super) fn entry() -> DomainEntry {
+    let help = "for pbnf and abstraction: about how many abstract states there are";
+    let abstract_states = OptionSpec::integer("abstract_states", 1..=1 << 24, help).default("1000");
+    let generator = vec![
+        OptionSpec::choice(
+            "kind",
+            &["delivery", "blocks"],
+            "trucks and parcels with uneven costs, or towers of blocks",
+        ),
+        OptionSpec::integer("size", 2..=30, "the parcels and towns, or the blocks").default("5"),
+    ];
+    let mut entry = DomainEntry::new("planning", "classical planning on SAS+ files", instances, problem)
+        .extensions(&["sas"])
+        .heuristic("blind", "0 at a goal, else the cheapest operator's cost")
+        .heuristic("hmax", "the dearest goal without deletes; not with axioms")
+        .heuristic("lmcut", "landmark cuts; not with axioms or conditional effects")
+        .option_for(Capability::AbstractState, abstract_states.clone())
+        .option_for(Capability::Nblocks, abstract_states)
+        .example(include_str!("../../experiments/instances/planning/lamps.sas"))
+        .generator(generator, generated);
+    entry.openings = &["begin_version", "(define"];
+    entry
+}
+
+fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
+    let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
+    let tasks = sas::tasks(source)?.into_iter();
+    let instances = tasks
+        .map(|(own, _)| Instance::new(lines[own.start - 1..own.end - 1].concat(), source.place(own.start)));
+    Ok(source.name_instances(instances.collect()))
+}
+
+fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
+    let (_, task) = sas::tasks(&Source::inline(&instance.place, instance.text()))?.pop().unwrap_or_default();
+    let heuristic = settings.text("heuristic").unwrap_or_default();
+    let estimate = match heuristic {
+        "hmax" => Estimate::Max,
+        "lmcut" => Estimate::LandmarkCut,
+        _ => Estimate::Blind,
+    };
+    if let Some(obstacle) = estimate.obstacle(&task) {
+        let way_out = if Estimate::Max.obstacle(&task).is_none() { "hmax" } else { "blind" };
+        let cause = format!(
+            "{} has {obstacle}, with which {heuristic} could overestimate; try --heuristic {way_out}",
+            instance.place
+        );
+        return Err(Error::option("heuristic", cause));
+    }
+    let rules = Arc::new(Rules::new(task));
+    let build = match rules.packing.words {
+        1 => packed::<u64>,
+        2 => packed::<[u64; 2]>,
+        3..=4 => packed::<[u64; 4]>,
+        5..=8 => packed::<[u64; 8]>,
+        _ => packed::<[u64; 32]>,
+    };
+    Ok(build(rules, estimate, settings.optional("abstract_states")?.unwrap_or(1)))
+}
+
+fn packed<S: State>(rules: Arc<Rules>, estimate: Estimate, abstract_states: u64) -> Problem {
+    let builder = Problem::builder(Planning::<S>::new(rules.clone(), abstract_states));
+    let builder = builder.with_abstract_state().with_nblocks().with_transition_graphs();
+    builder.prepared_heuristic(move || Ok(Estimator::new(estimate, rules.clone())))
+}
+
+fn generated(settings: &Settings) -> Result<String> {
+    let (count, size): (usize, usize) = (settings.get("count")?, settings.get("size")?);
+    if count * size.pow(3) > 2_000_000 {
+        return Err(Error::option("count", "count times the cube of size must be at most 2,000,000"));
+    }
+    let mut random = Random::new(settings.get("seed")?, "generate planning");
+    let task = if settings.text("kind") == Some("blocks") { generate::blocks } else { generate::delivery };
+    Ok((0..count).map(|_| task(size, &mut random)).collect())
+}
