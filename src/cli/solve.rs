@@ -159,6 +159,7 @@ fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool) -> String
         }
     }
     for (column, label) in [
+        ("choice", "auto chose"),
         ("iteration_bounds", "bounds"),
         ("iteration_expanded", "expanded per bound"),
         ("states_per_depth", "states per depth"),

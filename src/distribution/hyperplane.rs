@@ -7,6 +7,9 @@ use crate::error::Result;
 use crate::options::OptionSpec;
 use std::sync::Arc;
 
+/// The default of the option.
+pub(super) const CONSTANT: f64 = 0.003;
+
 pub(crate) fn entry() -> DistributionEntry {
     let help = "a plane's thickness is this times the total length over log2(workers)";
     DistributionEntry::new("hyperplane", "an owner per plane of equal coordinate sums: few receivers", build)
@@ -14,7 +17,7 @@ pub(crate) fn entry() -> DistributionEntry {
         .option(OptionSpec::number("hyperplane_constant", 1e-6..=1.0, help).default("0.003"))
 }
 
-struct Hyperplane {
+pub(super) struct Hyperplane {
     features: Arc<dyn FeatureView>,
     /// By feature: its coordinate, and its Zobrist key.
     values: Vec<(u64, u32)>,
@@ -25,18 +28,28 @@ struct Hyperplane {
 }
 
 fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
-    let view = context.views.coordinates.as_ref().ok_or_else(|| Capability::Coordinates.missing())?;
-    let constant: f64 = context.settings().get("hyperplane_constant")?;
-    let thickness =
-        constant * view.total_length().max(1) as f64 / libm::log2(context.workers().max(2) as f64);
-    let keys = Zobrist::new(context, Some)?.keys.into_iter().enumerate();
-    Ok(Box::new(Hyperplane {
-        features: context.features()?,
-        values: keys.map(|(feature, key)| (view.coordinate(feature), key)).collect(),
-        thickness: thickness.max(1.0),
-        slices: (1.0 / thickness).round().max(1.0) as u64,
-        workers: context.workers() as u64,
-    }))
+    Ok(Box::new(Hyperplane::new(context, context.settings().get("hyperplane_constant")?)?))
+}
+
+impl Hyperplane {
+    pub fn new(context: &Context<'_>, constant: f64) -> Result<Self> {
+        let view = context.views.coordinates.as_ref().ok_or_else(|| Capability::Coordinates.missing())?;
+        let thickness =
+            constant * view.total_length().max(1) as f64 / libm::log2(context.workers().max(2) as f64);
+        let keys = Zobrist::new(context, Some)?.keys.into_iter().enumerate();
+        Ok(Self {
+            features: context.features()?,
+            values: keys.map(|(feature, key)| (view.coordinate(feature), key)).collect(),
+            thickness: thickness.max(1.0),
+            slices: (1.0 / thickness).round().max(1.0) as u64,
+            workers: context.workers() as u64,
+        })
+    }
+
+    /// About how many workers each sends to, where a move raises any of the coordinates by one.
+    pub fn receivers(&self, successors: f64) -> f64 {
+        (libm::log2(successors + 1.0) / self.thickness).max(1.0) * self.slices as f64
+    }
 }
 
 impl Distribution for Hyperplane {

@@ -1,5 +1,6 @@
 //! Work distributions for HDA*: which worker owns which state.
 
+pub(crate) mod auto;
 mod cut;
 pub(crate) mod graz;
 pub(crate) mod hash;
@@ -10,9 +11,12 @@ pub(crate) mod zobrist;
 
 pub use crate::domain::view::{Capability, FeatureView, Successors};
 
+pub(crate) use auto::{Preparation, Prices, Walks};
+
 use crate::domain::view::{RankView, Views};
 use crate::error::Result;
 use crate::options::{OptionSpec, Settings};
+use std::cell::RefCell;
 use std::sync::Arc;
 
 /// A function from states to workers. A state is given as its packed words.
@@ -42,6 +46,10 @@ pub struct Context<'a> {
     pub(crate) seed: u64,
     pub(crate) settings: &'a Settings,
     pub(crate) views: &'a Views,
+    /// Makes a number of random walks of a number of steps.
+    pub(crate) walks: &'a dyn Fn(usize, usize) -> Walks,
+    pub(crate) prices: Prices,
+    pub(crate) preparation: &'a RefCell<Preparation>,
 }
 
 impl Context<'_> {

@@ -154,8 +154,9 @@ where
                 if A::leads_back(parent.link, state) {
                     return;
                 }
-                let h =
-                    heuristic.as_mut().map_or(0, |heuristic| heuristic.update(parent.state, parent.h, state));
+                let h = heuristic.as_mut().map_or(parent.h.saturating_sub(cost), |heuristic| {
+                    heuristic.update(parent.state, parent.h, state)
+                });
                 let g = parent.g.saturating_add(cost);
                 children.push(Node { state, g, h, origin, link: A::link(parent.state) });
             });

@@ -156,7 +156,8 @@ pub(crate) const MOST_PARENTS: usize = 64;
 pub(crate) struct Profile {
     /// Whether f never falls along a move.
     pub consistent: bool,
-    /// Whether successors come without h, which [`Expander::evaluate`] adds at their owner.
+    /// Whether a successor comes with only what its parent's h implies of its own, which
+    /// [`Expander::evaluate`] completes at its owner.
     pub deferred: bool,
     /// Whether duplicates are common enough to drop them before they enter OPEN.
     pub check_on_insert: bool,

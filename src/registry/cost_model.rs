@@ -2,6 +2,7 @@
 
 use super::SearchEntry;
 use crate::backend::sim::CostModel;
+use crate::distribution::Prices;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::options::{OptionSpec, Settings};
@@ -60,6 +61,20 @@ pub(super) fn of(settings: &Settings) -> Result<CostModel> {
         remote_latency: time("remote_latency")?,
         workers_per_machine: settings.optional("workers_per_machine")?.unwrap_or(usize::MAX),
         jitter: settings.get("jitter")?,
+    })
+}
+
+/// What a distribution may go by: the simulator's constants, or for real workers the defaults.
+pub(super) fn prices(settings: &Settings) -> Result<Prices> {
+    let model = of(&settings.resolved(&options(None))?)?;
+    let is_remote =
+        settings.text("backend") == Some("mpi") || model.workers_per_machine < settings.get("threads")?;
+    Ok(Prices {
+        expansion: settings.text("expansion_time").map(|_| model.expansion as f64),
+        delay: settings.duration("expansion_delay")?.unwrap_or_default().as_nanos() as f64,
+        message: model.message as f64,
+        node: model.node as f64,
+        latency: if is_remote { model.remote_latency } else { model.latency } as f64,
     })
 }
 

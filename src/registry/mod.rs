@@ -58,6 +58,7 @@ impl Registry {
                 distribution::random::entry(),
                 distribution::hyperplane::entry(),
                 distribution::graz::entry(),
+                distribution::auto::entry(),
             ],
         }
     }

@@ -41,6 +41,7 @@ pub(crate) const RUN_FIGURES: &[&str] = &[
     "iteration_expanded",
     "iteration_generated",
     "states_per_depth",
+    "choice",
     "setup_s",
     "search_s",
     "cpu_s",

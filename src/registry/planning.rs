@@ -11,8 +11,7 @@ use crate::random::Random;
 use std::sync::Arc;
 
 pub(super) fn entry() -> DomainEntry {
-    let help = "for pbnf and abstraction: about how many abstract states there are";
-    let abstract_states = OptionSpec::integer("abstract_states", 1..=1 << 24, help).default("1000");
+    let count = |name, default, help| OptionSpec::integer(name, 1..=1 << 24, help).default(default);
     let generator = vec![
         OptionSpec::choice(
             "kind",
@@ -26,8 +25,11 @@ pub(super) fn entry() -> DomainEntry {
         .heuristic("blind", "0 at a goal, else the cheapest operator's cost")
         .heuristic("hmax", "the dearest goal without deletes; not with axioms")
         .heuristic("lmcut", "landmark cuts; not with axioms or conditional effects")
-        .option_for(Capability::AbstractState, abstract_states.clone())
-        .option_for(Capability::Nblocks, abstract_states)
+        .option_for(
+            Capability::AbstractState,
+            count("abstract_states", "4000", "for abstraction: about how many there are"),
+        )
+        .option_for(Capability::Nblocks, count("nblocks", "60", "for pbnf: about how many there are"))
         .example(include_str!("../../experiments/instances/planning/lamps.sas"))
         .generator(generator, generated);
     entry.openings = &["begin_version", "(define"];
@@ -66,7 +68,11 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
         5..=8 => packed::<[u64; 8]>,
         _ => packed::<[u64; 32]>,
     };
-    Ok(build(rules, estimate, settings.optional("abstract_states")?.unwrap_or(1)))
+    Ok(build(
+        rules,
+        estimate,
+        settings.optional("nblocks")?.or(settings.optional("abstract_states")?).unwrap_or(1),
+    ))
 }
 
 fn packed<S: State>(rules: Arc<Rules>, estimate: Estimate, abstract_states: u64) -> Problem {

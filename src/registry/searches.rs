@@ -1,15 +1,17 @@
 //! The searches by name, with their options and needs.
 
 use super::contracts::{self, Inspector};
-use crate::distribution::{Capability, Context, DistributionEntry};
+use super::cost_model;
+use crate::distribution::{Capability, Context, DistributionEntry, Preparation};
 use crate::domain::space::{Layout, Simd, Space};
 use crate::domain::view::Views;
 use crate::error::{Error, Result};
 use crate::options::units::Ratio;
 use crate::options::{Kind, OptionSpec, Settings};
 use crate::search::blind::{self, Traversal};
-use crate::search::{Backend, Finish, Halt, Task, astar, hda, ida, pase, pbnf, queues};
+use crate::search::{Backend, Finish, Halt, Task, astar, hda, ida, pase, pbnf, queues, walks};
 use crate::store::{Order, Pool};
+use std::cell::RefCell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Algorithm {
@@ -175,6 +177,7 @@ pub(super) struct Request<'a> {
     pub pool: &'a Pool,
     pub workers: usize,
     pub slow: bool,
+    pub preparation: &'a RefCell<Preparation>,
 }
 
 /// Why a search did not even start.
@@ -214,7 +217,11 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
         let task = Task { space: &**self, pool, order, slow, workers, seed };
         Ok(match (request.algorithm, request.distribution) {
             (Algorithm::Hda, Some(entry)) => {
-                let distribution = (entry.build)(&Context { workers, seed, settings, views })?;
+                let walks = &|count, steps| walks::sample(task.space, count, steps, seed);
+                let (prices, preparation) = (cost_model::prices(settings)?, request.preparation);
+                let distribution =
+                    (entry.build)(&Context { workers, seed, settings, views, walks, prices, preparation })?;
+                backend.begin_after(preparation.borrow().nanoseconds);
                 let options = hda::Options {
                     distribution: &*distribution,
                     batch_size: settings.get("batch_size")?,

@@ -120,6 +120,7 @@ impl Registry {
                 model,
                 delay: delay.as_nanos() as u64,
                 seed,
+                start: 0,
                 traffic: &mut traffic,
             }
         } else {
@@ -131,6 +132,7 @@ impl Registry {
                 traffic: &mut traffic,
             }
         };
+        let preparation = Default::default();
         let request = Request {
             algorithm: search.algorithm,
             distribution,
@@ -139,6 +141,7 @@ impl Registry {
             pool: &pool,
             workers,
             slow: !delay.is_zero(),
+            preparation: &preparation,
         };
         let mut work = || guarded(|| Ok(space.search(&request, backend)));
         let finish =
@@ -153,6 +156,7 @@ impl Registry {
 
         let mut outcome = guarded(|| Ok(verdict(problem, &finish, bound))).unwrap_or_else(halted);
         outcome.count(&finish, &traffic, search.parallel, search.distributes());
+        outcome.set("choice", preparation.into_inner().choice);
         outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
         outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
         outcome.set("virtual_s", simulated.then(|| seconds(traffic[0].whole_nanoseconds)));

@@ -10,12 +10,14 @@ use super::{Backend, Finish, Gauge, Halt, Port, Step, Task, Worker, path};
 use crate::distribution::{Distribution, Successors};
 use crate::domain::space::{Batch, Layout};
 use crate::domain::words_of;
+use crate::store::Open;
 
 /// Without a `flush_interval`, it is this fraction of the worker's expansions so far, up to a limit.
 /// In the last layer each step toward the goal waits for a flush while all workers expand in vain, so
 /// the interval must stay small beside a worker's share of the search.
 const EXPANDED_PER_INTERVAL: u64 = 256;
 const LONGEST_INTERVAL: u64 = 512;
+const MOST_EVALUATED: usize = 4;
 
 pub(crate) struct Options<'a> {
     pub distribution: &'a dyn Distribution,
@@ -28,6 +30,8 @@ struct Hda<'a, L: Layout> {
     workers: usize,
     engine: Engine<'a, L>,
     lists: Lists<'a, L>,
+    /// With a costly heuristic, the nodes that still lack their own h.
+    unevaluated: Option<Box<Open<'a, L>>>,
     distribution: &'a dyn Distribution,
     nodes: Batch<L>,
     leaving: Batch<L>,
@@ -41,6 +45,9 @@ impl<L: Layout> Worker for Hda<'_, L> {
     fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
         self.engine.refresh_bound(port);
         self.receive(port)?;
+        if self.evaluate_best()? {
+            return Ok(Step::Busy);
+        }
         let automatic = (self.engine.counters.expanded / EXPANDED_PER_INTERVAL).clamp(1, LONGEST_INTERVAL);
         let interval = self.flush_interval.unwrap_or(automatic as usize);
         self.engine.batch_limit = interval;
@@ -80,10 +87,31 @@ impl<L: Layout> Hda<'_, L> {
     fn keep(&mut self) -> Result<(), Halt> {
         if !self.nodes.is_empty() {
             self.engine.counters.assigned += self.nodes.len() as u64;
-            self.engine.insert(&mut self.lists, &mut self.nodes)?;
+            match &mut self.unevaluated {
+                None => self.engine.insert(&mut self.lists, &mut self.nodes)?,
+                Some(unevaluated) => {
+                    self.lists.states.admit(&mut self.nodes, &mut self.engine.places)?;
+                    unevaluated.extend(&self.nodes, self.engine.bound)?;
+                }
+            }
             self.nodes.clear();
         }
         Ok(())
+    }
+
+    /// Evaluates the nodes that could be better than any in OPEN, if there are any. A worker that evaluated
+    /// on arrival would spend its time on the successors of whatever poor nodes the others expand.
+    fn evaluate_best(&mut self) -> Result<bool, Halt> {
+        let Some(unevaluated) = &mut self.unevaluated else { return Ok(false) };
+        if unevaluated.least().is_none_or(|own| self.lists.open.least().is_some_and(|best| best < own)) {
+            return Ok(false);
+        }
+        unevaluated.pop(MOST_EVALUATED, self.engine.bound, &mut self.nodes);
+        self.engine.evaluate(&mut self.nodes);
+        self.lists.open.extend(&self.nodes, self.engine.bound)?;
+        let evaluated = !self.nodes.is_empty();
+        self.nodes.clear();
+        Ok(evaluated)
     }
 
     /// Gives each fresh successor to its owner.
@@ -138,6 +166,7 @@ pub(crate) fn search<'a, L: Layout>(
             workers: task.workers,
             engine: Engine::new(task),
             lists: Lists::part(task),
+            unevaluated: task.space.profile().deferred.then(|| Box::new(Open::new(task.order, task.pool))),
             distribution: options.distribution,
             nodes: Batch::default(),
             leaving: Batch::default(),

@@ -14,6 +14,7 @@ mod path;
 pub(crate) mod pbnf;
 pub(crate) mod queues;
 mod shared;
+pub(crate) mod walks;
 mod worker;
 
 pub(crate) use counters::{Counters, Layers};

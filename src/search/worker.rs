@@ -89,6 +89,9 @@ pub(crate) trait Backend {
     /// Steps the workers until the search is over, or says why it stopped them early.
     fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt>;
 
+    /// Accounts for work before the first step, on a clock that has not seen it pass.
+    fn begin_after(&mut self, _nanoseconds: u64) {}
+
     /// The limits, for a search that runs threads of its own. Only real time has them.
     fn pace(&self) -> Option<&dyn Pace> {
         None

@@ -1,5 +1,6 @@
 //! Tests through the public API and the command line, in one program so that they link once.
 
+mod alignment;
 mod boards;
 mod cases;
 mod command_line;
@@ -8,6 +9,7 @@ mod deepening;
 mod experiment;
 mod grids;
 mod optimality;
+mod planning;
 mod plug_ins;
 mod resume;
 mod rotation;

@@ -30,7 +30,7 @@ fn a_users_domain_has_the_whole_command_line() {
     // The two stacks of six that need seven flips.
     scratch.write("stacks.txt", "4 6 2 5 1 3\n5 3 6 1 4 2\n");
     let config = "backend = ['threads', 'sim']\n[[instances]]\ninput = 'stacks.txt'\ndomain = 'pancakes'\n\
-                  [[searches]]\nalgorithm = 'hda'\nthreads = 3\ndistribution = ['zobrist', 'hash']";
+                  [[searches]]\nalgorithm = 'hda'\nthreads = 3\ndistribution = ['zobrist', 'hash', 'auto']";
     scratch.write("own.toml", config).run("run own.toml").exits(0);
     assert_eq!(distinct(&scratch.rows("results/own/runs.csv"), "cost"), ["7"]);
     scratch.run("check stacks.txt --domain pancakes").exits(0);

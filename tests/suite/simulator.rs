@@ -265,3 +265,26 @@ fn calibration_writes_a_model_that_the_simulator_reads() {
     assert!(!scratch.path("none.toml").exists());
     scratch.run("calibrate --board '1 0 2 3'").refuses("too few to time");
 }
+
+#[test]
+fn auto_projects_less_as_workers_grow_or_expansions_slow_and_pays_for_choosing() {
+    let auto = |options: &str| {
+        let line = format!(
+            "solve korf100 --select 2 --algorithm hda --backend sim --distribution auto --format json {options}"
+        );
+        crate::support::program::run(&line).exits(4).objects().remove(0)
+    };
+    let sent = |options: &str| {
+        auto(&format!("{options} --expansion-limit 100000"))["comm_overhead"].as_f64().unwrap()
+    };
+    assert!(
+        ["--threads 8", "--threads 512", "--threads 512 --expansion-delay 100us"]
+            .map(sent)
+            .is_sorted_by(|a, b| 1.3 * a < *b)
+    );
+    let at_once = auto("--threads 8 --expansion-limit 0");
+    assert!(
+        at_once["choice"].as_str().unwrap().starts_with("zobrist on")
+            && at_once["virtual_s"].as_f64() > Some(50e-6)
+    );
+}

@@ -29,6 +29,8 @@ pub(crate) struct Simulator<'a> {
     /// Added to each expansion, in nanoseconds.
     pub delay: u64,
     pub seed: u64,
+    /// When the workers take their first steps.
+    pub start: u64,
     /// An entry per worker, which [`Backend::drive`] fills in. Each one's whole time is the search's.
     pub traffic: &'a mut [Traffic],
 }
@@ -103,20 +105,24 @@ struct World<'a, 'b> {
 }
 
 impl Backend for Simulator<'_> {
+    fn begin_after(&mut self, nanoseconds: u64) {
+        self.start = nanoseconds;
+    }
+
     fn drive(&mut self, mut workers: Vec<&mut dyn Worker>) -> Option<Halt> {
         let seat = |_| Seat {
             inbox: VecDeque::new(),
             queued: 0,
             charged: 0,
             active: true,
-            idle_since: None,
-            due: 0,
+            idle_since: (self.start > 0).then_some(0),
+            due: self.start,
             incumbent: Cost::MAX,
             heard: 0,
         };
         let mut world = World {
             seats: (0..workers.len()).map(seat).collect(),
-            events: (0..workers.len()).map(|worker| Reverse((0, worker))).collect(),
+            events: (0..workers.len()).map(|worker| Reverse((self.start, worker))).collect(),
             termination: Termination::new(workers.len()),
             solutions: Vec::new(),
             locks: FxHashMap::default(),
@@ -124,7 +130,7 @@ impl Backend for Simulator<'_> {
             current: 0,
             began: 0,
             now: 0,
-            horizon: 0,
+            horizon: self.start,
             simulator: self,
         };
         let halt = guarded(|| world.run(&mut workers)).err();
@@ -305,7 +311,8 @@ mod tests {
         let (budget, mut traffic) = (Budget::new(u64::MAX), vec![Traffic::default(); workers.len()]);
         let limits = Limits::new(&budget, None, None);
         assert_eq!(
-            Simulator { limits: &limits, model, delay: 11, seed: 0, traffic: &mut traffic }.drive(workers),
+            Simulator { limits: &limits, model, delay: 11, seed: 0, start: 0, traffic: &mut traffic }
+                .drive(workers),
             None
         );
         traffic

@@ -65,6 +65,48 @@ enum Zone {
     Goal,
 }
 
+/// Facts by distance: a stack for each small one, and a heap for the rest.
+#[derive(Clone, Default)]
+struct Queue {
+    /// The top of each stack, and a bit for each that has one.
+    tops: Vec<u32>,
+    occupied: u64,
+    /// Each fact with the entry below it.
+    entries: Vec<(u32, u32)>,
+    far: BinaryHeap<Reverse<(Cost, u32)>>,
+}
+
+impl Queue {
+    fn clear(&mut self) {
+        self.tops.clear();
+        self.tops.resize(u64::BITS as usize, NONE);
+        self.occupied = 0;
+        self.entries.clear();
+        self.far.clear();
+    }
+
+    #[inline(always)]
+    fn push(&mut self, distance: Cost, fact: u32) {
+        let Some(top) = self.tops.get_mut(distance as usize) else {
+            return self.far.push(Reverse((distance, fact)));
+        };
+        self.entries.push((fact, std::mem::replace(top, self.entries.len() as u32)));
+        self.occupied |= 1 << distance;
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<(Cost, u32)> {
+        let distance = self.occupied.trailing_zeros();
+        let Some(top) = self.tops.get_mut(distance as usize) else {
+            return self.far.pop().map(|next| next.0);
+        };
+        let fact;
+        (fact, *top) = self.entries[*top as usize];
+        self.occupied ^= u64::from(*top == NONE) << distance;
+        Some((distance.into(), fact))
+    }
+}
+
 /// One worker's memory for estimates.
 #[derive(Clone, Default)]
 pub(super) struct Scratch {
@@ -72,7 +114,7 @@ pub(super) struct Scratch {
     pub facts: Vec<u32>,
     distances: Vec<Cost>,
     operators: Vec<Progress>,
-    queue: BinaryHeap<Reverse<(Cost, u32)>>,
+    queue: Queue,
     zones: Vec<Zone>,
     stack: Vec<u32>,
     cut: Vec<u32>,
@@ -86,7 +128,7 @@ impl Scratch {
         for &fact in relaxation.effects.of(operator) {
             if distance < self.distances[fact as usize] {
                 self.distances[fact as usize] = distance;
-                self.queue.push(Reverse((distance, fact)));
+                self.queue.push(distance, fact);
             }
         }
     }
@@ -94,7 +136,6 @@ impl Scratch {
     #[inline(always)]
     fn nearest(&mut self) -> Option<(Cost, u32)> {
         std::iter::from_fn(|| self.queue.pop())
-            .map(|next| next.0)
             .find(|&(distance, fact)| distance == self.distances[fact as usize])
     }
 }

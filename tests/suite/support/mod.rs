@@ -29,6 +29,7 @@ pub fn every_search() -> Vec<String> {
         "algorithm=hda",
         "algorithm=hda distribution=hash batch_size=1 open_list=heap",
         "algorithm=hda distribution=random",
+        "algorithm=hda distribution=auto",
         "algorithm=pbnf",
         "algorithm=pbnf min_expansions=1 open_list=heap",
         "algorithm=pase",

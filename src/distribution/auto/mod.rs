@@ -1,0 +1,160 @@
+//! `auto`: tries projections of every coarseness on a few random walks, and takes the one for which the
+//! cost model predicts the shortest search.
+
+mod ladders;
+mod sample;
+
+pub(crate) use sample::Walks;
+
+use super::hyperplane::{self, Hyperplane};
+use super::{Capability, Context, Distribution, DistributionEntry};
+use crate::error::Result;
+use crate::random::mix;
+use ladders::Merging;
+use sample::{Behaviour, Changes, Groups, STEPS, WALKS};
+
+/// A sample cannot tell how long the search will be, so the choice is made for this many expansions.
+const EXPANSIONS: f64 = 2e6;
+/// This and the factors in the forecast were fitted to simulated runs on one instance of each domain.
+const SPREAD_WITH_DEPTH: f64 = 0.65;
+/// With no more variables than this, ignoring one leaves too little to hash.
+const FEWEST_TO_SPARE: usize = 5;
+
+pub(crate) fn entry() -> DistributionEntry {
+    DistributionEntry::new("auto", "chooses a projection for this instance and these workers", build)
+        .needs(Capability::Features)
+}
+
+/// The cost model, in nanoseconds.
+#[derive(Clone, Copy)]
+pub(crate) struct Prices {
+    /// `None` where it must be guessed from the sample.
+    pub expansion: Option<f64>,
+    pub delay: f64,
+    pub message: f64,
+    pub node: f64,
+    pub latency: f64,
+}
+
+/// What preparing a distribution chose, and the nanoseconds that it stands for in the simulator.
+#[derive(Default)]
+pub(crate) struct Preparation {
+    pub choice: Option<String>,
+    pub nanoseconds: u64,
+}
+
+struct Forecast {
+    prices: Prices,
+    workers: f64,
+    expansion: f64,
+    successors: f64,
+    depth: f64,
+}
+
+impl Forecast {
+    /// The search's time, where each worker sends to `receivers` others.
+    fn time(&self, Behaviour { crossing, classes }: Behaviour, receivers: f64) -> f64 {
+        let Self { prices, workers, expansion, successors, depth } = *self;
+        // HDA*'s flush interval, halfway through the search.
+        let interval = (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0);
+        let sent = successors * crossing * (1.0 - 1.0 / workers);
+        let messages = receivers * (1.0 - libm::exp(-sent * interval / receivers)) / interval;
+        let pace = expansion + sent * prices.node + messages * prices.message;
+        // The search goes deeper than the walks, and so spreads over more classes.
+        let classes =
+            (classes - 1.0).max(0.01) * libm::pow((depth / STEPS as f64).max(1.0), SPREAD_WITH_DEPTH);
+        // Each crossing on the way to the goal waits for a flush, while other workers expand in vain.
+        let waits = depth * crossing * (4.0 * (prices.latency + prices.message) + 0.4 * interval * pace);
+        EXPANSIONS / workers * pace * (1.0 + workers / classes) + waits
+    }
+}
+
+/// The best of the projections tried so far.
+struct Contest<'a> {
+    changes: &'a Changes,
+    forecast: &'a Forecast,
+    time: f64,
+    name: String,
+    groups: Box<Groups>,
+    tried: usize,
+}
+
+impl Contest<'_> {
+    /// True if a still coarser projection could be of use.
+    fn enter(&mut self, name: String, groups: &Groups) -> bool {
+        let behaviour = self.changes.behaviour(groups);
+        let time = self.forecast.time(behaviour, self.forecast.workers);
+        if time < self.time {
+            (self.time, self.name, self.groups) = (time, name, groups.into());
+        }
+        self.tried += 1;
+        time < 1.25 * self.time && behaviour.classes > 1.0
+    }
+
+    /// Gives the size of the transition graph.
+    fn try_ladders(&mut self, context: &Context<'_>, features: usize) -> usize {
+        let mut merging = Merging::new(features, context.views.transitions.as_deref());
+        let (variables, size) = (merging.variables(), features + merging.edges.len());
+        self.enter("zobrist".to_owned(), &merging.groups);
+        for values in (1..32).map(|round| 1u32 << round) {
+            if !(merging.coarsen()
+                && self.enter(format!("zobrist on groups of up to {values} values"), &merging.groups))
+            {
+                break;
+            }
+        }
+        let can_spare =
+            variables.iter().enumerate().filter(|(feature, variable)| feature == *variable).count()
+                > FEWEST_TO_SPARE;
+        for percent in [75, 50, 25].into_iter().filter(|_| can_spare) {
+            let groups = ladders::calmest(&variables, self.changes, f64::from(percent) / 100.0);
+            self.enter(format!("zobrist on the features that make {percent}% of the changes"), &groups);
+        }
+        // With transitions, the first ladder holds projections like a domain's own, at every size.
+        let own = [
+            ("abstract-zobrist", &context.views.abstract_features),
+            ("abstraction", &context.views.abstract_state),
+        ];
+        for (name, projection) in own.into_iter().filter(|_| context.views.transitions.is_none()) {
+            let Some(projection) = projection else { continue };
+            let groups =
+                (0..features).map(|feature| projection(feature).map(|group| mix(group as u64) as u32));
+            self.enter(name.to_owned(), &groups.collect::<Vec<_>>());
+        }
+        size
+    }
+}
+
+fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
+    let (features, walks, prices) = (context.features()?, (context.walks)(WALKS, STEPS), context.prices);
+    let changes = Changes::new(&walks, &*features);
+    let successors = walks.generated as f64 / (WALKS * STEPS) as f64;
+    let guess = if walks.has_costly_heuristic { 2000.0 * successors } else { 50.0 + 50.0 * successors };
+    let expansion = prices.expansion.unwrap_or(guess) + prices.delay;
+    let forecast =
+        Forecast { prices, workers: context.workers() as f64, expansion, successors, depth: walks.depth };
+    let mut contest = Contest {
+        changes: &changes,
+        forecast: &forecast,
+        time: f64::INFINITY,
+        name: String::new(),
+        groups: Box::default(),
+        tried: 0,
+    };
+    let graph_size = contest.try_ladders(context, features.count());
+
+    let planes = context.views.coordinates.as_ref().map(|_| Hyperplane::new(context, hyperplane::CONSTANT));
+    let planes = planes.transpose()?.filter(|planes| {
+        let spread = Behaviour { crossing: 1.0, classes: f64::INFINITY };
+        forecast.time(spread, planes.receivers(successors).min(forecast.workers)) < contest.time
+    });
+    // What all this takes on a machine where a 15-puzzle's expansion takes 100 ns.
+    let items = changes.features.len() + graph_size;
+    let nanoseconds = (20 * (walks.generated + items) + 6 * contest.tried * items) as u64;
+    let choice = Some(if planes.is_some() { "hyperplane".to_owned() } else { contest.name });
+    *context.preparation.borrow_mut() = Preparation { choice, nanoseconds };
+    match planes {
+        Some(planes) => Ok(Box::new(planes)),
+        None => context.zobrist(|feature| contest.groups[feature].map(|group| group as usize)),
+    }
+}

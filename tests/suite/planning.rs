@@ -1,0 +1,265 @@
+//! Classical planning, against an interpreter of its own on plain vectors.
+
+use crate::support::program::Scratch;
+use parsearch::Random;
+
+const LAMPS: &str = include_str!("../../experiments/instances/planning/lamps.sas");
+
+/// A variable and its value.
+type Fact = (usize, usize);
+/// Conditions, and what they set.
+type Rule = (Vec<Fact>, Fact);
+
+struct Operator {
+    needs: Vec<Fact>,
+    effects: Vec<Rule>,
+    cost: u64,
+}
+
+/// The last `axioms.len()` variables are derived, each in a layer of its own and 0 by default.
+struct Task {
+    sizes: Vec<usize>,
+    start: Vec<usize>,
+    goal: Vec<Fact>,
+    operators: Vec<Operator>,
+    axioms: Vec<Vec<Rule>>,
+}
+
+impl Task {
+    /// Some of its variables are never used, and make the state as wide as any.
+    fn random(random: &mut Random, conditional: bool, derived: usize) -> Self {
+        let used = 3 + random.below(4);
+        let mut sizes: Vec<usize> = (0..used).map(|_| 2 + random.below(4)).collect();
+        sizes.extend(vec![5; [0, 0, 25, 60, 150, 300][random.below(6)]].into_iter().chain(vec![2; derived]));
+        let first_derived = sizes.len() - derived;
+        let facts = |random: &mut Random, most: usize, derived: usize| {
+            let mut variables: Vec<usize> = (0..used).chain(first_derived..first_derived + derived).collect();
+            random.shuffle(&mut variables);
+            variables
+                .into_iter()
+                .take(1 + random.below(most))
+                .map(|variable| (variable, random.below(sizes[variable])))
+                .collect::<Vec<_>>()
+        };
+        let costs = [[1, 1, 1], [0, 1, 2], [1, 7, 100]][random.below(3)];
+        let operators = (0..5 + random.below(40)).map(|_| {
+            let effect = |fact, random: &mut Random| {
+                (
+                    if conditional && random.below(2) == 0 { facts(random, 2, derived) } else { Vec::new() },
+                    fact,
+                )
+            };
+            let effects = facts(random, 2, 0).into_iter().map(|fact| effect(fact, random)).collect();
+            Operator {
+                needs: facts(random, 3, derived).split_off(random.below(4) / 3),
+                effects,
+                cost: costs[random.below(3)],
+            }
+        });
+        let operators = operators.collect();
+        let axioms = (0..derived)
+            .map(|layer| (0..2).map(|_| (facts(random, 2, layer), (first_derived + layer, 1))).collect())
+            .collect();
+        let start = (0..sizes.len())
+            .map(|variable| if variable < first_derived { random.below(sizes[variable]) } else { 0 })
+            .collect();
+        Self { goal: facts(random, 4, derived), sizes, start, operators, axioms }
+    }
+
+    fn text(&self) -> String {
+        let list = |items: Vec<String>| format!("{}\n{}", items.len(), items.concat());
+        let facts = |facts: &[Fact], end: &str| {
+            format!(
+                "{}{end}{}",
+                facts.len(),
+                facts.iter().map(|(variable, value)| format!("{variable} {value}{end}")).collect::<String>()
+            )
+        };
+        let variable = |(index, &size): (usize, &usize)| {
+            let layer =
+                (index + self.axioms.len()).checked_sub(self.sizes.len()).map_or(-1, |layer| layer as i64);
+            format!("begin_variable\nv\n{layer}\n{size}\n{}end_variable\n", "Atom p\n".repeat(size))
+        };
+        let operator = |(index, Operator { needs, effects, cost }): (usize, &Operator)| {
+            let effects = effects.iter().map(|(conditions, (variable, value))| {
+                format!("{}{variable} -1 {value}\n", facts(conditions, " "))
+            });
+            format!(
+                "begin_operator\n{index}\n{}{}{cost}\nend_operator\n",
+                facts(needs, "\n"),
+                list(effects.collect())
+            )
+        };
+        // The higher layers come first, so that the file's order is the wrong one.
+        let axioms = self.axioms.iter().flatten().rev().map(|(conditions, head)| {
+            format!("begin_rule\n{}{} 0 1\nend_rule\n", facts(conditions, "\n"), head.0)
+        });
+        format!(
+            "begin_version\n3\nend_version\nbegin_metric\n1\nend_metric\n{}0\nbegin_state\n{}end_state\nbegin_goal\n{}end_goal\n{}{}",
+            list(self.sizes.iter().enumerate().map(variable).collect()),
+            self.start.iter().map(|value| format!("{value}\n")).collect::<String>(),
+            facts(&self.goal, "\n"),
+            list(self.operators.iter().enumerate().map(operator).collect()),
+            list(axioms.collect()),
+        )
+    }
+
+    /// States are kept without their derived values.
+    fn holds(&self, state: &[usize], facts: &[Fact]) -> bool {
+        facts.iter().all(|&(variable, value)| match (variable + self.axioms.len()).checked_sub(state.len()) {
+            Some(layer) => self.axioms[layer].iter().any(|rule| self.holds(state, &rule.0)) == (value == 1),
+            None => state[variable] == value,
+        })
+    }
+
+    fn apply(&self, state: &[usize], operator: &Operator) -> Option<(Vec<usize>, u64)> {
+        let mut next = self.holds(state, &operator.needs).then(|| state.to_vec())?;
+        operator
+            .effects
+            .iter()
+            .filter(|rule| self.holds(state, &rule.0))
+            .for_each(|&(_, (variable, value))| next[variable] = value);
+        Some((next, operator.cost))
+    }
+
+    fn optimum(&self) -> Option<u64> {
+        let successors = |state: &Vec<usize>| {
+            self.operators.iter().filter_map(|operator| self.apply(state, operator)).collect::<Vec<_>>()
+        };
+        pathfinding::prelude::dijkstra(&self.start, successors, |state| self.holds(state, &self.goal))
+            .map(|found| found.1)
+    }
+}
+
+#[test]
+fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() {
+    let searches = [
+        "astar",
+        "hda --threads 3",
+        "hda --threads 2 --distribution graz",
+        "hda --threads 9 --backend sim --distribution auto",
+        "hda --threads 2 --distribution abstraction",
+        "pbnf --threads 3",
+        "spa --threads 2",
+    ];
+    let kinds: [(bool, usize, &[&str]); 3] =
+        [(false, 0, &["blind", "hmax", "lmcut"]), (true, 0, &["hmax"]), (true, 3, &["blind"])];
+    for (conditional, derived, heuristics) in kinds {
+        let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "planning"));
+        let tasks: Vec<Task> = (0..80).map(|_| Task::random(&mut random, conditional, derived)).collect();
+        let optima: Vec<Option<u64>> = tasks.iter().map(Task::optimum).collect();
+        assert!(optima.iter().filter(|&&cost| cost > Some(2)).count() > 10 && optima.contains(&None));
+        scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
+        for heuristic in heuristics {
+            scratch.run(&format!("check all.sas --heuristic {heuristic} --states 200")).exits(0);
+            for search in searches {
+                let results = scratch
+                    .run(&format!("solve all.sas --format json --heuristic {heuristic} --algorithm {search}"))
+                    .exits(3)
+                    .objects();
+                assert!(
+                    results.iter().map(|result| result["cost"].as_u64()).eq(optima.clone()),
+                    "{heuristic} {search}"
+                );
+                for (task, result) in
+                    tasks.iter().zip(&results).filter(|(_, result)| result["status"] == "solved")
+                {
+                    let plan = result["solution"]
+                        .as_array()
+                        .unwrap()
+                        .iter()
+                        .map(|name| &task.operators[name.as_str().unwrap().parse::<usize>().unwrap()]);
+                    let end = plan
+                        .clone()
+                        .fold(task.start.clone(), |state, operator| task.apply(&state, operator).unwrap().0);
+                    assert!(
+                        task.holds(&end, &task.goal)
+                            && result["cost"] == plan.map(|operator| operator.cost).sum::<u64>()
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn stronger_heuristics_expand_less_on_the_shipped_tasks() {
+    let scratch = Scratch::new();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/instances/planning");
+    let [blind, max, cut] = ["blind", "hmax", "lmcut"].map(|heuristic| {
+        scratch
+            .run(&format!("solve '{folder}' --select blocks,delivery --format json --heuristic {heuristic}"))
+            .exits(0)
+            .objects()
+    });
+    for task in 0..2 {
+        let figures =
+            |column: &str| [&cut, &max, &blind].map(|results| results[task][column].as_u64().unwrap());
+        assert!(figures("expanded").is_sorted_by(|a, b| a < b) && figures("cost") == [figures("cost")[0]; 3]);
+    }
+}
+
+#[test]
+fn a_plan_is_printed_in_the_competitions_form_however_the_file_was_saved() {
+    for text in [LAMPS.to_owned(), format!("\u{feff}\n{}", LAMPS.replace('\n', " \r\n").trim_end())] {
+        let out = Scratch::new().write("lamps.sas", text).run("solve lamps.sas").exits(0).out;
+        assert!(
+            out.starts_with("lamps: solved, cost 13\n")
+                && out.contains("(read book)\n  (press left)\n  ; cost = 13 (general cost)\n"),
+            "{out}"
+        );
+    }
+    let out = Scratch::new().run_with_input("solve -", &LAMPS.replace("metric\n1", "metric\n0")).exits(0).out;
+    assert!(out.contains("; cost = 5 (unit cost)"), "{out}");
+}
+
+#[test]
+fn bad_tasks_and_unsafe_heuristics_are_refused_by_name() {
+    let scratch = Scratch::new();
+    let wide = format!("end_metric\n3000\n{}", "begin_variable\nv\n-1\n2\na\nb\nend_variable\n".repeat(2994));
+    for (text, message) in [
+        (LAMPS.replace("version\n3", "version\n2"), "task.sas:2: this is a SAS+ file of version 2"),
+        (
+            LAMPS[..LAMPS.find("end_goal").unwrap()].to_owned(),
+            "task.sas:62: the file ends here, before end_goal",
+        ),
+        (LAMPS.replace("0 0\n5 1", "0 0\n6 1"), "task.sas:62: a variable is 6, but must be from 0 to 5"),
+        (
+            LAMPS.replace("0 0\n5 1", "0 2\n5 1"),
+            "task.sas:61: a variable's value is 2, but must be from 0 to 1",
+        ),
+        (LAMPS.replace("0 5 0 1", "0 4 0 1"), "cannot change variable 4"),
+        (LAMPS.replace("end_goal\n4", "end_goal\n2000000000"), "begin_operator belongs here"),
+        (LAMPS.replace("end_metric\n6\n", &wide), "do not fit the limit of 2048 bits"),
+        ("(define (problem p))".to_owned(), "task.sas:1: this looks like PDDL"),
+    ] {
+        scratch.write("task.sas", text).run("solve task.sas").refuses(message);
+    }
+    scratch
+        .write("task.sas", LAMPS)
+        .run("solve task.sas --heuristic hmax")
+        .refuses("has axioms, with which hmax could overestimate");
+    scratch.write("task.sas", LAMPS[..LAMPS.find("4\nbegin_rule").unwrap()].to_owned() + "0\n");
+    scratch.run("solve task.sas --heuristic lmcut").refuses("has conditional effects, with which lmcut");
+}
+
+#[test]
+fn a_folder_or_a_list_of_files_is_one_set() {
+    let scratch = Scratch::new();
+    scratch
+        .write("tasks/b.sas", LAMPS)
+        .write("tasks/a.sas", LAMPS)
+        .write("tasks/notes.txt", "mine")
+        .write("c.fa", ">a\nA\n>b\nA\n");
+    let ids = |input: &str| {
+        scratch.write("set.toml", format!("[[instances]]\ninput = {input}")).run("run set.toml --dry-run")
+    };
+    for input in ["'tasks'", "['tasks/a.sas', 'tasks/b.sas']"] {
+        let runs = ids(input).exits(0).out;
+        assert!(
+            runs.lines().count() == 2 && runs.contains(" a, astar") && runs.contains(" b, astar"),
+            "{runs}"
+        );
+    }
+    ids("['tasks', 'c.fa']").refuses("c.fa: it is not of the domain planning");
+}
