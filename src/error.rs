@@ -7,7 +7,7 @@ use std::path::Path;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Something that went wrong, printed as `place: cause`.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
 pub struct Error {
     place: Option<String>,

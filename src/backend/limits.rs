@@ -3,7 +3,7 @@
 use crate::search::Halt;
 use crate::store::Budget;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub(crate) struct Limits<'a> {
     pub budget: &'a Budget,
@@ -33,6 +33,17 @@ impl<'a> Limits<'a> {
             self.refused.store(true, Relaxed);
         }
         left.min(wanted as u64) as usize
+    }
+
+    /// As [`Self::grant`], and keeps the core busy for the `delay` of each.
+    #[inline(always)]
+    pub fn spend(&self, wanted: usize, delay: Duration) -> usize {
+        let allowed = self.grant(wanted);
+        if !delay.is_zero() {
+            let until = Instant::now() + delay * allowed as u32;
+            while Instant::now() < until && self.check().is_ok() {}
+        }
+        allowed
     }
 
     /// Backends call this after every step, so a worker that was refused expansions never goes on

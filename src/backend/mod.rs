@@ -1,5 +1,6 @@
 //! Backends drive the workers, carry their messages, enforce the limits and detect the end.
 
+mod cluster;
 mod limits;
 pub(crate) mod sim;
 mod termination;
@@ -8,6 +9,7 @@ mod trace;
 mod traffic;
 mod watch;
 
+pub(crate) use cluster::{Cluster, Rank};
 pub(crate) use limits::Limits;
 pub(crate) use traffic::Traffic;
 pub(crate) use watch::within_memory;

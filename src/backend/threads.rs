@@ -121,20 +121,9 @@ impl Pace for Threads<'_> {
     }
 
     fn spend(&self, expansions: u64) -> Result<(), Halt> {
-        spend(self.limits, self.delay, expansions as usize);
+        self.limits.spend(expansions as usize, self.delay);
         self.limits.check()
     }
-}
-
-/// Takes up to `wanted` expansions from the limit, and keeps the core busy for their delay.
-#[inline(always)]
-fn spend(limits: &Limits<'_>, delay: Duration, wanted: usize) -> usize {
-    let allowed = limits.grant(wanted);
-    if !delay.is_zero() {
-        let until = Instant::now() + delay * allowed as u32;
-        while Instant::now() < until && limits.check().is_ok() {}
-    }
-    allowed
 }
 
 struct ThreadPort<'a> {
@@ -236,7 +225,7 @@ impl Port for ThreadPort<'_> {
     }
 
     fn spend(&mut self, wanted: usize) -> usize {
-        spend(self.shared.limits, self.shared.delay, wanted)
+        self.shared.limits.spend(wanted, self.shared.delay)
     }
 
     fn wake(&mut self, worker: usize) {

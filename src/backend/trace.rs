@@ -1,11 +1,12 @@
 //! One worker over time, in bounded memory.
 
 use crate::search::Gauge;
+use serde::{Deserialize, Serialize};
 
 /// Receivers are counted in at most this many groups of consecutive workers.
 const MOST_GROUPS: usize = 128;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Sample {
     pub nanoseconds: u64,
     pub idle: bool,
@@ -14,7 +15,7 @@ pub(crate) struct Sample {
     pub gauge: Gauge,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Trace {
     pub samples: Vec<Sample>,
     /// Nodes sent, by the receiver's group.

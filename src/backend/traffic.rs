@@ -3,18 +3,40 @@
 use super::trace::Trace;
 use crate::search::Worker;
 use hdrhistogram::Histogram;
+use serde::{Deserialize, Serialize};
 
 /// A distribution of counts or nanoseconds, to two significant digits.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<(u64, u32)>", into = "Vec<(u64, u32)>")]
 pub(crate) struct Spread(Option<Histogram<u32>>);
+
+impl From<Vec<(u64, u32)>> for Spread {
+    fn from(counts: Vec<(u64, u32)>) -> Self {
+        let mut spread = Self::default();
+        counts.into_iter().for_each(|(value, count)| spread.record_times(value, count));
+        spread
+    }
+}
+
+impl From<Spread> for Vec<(u64, u32)> {
+    fn from(spread: Spread) -> Self {
+        let recorded = spread.0.iter().flat_map(Histogram::iter_recorded);
+        recorded.map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value())).collect()
+    }
+}
 
 impl Spread {
     #[inline]
     pub fn record(&mut self, value: u64) {
+        self.record_times(value, 1);
+    }
+
+    #[inline]
+    fn record_times(&mut self, value: u64, count: u32) {
         let histogram =
             self.0.get_or_insert_with(|| Histogram::new(2).expect("two digits are a valid precision"));
         // The histogram widens by itself, up to half the range of its values.
-        histogram.record(value.min(1 << 60)).expect("the value is within range");
+        histogram.record_n(value.min(1 << 60), count).expect("the value is within range");
     }
 
     /// `None` if nothing was recorded.
@@ -31,7 +53,7 @@ impl Spread {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Traffic {
     pub sent: u64,
     pub messages: u64,

@@ -31,7 +31,7 @@ pub(super) fn command(registry: &Registry) -> Command {
                 .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
                 .after_help("Example:\n  source <(parsearch completions bash)"),
         )
-        .subcommand(Command::new(child::COMMAND).hide(true))
+        .subcommand(Command::new(child::COMMAND).hide(true).arg(switch("ranks", "")))
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \

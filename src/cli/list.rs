@@ -64,6 +64,15 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
             vec![
                 row(&["threads", "any search", "a real thread per worker"]),
                 row(&["sim", "all but ida", "a deterministic simulator of up to 4,096 workers"]),
+                row(&[
+                    "mpi",
+                    "hda",
+                    if cfg!(feature = "mpi") {
+                        "a process per worker, on any number of machines"
+                    } else {
+                        "not in this build; it needs --features mpi"
+                    },
+                ]),
             ],
         ),
     ];

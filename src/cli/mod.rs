@@ -7,6 +7,7 @@ mod generate;
 mod init;
 mod list;
 mod print;
+mod report;
 mod run;
 mod solve;
 mod summarize;
@@ -45,11 +46,14 @@ impl Exit {
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
     let matches = arguments::command(&registry).get_matches();
-    let exit = dispatch(&registry, &matches).unwrap_or_else(|error| {
+    ExitCode::from(reported(dispatch(&registry, &matches)) as u8)
+}
+
+fn reported(result: Result<Exit>) -> Exit {
+    result.unwrap_or_else(|error| {
         print::warn(format_args!("error: {error}"));
         if error.is_bad_input() { Exit::BadInput } else { Exit::Failure }
-    });
-    ExitCode::from(exit as u8)
+    })
 }
 
 fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
@@ -64,7 +68,9 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         }
         Some(("calibrate", matches)) => calibrate::calibrate(registry, matches),
         Some(("generate", matches)) => generate::generate(registry, matches),
-        Some((child::COMMAND, _)) => child::serve(registry).map(|()| Exit::Success),
+        Some((child::COMMAND, matches)) => {
+            child::serve(registry, matches.get_flag("ranks")).map(|()| Exit::Success)
+        }
         _ => list::list(registry),
     }
 }

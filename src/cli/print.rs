@@ -2,9 +2,20 @@
 
 use crate::error::{Error, Result};
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
+/// Drops all further output. The first rank speaks for all.
+pub(super) fn silence() {
+    IS_SILENT.store(true, Relaxed);
+}
 
 /// Writes to standard output. False if its reader has left, as `head` does, which is no error.
 pub(super) fn out(bytes: impl AsRef<[u8]>) -> Result<bool> {
+    if IS_SILENT.load(Relaxed) {
+        return Ok(true);
+    }
     let mut output = std::io::stdout().lock();
     match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
         Ok(()) => Ok(true),
@@ -15,7 +26,9 @@ pub(super) fn out(bytes: impl AsRef<[u8]>) -> Result<bool> {
 
 /// Writes a line to standard error, where a failure has nowhere to be reported.
 pub(super) fn warn(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    if !IS_SILENT.load(Relaxed) {
+        let _ = writeln!(std::io::stderr(), "{line}");
+    }
 }
 
 /// Aligned columns, the first `left` of them flush left and the rest flush right.

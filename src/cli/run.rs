@@ -20,10 +20,9 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     );
     let plan = Plan::new(registry, &Config::read(path, &names)?, tag, shard)?;
     let design = &plan.design;
-    let crowded = design
-        .variants
-        .iter()
-        .filter(|variant| !variant.is_simulated() && variant.threads() > machine::cores());
+    let crowded = design.variants.iter().filter(|variant| {
+        variant.settings.text("backend") == Some("threads") && variant.threads() > machine::cores()
+    });
     if let Some(threads) = crowded.map(|variant| variant.threads()).min() {
         let cores = machine::cores();
         print::warn(format_args!(

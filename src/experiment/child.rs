@@ -4,15 +4,17 @@
 //! input, says on its standard output when its search begins and how it ended, and exits as soon as
 //! the input closes: that way it cannot outlive the runner, however the runner dies.
 
+use super::launcher::Launcher;
+use crate::backend::Cluster;
 use crate::error::{Error, Result};
-use crate::machine;
-use crate::registry::{Job, Outcome, Registry, Status};
+
+use crate::registry::{Job, Outcome, Process, Registry, Status};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
@@ -21,6 +23,7 @@ use std::time::{Duration, Instant};
 pub(crate) const COMMAND: &str = "run-child";
 
 // Lines that start otherwise are a plug-in's own.
+const STARTED: &str = "parsearch-child: started";
 const SEARCHING: &str = "parsearch-child: searching";
 const OUTCOME: &str = "parsearch-child: outcome ";
 
@@ -38,6 +41,7 @@ pub(crate) struct Report {
 }
 
 enum Event {
+    Started,
     Searching,
     Answer(Box<Outcome>),
     Closed,
@@ -68,26 +72,27 @@ impl Log {
 }
 
 /// Runs `job` in a child. Only a failure to start one is an error.
-pub(crate) fn run(job: &Job) -> Result<Report> {
+pub(super) fn run(job: &Job, launcher: &Launcher) -> Result<Report> {
     let fail = |error: std::io::Error| Error::failure(format!("cannot run a child process: {error}"));
     let request = serde_json::to_string(job).map_err(|error| fail(error.into()))? + "\n";
     let setup_limit = job.settings.duration("setup_limit")?.unwrap_or(DEFAULT_SETUP_LIMIT);
     let time_limit = job.settings.duration("time_limit")?;
-    let mut command = Command::new(machine::this_program().map_err(fail)?);
-    command.arg0("parsearch").arg(COMMAND);
+    let mut command = launcher.command(job)?;
+    let program = command.get_program().display().to_string();
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // In a group of its own it does not hear Ctrl-C, which would look like a crash.
-    let mut child = command.process_group(0).spawn().map_err(fail)?;
+    let mut child = command.process_group(0).spawn().map_err(|error| fail(error).at(&program))?;
 
     let log = Arc::new(Mutex::new(Log::default()));
     let (events, lifeline) = listen(&mut child, request, &log);
     let (mut deadline, mut searching) = (Instant::now().checked_add(setup_limit), false);
-    let mut answer = None;
+    let (mut started, mut answer) = (false, None);
     let hung = loop {
         let left =
             deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
         // If the runner itself was suspended, the readers need a moment to catch up.
         match events.recv_timeout(left).or_else(|_| events.recv_timeout(setup_limit.min(GRACE / 10))) {
+            Ok(Event::Started) => started = true,
             Ok(Event::Searching) => {
                 searching = true;
                 deadline =
@@ -98,9 +103,7 @@ pub(crate) fn run(job: &Job) -> Result<Report> {
             Err(RecvTimeoutError::Timeout) => break true,
         }
     };
-    // A child that is exiting keeps its own status. Whatever it has started ends with it.
-    let _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
-    let status = child.wait().map_err(fail)?;
+    let status = end(&mut child, job.has_ranks(), hung).map_err(fail)?;
     drop(lifeline);
     while let Ok(event) = events.recv_timeout(GRACE) {
         if let Event::Answer(outcome) = event {
@@ -109,6 +112,12 @@ pub(crate) fn run(job: &Job) -> Result<Report> {
     }
 
     let log = std::mem::take(&mut *log.lock()).into_bytes();
+    if job.has_ranks() && !started && !hung {
+        // That is no fault of this run, and would befall every other.
+        return Err(
+            Error::failure(format!("it started no ranks, and ended with {status}{}", gist(&log))).at(program)
+        );
+    }
     let outcome = answer.unwrap_or_else(|| match (hung, searching) {
         (true, true) => {
             Outcome::new(Status::Timeout, Some("it did not stop at its time limit, and was killed".into()))
@@ -121,6 +130,26 @@ pub(crate) fn run(job: &Job) -> Result<Report> {
         }
     });
     Ok(Report { outcome, log })
+}
+
+/// Kills a child and whatever it has started. One that is exiting keeps its own status.
+fn end(child: &mut Child, is_launcher: bool, hung: bool) -> std::io::Result<ExitStatus> {
+    let group = Pid::from_child(child);
+    if is_launcher {
+        // Only the launcher can end ranks on other hosts.
+        if hung {
+            let _ = rustix::process::kill_process(group, Signal::TERM);
+        }
+        let asked = Instant::now();
+        while asked.elapsed() < GRACE {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+    let _ = rustix::process::kill_process_group(group, Signal::KILL);
+    child.wait()
 }
 
 /// Starts the threads that serve a child's pipes, any of which may block. The events end when both
@@ -149,8 +178,9 @@ fn listen(child: &mut Child, request: String, log: &Arc<Mutex<Log>>) -> (Receive
                 line.strip_prefix(OUTCOME.as_bytes()).and_then(|json| serde_json::from_slice(json).ok());
             match outcome {
                 Some(outcome) => drop(events.send(Event::Answer(outcome))),
-                None if line == SEARCHING.as_bytes() => drop(events.send(Event::Searching)),
-                None if line.is_empty() => {}
+                None if line.trim_ascii() == STARTED.as_bytes() => drop(events.send(Event::Started)),
+                None if line.trim_ascii() == SEARCHING.as_bytes() => drop(events.send(Event::Searching)),
+                None if line.trim_ascii().is_empty() => {}
                 None => log.lock().add(&[&line[..], b"\n"].concat()),
             }
         }
@@ -167,29 +197,46 @@ fn gist(log: &[u8]) -> String {
     if said.is_empty() { said } else { format!(":{said}") }
 }
 
-/// The child's side.
-pub(crate) fn serve(registry: &Registry) -> Result<()> {
-    let began = Instant::now();
+/// The child's side. Of several ranks, the first alone talks to the runner.
+pub(crate) fn serve(registry: &Registry, has_ranks: bool) -> Result<()> {
     // This also ends a child that has been stopped, and so cannot see its input close.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
-    let fail =
-        |error: &dyn std::fmt::Display| Error::failure(format!("the link to the runner failed: {error}"));
-    let job: Job = {
-        let mut request = String::new();
-        std::io::stdin().read_line(&mut request).map_err(|error| fail(&error))?;
-        serde_json::from_str(&request).map_err(|error| fail(&error))?
-    };
-    std::thread::spawn(|| {
+    let cluster = has_ranks.then(Cluster::join).transpose()?;
+    let (cluster, began) = (cluster.as_ref(), Instant::now());
+    let is_first = cluster.is_none_or(|cluster| cluster.rank == 0);
+    // The first line end closes whatever a plug-in has printed. If the runner is gone, so is the input.
+    let say = |line: &str| _ = is_first.then(|| writeln!(std::io::stdout(), "\n{line}"));
+
+    let mut request = String::new();
+    if is_first {
+        let _ = std::io::stdin().read_line(&mut request);
+    }
+    std::thread::spawn(move || {
         let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
-        std::process::exit(1);
+        if is_first {
+            std::process::exit(1);
+        }
     });
-    // The first line end closes whatever a plug-in has printed.
-    let say = |line: &str| writeln!(std::io::stdout(), "\n{line}").map_err(|error| fail(&error));
-    let outcome =
-        registry.run_alone(&registry.problem(&job)?, &job.settings, began, &|| drop(say(SEARCHING)))?;
-    let answer = serde_json::to_string(&Outcome { solution: Vec::new(), ..outcome });
-    say(&(OUTCOME.to_owned() + &answer.map_err(|error| fail(&error))?))
+    let request = cluster.map(|cluster| cluster.exchange(&request).swap_remove(0)).unwrap_or(request);
+    let fail = |error: serde_json::Error| Error::failure(format!("the link to the runner failed: {error}"));
+    let job: Job = serde_json::from_str(&request).map_err(fail)?;
+    if let Some(cluster) = cluster.filter(|cluster| job.settings.get("threads") != Ok(cluster.size)) {
+        return Err(Error::failure(format!(
+            "the launcher made a world of {}, not of the run's threads",
+            cluster.size
+        )));
+    }
+    say(STARTED);
+    let problem = Cluster::agree(cluster, registry.problem(&job))?;
+    let outcome = registry.run(
+        &problem,
+        &job.settings,
+        Some(Process { began, searching: &|| say(SEARCHING), cluster }),
+    )?;
+    say(&(OUTCOME.to_owned()
+        + &serde_json::to_string(&Outcome { solution: Vec::new(), ..outcome }).map_err(fail)?));
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The TOML file of an experiment, with the line of every value kept for messages.
 
+use super::launcher::Launcher;
 use crate::error::{Error, Result, excerpt, unknown};
 use crate::input::Source;
 use crate::options::units;
@@ -50,6 +51,7 @@ pub(crate) struct Config {
     /// What paths in the file are relative to.
     pub(super) folder: PathBuf,
     pub(super) repeats: u64,
+    pub(super) launcher: Launcher,
     pub(super) defaults: Options,
     pub(super) sets: Vec<InstanceSet>,
     pub(super) searches: Vec<Search>,
@@ -63,8 +65,11 @@ impl Config {
         let line_starts = source.text().match_indices('\n').map(|(at, _)| at + 1).collect();
         let reader = Reader { source: &source, line_starts, options };
         let top = DeTable::parse(source.text()).map_err(|error| reader.syntax_error(&error))?.into_inner();
-        let mut defaults =
-            reader.options(&top, &["version", "repeats"], &["instances", "searches", "baseline"])?;
+        let mut defaults = reader.options(
+            &top,
+            &["version", "repeats", "launcher"],
+            &["instances", "searches", "baseline"],
+        )?;
 
         let mut whole = |key: &str, most: u64, advice: &str| match single(&mut defaults, key)? {
             None => Ok(1),
@@ -80,6 +85,15 @@ impl Config {
         };
         whole("version", VERSION, "; this config may need a newer parsearch")?;
         let repeats = whole("repeats", MOST_REPEATS, "")?;
+
+        let launcher = match defaults.remove("launcher").as_deref() {
+            None => Launcher(vec!["mpirun".to_owned()]),
+            Some([first, ..]) if first.text.contains(" -") => {
+                let cause = "launcher is a program and its arguments as a list, such as [\"mpirun\", \"--bind-to\", \"core\"]";
+                return Err(Error::input(cause).at(&first.place));
+            }
+            Some(words) => Launcher(words.iter().map(|word| word.text.clone()).collect()),
+        };
 
         let sets: Vec<_> = reader
             .tables(&top, "instances")?
@@ -117,7 +131,7 @@ impl Config {
             }
         };
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { source, folder, repeats, defaults, sets, searches, baseline })
+        Ok(Self { source, folder, repeats, launcher, defaults, sets, searches, baseline })
     }
 }
 
@@ -188,7 +202,7 @@ impl Reader<'_> {
         for (key, value) in table.iter().filter(|(key, _)| !tables.contains(&&**key.get_ref())) {
             let name = key.get_ref().replace('-', "_");
             let fail = |cause: String| Err(Error::input(cause).at(self.place(key)));
-            if ["repeats", "version"].contains(&&*name) && !own.contains(&&*name) {
+            if ["repeats", "version", "launcher"].contains(&&*name) && !own.contains(&&*name) {
                 return fail(format!("{name} belongs at the top of the file, before the first table"));
             }
             let known = || own.iter().chain(tables).chain(self.options).copied();

@@ -7,6 +7,7 @@ mod design;
 mod folder;
 #[cfg(test)]
 mod fuzzing;
+mod launcher;
 pub(crate) mod merge;
 mod meta;
 mod names;

@@ -1,6 +1,7 @@
 //! The runs of an experiment, with all that it takes to start them.
 
 use super::design::{Design, Run};
+use super::launcher::Launcher;
 use crate::error::Result;
 use crate::input::Instance;
 use crate::registry::{Job, Registry};
@@ -10,6 +11,7 @@ pub(crate) struct Plan {
     /// By set.
     pub instances: Vec<Vec<Instance>>,
     pub runs: Vec<Run>,
+    pub(super) launcher: Launcher,
 }
 
 impl Plan {

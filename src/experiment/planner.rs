@@ -84,7 +84,7 @@ impl Plan {
         if design.run_count() > MOST_RUNS {
             return Err(too_many().at(config.source.name()));
         }
-        Ok(Self { runs: design.runs(), design, instances })
+        Ok(Self { runs: design.runs(), design, instances, launcher: config.launcher.clone() })
     }
 }
 
@@ -251,6 +251,8 @@ impl<'a> Planner<'a> {
         baseline.0.retain(|name, _| {
             !["algorithm", "threads", "distribution", "trace"].contains(name) && !of_searches(name)
         });
+        // One process needs no ranks, and has their clock.
+        baseline.0.retain(|name, value| *name != "backend" || !value.text.eq_ignore_ascii_case("mpi"));
         let limits =
             shared.iter().flat_map(|options| options.iter()).filter(|(name, _)| LIMITS.contains(&&***name));
         if let Some(values) = self.config.baseline.get("backend") {

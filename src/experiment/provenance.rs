@@ -12,23 +12,21 @@ pub(crate) struct Provenance {
     pub cpu: Option<String>,
     pub cores: usize,
     pub memory_bytes: Option<u64>,
-    /// A hash of the host's name, which tells equal machines apart and can still be published.
+    /// Of its name, which tells equal machines apart.
     pub host_hash: String,
 }
 
 impl Provenance {
     pub fn current() -> Self {
-        let executable = machine::this_program().and_then(std::fs::read).ok();
-        let host = xxhash_rust::xxh3::xxh3_64(rustix::system::uname().nodename().to_bytes());
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             commit: env!("PARSEARCH_COMMIT").to_owned(),
-            executable_hash: executable.map(|bytes| format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&bytes))),
+            executable_hash: machine::executable_hash().map(|hash| format!("{hash:032x}")),
             compiler: env!("PARSEARCH_COMPILER").to_owned(),
             cpu: machine::processor(),
             cores: machine::cores(),
             memory_bytes: machine::total_memory(),
-            host_hash: format!("{:08x}", host as u32),
+            host_hash: format!("{:08x}", machine::host_hash() as u32),
         }
     }
 

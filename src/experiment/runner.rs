@@ -24,7 +24,7 @@ pub(crate) fn execute(
         };
         for run in alone {
             started(run);
-            finished(run, child::run(&plan.job(run))?)?;
+            finished(run, child::run(&plan.job(run), &plan.launcher)?)?;
         }
     }
     Ok(())
@@ -47,7 +47,7 @@ fn side_by_side<'a>(
             job.settings.set("memory_limit", format!("{share}B"));
         }
         started(run);
-        let report = child::run(&job)?;
+        let report = child::run(&job, &plan.launcher)?;
         // Tables that do not fit the limit are refused, which shows as a crash.
         let may_lack_memory = matches!(report.outcome.status, Status::OutOfMemory | Status::Crashed);
         Ok((!(is_cramped && may_lack_memory)).then_some(report))

@@ -8,6 +8,7 @@ pub(crate) use pinning::{Pinned, processors};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// The cores that this process may use, by its affinity and its cgroup.
 pub(crate) fn cores() -> usize {
@@ -63,6 +64,20 @@ pub(crate) fn this_program() -> std::io::Result<PathBuf> {
     // This link still leads to the running program after a build has replaced its file.
     let link = PathBuf::from("/proc/self/exe");
     if link.exists() { Ok(link) } else { std::env::current_exe() }
+}
+
+pub(crate) fn executable_hash() -> Option<u128> {
+    let (mut file, mut hash, mut bytes) =
+        (this_program().and_then(std::fs::File::open).ok()?, Xxh3::new(), [0; 1 << 16]);
+    while let count @ 1.. = std::io::Read::read(&mut file, &mut bytes).ok()? {
+        hash.update(&bytes[..count]);
+    }
+    Some(hash.digest128())
+}
+
+/// Tells hosts apart, and can be published where their names should not be.
+pub(crate) fn host_hash() -> u64 {
+    xxh3_64(rustix::system::uname().nodename().to_bytes())
 }
 
 pub(crate) fn resident_memory() -> Option<u64> {

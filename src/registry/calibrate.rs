@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::input::Instance;
 use crate::machine;
 use crate::options::{Settings, units};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const REPEATS: u64 = 3;
 const MOST_INSTANCES: usize = 3;
@@ -82,12 +82,8 @@ impl Calibration<'_> {
             let (settings, mut totals) =
                 (settings.clone().with("seed", settings.get::<u64>("seed")? + repeat), Totals::default());
             for instance in self.instances {
-                let outcome = self.registry.run(
-                    &self.domain.problem(instance, &settings)?,
-                    &settings,
-                    Instant::now(),
-                    None,
-                )?;
+                let outcome =
+                    self.registry.run(&self.domain.problem(instance, &settings)?, &settings, None)?;
                 if let (Status::Crashed | Status::Wrong, Some(cause)) = (outcome.status, &outcome.message) {
                     return Err(Error::failure(cause).at(&instance.place));
                 }

@@ -4,6 +4,7 @@ mod calibrate;
 mod contracts;
 mod cost_model;
 mod domain_entry;
+mod drive;
 mod grid;
 mod msa;
 mod outcome;
@@ -16,6 +17,7 @@ mod searches;
 mod solve;
 mod tiles;
 mod trace;
+mod verdict;
 
 pub(crate) use cost_model::ModelFile;
 pub use domain_entry::DomainEntry;
@@ -24,7 +26,7 @@ pub use outcome::{Outcome, Status};
 pub use problem::{Problem, ProblemBuilder};
 pub(crate) use resolve::LIMITS;
 pub(crate) use searches::SearchEntry;
-pub(crate) use solve::Job;
+pub(crate) use solve::{Job, Process};
 
 use crate::distribution::{self, DistributionEntry};
 use crate::error::{Error, Result, unknown};

@@ -83,6 +83,7 @@ pub(crate) const WORKER_FIGURES: &[&str] = &[
     "idle_p90_s",
     "idle_p99_s",
     "idle_max_s",
+    "peak_rss_bytes",
 ];
 
 const QUANTILES: [(&str, f64); 4] = [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("max", 1.0)];

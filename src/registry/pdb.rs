@@ -58,7 +58,7 @@ pub(super) fn loader(
         let mut loaded = loaded.lock();
         let database = match loaded.take().filter(|database| database.follows(&recipe)) {
             Some(database) => database,
-            None => Arc::new(recipe.load(super::solve::memory_limit(&settings)?)?),
+            None => Arc::new(recipe.load(super::drive::memory_limit(&settings, 1)?)?),
         };
         Ok(loaded.insert(database).clone())
     })

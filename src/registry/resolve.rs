@@ -2,6 +2,7 @@
 
 use super::domain_entry::Use;
 use super::{DomainEntry, ModelFile, Problem, Registry, cost_model, searches};
+use crate::backend::Cluster;
 use crate::distribution::Capability;
 use crate::error::{Error, Result, unknown};
 use crate::machine;
@@ -38,7 +39,7 @@ fn threads_option() -> OptionSpec {
 
 fn common_options() -> Vec<OptionSpec> {
     vec![
-        OptionSpec::choice("backend", &["threads", "sim"], "what drives the workers"),
+        OptionSpec::choice("backend", &["threads", "sim", "mpi"], "what drives the workers"),
         OptionSpec::new("trace", Kind::Switch, "record each worker over time, and who sends to whom"),
         OptionSpec::choice("pin", &["true", "false"], "keep each thread on a core of its own"),
         searches::weight_option(),
@@ -127,6 +128,16 @@ impl Registry {
             Some(text) => threads_option().canonical(text)?,
         };
         settings.set("threads", if search.parallel { &threads } else { "1" });
+        if settings.text("backend") == Some("mpi") {
+            Cluster::check_built()?;
+            if !search.distributes() {
+                let cause = format!(
+                    "only hda runs over MPI, since ranks share no memory, and this is {}",
+                    search.name
+                );
+                return Err(Error::option("backend", cause));
+            }
+        }
         if settings.text("backend") == Some("sim") {
             if !search.has_workers() {
                 return Err(Error::option(

@@ -174,10 +174,7 @@ pub(super) struct Request<'a> {
     pub distribution: Option<&'a DistributionEntry>,
     pub settings: &'a Settings,
     pub views: &'a Views,
-    pub pool: &'a Pool,
-    pub workers: usize,
-    pub slow: bool,
-    pub preparation: &'a RefCell<Preparation>,
+    pub preparation: RefCell<Preparation>,
 }
 
 /// Why a search did not even start.
@@ -200,7 +197,12 @@ impl From<Halt> for Refusal {
 
 /// A space with its layout erased. Implementing this compiles every search for the layout.
 pub(super) trait Searchable {
-    fn search(&self, request: &Request<'_>, backend: &mut dyn Backend) -> Result<Finish, Refusal>;
+    fn search(
+        &self,
+        request: &Request<'_>,
+        pool: &Pool,
+        backend: &mut dyn Backend,
+    ) -> Result<Finish, Refusal>;
 
     fn inspector(&self) -> Inspector<'_>;
 }
@@ -210,15 +212,24 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
         contracts::inspector(&**self)
     }
 
-    fn search(&self, request: &Request<'_>, backend: &mut dyn Backend) -> Result<Finish, Refusal> {
-        let Request { settings, views, pool, workers, slow, .. } = *request;
+    fn search(
+        &self,
+        request: &Request<'_>,
+        pool: &Pool,
+        backend: &mut dyn Backend,
+    ) -> Result<Finish, Refusal> {
+        let Request { settings, views, .. } = *request;
+        let (workers, slow) = (
+            settings.get("threads")?,
+            settings.duration("expansion_delay")?.is_some_and(|delay| !delay.is_zero()),
+        );
         let ((weight, epsilon), seed) = (weight_and_bound(settings)?, settings.get("seed")?);
         let order = Order { weight, buckets: settings.text("open_list") != Some("heap") };
         let task = Task { space: &**self, pool, order, slow, workers, seed };
         Ok(match (request.algorithm, request.distribution) {
             (Algorithm::Hda, Some(entry)) => {
                 let walks = &|count, steps| walks::sample(task.space, count, steps, seed);
-                let (prices, preparation) = (cost_model::prices(settings)?, request.preparation);
+                let (prices, preparation) = (cost_model::prices(settings)?, &request.preparation);
                 let distribution =
                     (entry.build)(&Context { workers, seed, settings, views, walks, prices, preparation })?;
                 backend.begin_after(preparation.borrow().nanoseconds);

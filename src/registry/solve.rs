@@ -1,20 +1,17 @@
 //! One run, from a problem and its settings to a checked outcome.
 
+use super::drive::{self, Driven};
 use super::outcome::seconds;
-use super::searches::{Refusal, Request, weight_and_bound};
+use super::searches::{Request, weight_and_bound};
 use super::trace::TraceTables;
-use super::{Outcome, Problem, Registry, Status, cost_model};
-use crate::backend::sim::Simulator;
-use crate::backend::threads::Threads;
-use crate::backend::{Limits, Traffic, within_memory};
-use crate::domain::Cost;
-use crate::error::Result;
+use super::verdict::{contradiction, halted, printed, verdict};
+use super::{Outcome, Problem, Registry, Status};
+use crate::backend::Cluster;
+use crate::error::{Error, Result};
 use crate::input::Instance;
-use crate::machine;
 use crate::options::Settings;
 use crate::options::units::Ratio;
-use crate::search::{Backend, Finish, Found, Halt, guarded};
-use crate::store::Pool;
+use crate::search::guarded;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -27,9 +24,27 @@ pub(crate) struct Job {
     pub settings: Settings,
 }
 
+impl Job {
+    pub fn has_ranks(&self) -> bool {
+        self.settings.text("backend") == Some("mpi")
+    }
+}
+
+/// A process that does nothing but one run at a time, so that all its memory counts.
+#[derive(Clone, Copy)]
+pub(crate) struct Process<'a> {
+    /// When the run's set-up began.
+    pub began: Instant,
+    /// Called when it ends.
+    pub searching: &'a dyn Fn(),
+    /// With the `mpi` backend, the ranks. They all make the run, and the first gets its figures.
+    pub cluster: Option<&'a Cluster>,
+}
+
 impl Registry {
     /// Solves `problem` in this process. `settings` are the command line's options by their config
-    /// keys. Here `memory_limit` counts the search's own memory, and `pin` is off unless it is set.
+    /// keys. Here `memory_limit` counts the search's own memory, `pin` is off unless it is set, and the
+    /// backend cannot be `mpi`.
     ///
     /// Bad settings are an error. All that can happen to a search, a panic included, is a
     /// [`Status`].
@@ -38,36 +53,27 @@ impl Registry {
         if settings.text("pin").is_none() {
             resolved.set("pin", false);
         }
-        self.run(problem, &resolved, Instant::now(), None)
+        if resolved.text("backend") == Some("mpi") {
+            return Err(Error::option("backend", "the mpi backend runs through `parsearch::main` only"));
+        }
+        self.run(problem, &resolved, None)
     }
 
     pub(crate) fn problem(&self, job: &Job) -> Result<Problem> {
         self.domain(Some(&job.domain))?.problem(&job.instance, &job.settings)
     }
 
-    /// Solves `problem` in a process that does nothing else meanwhile, so that all its memory counts.
-    /// Set-up is taken to have begun at `began`, and `searching` is called when it ends.
-    pub(crate) fn run_alone(
+    /// `settings` must be resolved.
+    pub(crate) fn run(
         &self,
         problem: &Problem,
         settings: &Settings,
-        began: Instant,
-        searching: &dyn Fn(),
-    ) -> Result<Outcome> {
-        self.run(problem, settings, began, Some(searching))
-    }
-
-    pub(super) fn run(
-        &self,
-        problem: &Problem,
-        settings: &Settings,
-        began: Instant,
-        alone: Option<&dyn Fn()>,
+        process: Option<Process<'_>>,
     ) -> Result<Outcome> {
         self.check(problem, settings)?;
         let mut outcome = match problem.unsolvable.as_ref().filter(|_| settings.text("exhaust").is_none()) {
             Some(reason) => Outcome::new(Status::Unsolvable, Some(reason.clone())),
-            None => self.search_problem(problem, settings, began, alone)?,
+            None => self.search_problem(problem, settings, process)?,
         };
         if let Some(cause) = contradiction(problem, &outcome, self.cost_bound(settings)?) {
             (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
@@ -77,8 +83,8 @@ impl Registry {
 
     /// The factor by which a run's cost may exceed the optimum, if its search promises one.
     fn cost_bound(&self, settings: &Settings) -> Result<Option<Ratio>> {
-        Ok(Some(weight_and_bound(settings)?.1)
-            .filter(|_| self.search(settings.text("algorithm")).is_ok_and(|search| !search.is_blind())))
+        let is_informed = !self.search(settings.text("algorithm"))?.is_blind();
+        Ok(is_informed.then_some(weight_and_bound(settings)?.1))
     }
 
     /// Whether a run promises the least cost.
@@ -90,162 +96,49 @@ impl Registry {
         &self,
         problem: &Problem,
         settings: &Settings,
-        began: Instant,
-        alone: Option<&dyn Fn()>,
+        process: Option<Process<'_>>,
     ) -> Result<Outcome> {
-        let search = self.search(settings.text("algorithm"))?;
-        let distribution = self.distribution_of(search, settings)?;
-        let (workers, (weight, _)) = (settings.get("threads")?, weight_and_bound(settings)?);
-        let bound = self.cost_bound(settings)?;
-        let delay = settings.duration("expansion_delay")?.unwrap_or_default();
-        let space = (problem.prepare)(settings.text("heuristic") == Some("zero"))?;
-        let memory_limit = memory_limit(settings)?;
-        let held = machine::resident_memory().filter(|_| alone.is_some()).unwrap_or(0);
-        let simulated = settings.text("backend") == Some("sim");
-        let oversubscribed = !simulated && workers > machine::cores();
-
-        let pins = settings.text("pin") == Some("true") && !oversubscribed;
-        let processors = if pins { machine::processors() } else { Vec::new() };
-        alone.inspect(|searching| searching());
-
-        let (started, processor_before) = (Instant::now(), machine::processor_time());
-        let pool = Pool::new(memory_limit.saturating_sub(held));
-        let deadline = settings.duration("time_limit")?.and_then(|limit| started.checked_add(limit));
-        let limits = Limits::new(&pool.budget, deadline, settings.optional("expansion_limit")?);
-        let mut traffic = Traffic::for_workers(workers, settings.text("trace") == Some("true"));
-        let backend: &mut dyn Backend = if simulated {
-            let (model, seed) = (cost_model::of(settings)?, settings.get("seed")?);
-            &mut Simulator {
-                limits: &limits,
-                model,
-                delay: delay.as_nanos() as u64,
-                seed,
-                start: 0,
-                traffic: &mut traffic,
-            }
-        } else {
-            &mut Threads {
-                limits: &limits,
-                oversubscribed,
-                processors: &processors,
-                delay,
-                traffic: &mut traffic,
-            }
-        };
-        let preparation = Default::default();
+        let began = process.map_or_else(Instant::now, |process| process.began);
+        let (search, bound) = (self.search(settings.text("algorithm"))?, self.cost_bound(settings)?);
+        let space = (problem.prepare)(settings.text("heuristic") == Some("zero"));
+        let space = Cluster::agree(process.and_then(|process| process.cluster), space)?;
         let request = Request {
             algorithm: search.algorithm,
-            distribution,
+            distribution: self.distribution_of(search, settings)?,
             settings,
             views: &problem.views,
-            pool: &pool,
-            workers,
-            slow: !delay.is_zero(),
-            preparation: &preparation,
+            preparation: Default::default(),
         };
-        let mut work = || guarded(|| Ok(space.search(&request, backend)));
-        let finish =
-            match if alone.is_some() { within_memory(memory_limit, &pool.budget, work) } else { work() } {
-                Ok(Ok(finish)) => finish,
-                Ok(Err(Refusal::Error(error))) => return Err(error),
-                Ok(Err(Refusal::Halt(halt))) | Err(halt) => return Ok(halted(halt)),
+        let Driven { finish, traffic, started, oversubscribed, usage } =
+            match drive::drive(&*space, &request, process)? {
+                Ok(driven) => driven,
+                Err(halt) => return Ok(halted(halt)),
             };
-        let processor_time = machine::processor_time() - processor_before;
-        // The figures of thousands of workers must not come on top of the lists.
-        drop(pool);
 
         let mut outcome = guarded(|| Ok(verdict(problem, &finish, bound))).unwrap_or_else(halted);
         outcome.count(&finish, &traffic, search.parallel, search.distributes());
-        outcome.set("choice", preparation.into_inner().choice);
+        outcome.set("choice", request.preparation.into_inner().choice);
         outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
         outcome.set("search_s", seconds((finish.ended - started).as_nanos() as u64));
+        let simulated = settings.text("backend") == Some("sim");
         outcome.set("virtual_s", simulated.then(|| seconds(traffic[0].whole_nanoseconds)));
-        let unit = problem.domain.scale() * weight.denominator;
+        outcome.set("oversubscribed", oversubscribed);
+        if !usage.is_empty() {
+            outcome.set("cpu_s", seconds(usage.iter().map(|own| own.processor_nanoseconds).sum()));
+            outcome.set("peak_rss_bytes", usage.iter().map(|own| own.peak_bytes).sum::<Option<u64>>());
+        }
+        for (worker, own) in
+            outcome.workers.iter_mut().zip(&usage).filter(|_| settings.text("backend") == Some("mpi"))
+        {
+            worker.insert("peak_rss_bytes".to_owned(), own.peak_bytes.into());
+        }
+        let unit = problem.domain.scale() * weight_and_bound(settings)?.0.denominator;
         outcome.trace = TraceTables::new(&traffic, unit as f64);
         for (column, values) in &finish.series {
-            let value = |&value: &u64| {
-                if *column == "iteration_bounds" && unit > 1 {
-                    printed(value, unit).into()
-                } else {
-                    value.into()
-                }
-            };
+            let is_scaled = *column == "iteration_bounds" && unit > 1;
+            let value = |&value: &u64| if is_scaled { printed(value, unit).into() } else { value.into() };
             outcome.set(column, values.iter().map(value).collect::<Vec<serde_json::Value>>());
         }
-        outcome.set("oversubscribed", oversubscribed);
-        if alone.is_some() {
-            outcome.set("cpu_s", seconds(processor_time.as_nanos() as u64));
-            outcome.set("peak_rss_bytes", machine::peak_memory());
-        }
         Ok(outcome)
-    }
-}
-
-pub(super) fn memory_limit(settings: &Settings) -> Result<u64> {
-    Ok(settings.bytes("memory_limit")?.unwrap_or_else(machine::default_memory_limit))
-}
-
-fn halted(halt: Halt) -> Outcome {
-    match halt {
-        Halt::Timeout => Outcome::new(Status::Timeout, None),
-        Halt::OutOfMemory => Outcome::new(Status::OutOfMemory, None),
-        Halt::ExpansionLimit => Outcome::new(Status::ExpansionLimit, None),
-        Halt::Fault(message) => Outcome::new(Status::Crashed, Some(message)),
-    }
-}
-
-/// The status of a search, with its solution replayed. Its cost may be `bound` times the optimum.
-fn verdict(problem: &Problem, finish: &Finish, bound: Option<Ratio>) -> Outcome {
-    let Found { cost: claimed, path } = match (&finish.halt, &finish.solution) {
-        (Some(halt), _) => return halted(halt.clone()),
-        (None, None) => return Outcome::new(Status::Unsolvable, None),
-        (None, Some(found)) => found,
-    };
-    let (cost, solution) = match problem.domain.replay(path) {
-        Ok(replayed) => replayed,
-        Err(cause) => return Outcome::new(Status::Wrong, Some(cause)),
-    };
-    // A weighted search may have found a shortcut to a state on the path without following it up.
-    if cost > *claimed || cost < *claimed && bound == Some(Ratio::ONE) {
-        let cause = format!(
-            "the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?"
-        );
-        return Outcome::new(Status::Wrong, Some(cause));
-    }
-    let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
-    match problem.domain.scale() {
-        1 => outcome.set("cost", cost),
-        scale => outcome.set("cost", printed(cost, scale)),
-    }
-    outcome.set("length", solution.len());
-    if bound == Some(Ratio::ONE) && finish.stored.is_some() {
-        let below = finish.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
-        outcome.set("expanded_below", below.sum::<u64>());
-    }
-    Outcome { solution, path: path.clone(), ..outcome }
-}
-
-/// A cost in fixed point, to eight decimals.
-fn printed(cost: Cost, scale: Cost) -> f64 {
-    (cost as f64 / scale as f64 * 1e8).round() / 1e8
-}
-
-/// How `outcome` contradicts the instance's known optimum, if it does.
-fn contradiction(problem: &Problem, outcome: &Outcome, bound: Option<Ratio>) -> Option<String> {
-    let known = problem.optimum?;
-    match outcome.status {
-        Status::Unsolvable => {
-            let reason = outcome.message.as_deref().unwrap_or("no solution was found");
-            Some(format!("the input gives the optimal cost {}, but {reason}", known.cost))
-        }
-        Status::Solved => {
-            let cost = outcome.figure("cost")?;
-            let too_high = bound.is_some_and(|bound| {
-                cost * bound.denominator as f64 > (known.cost + known.tolerance) * bound.numerator as f64
-            });
-            (too_high || cost < known.cost - known.tolerance)
-                .then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
-        }
-        _ => None,
     }
 }

@@ -35,7 +35,7 @@ pub(crate) fn search<L: Layout>(task: &Task<'_, L>, backend: &mut dyn Backend) -
     worker.engine.insert(&mut worker.lists, &mut task.root())?;
     let halt = backend.drive(vec![&mut worker]);
     worker.engine.counters.stored = Some(worker.lists.stored());
-    Ok(path::finish(task.space, halt, [&worker.engine], worker.lists.stored(), |state| {
+    Ok(path::finish(task.space, (halt, None), [&worker.engine], worker.lists.stored(), |state| {
         Vec::from_iter(worker.lists.record(state))
     }))
 }

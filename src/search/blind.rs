@@ -111,7 +111,7 @@ pub(crate) fn search<L: Layout>(
     worker.keep_new_children()?;
     let halt = backend.drive(vec![&mut worker]);
     let records = |state| Vec::from_iter(worker.lists.record(state));
-    let finish = path::finish(task.space, halt, [&worker.engine], worker.lists.stored(), records);
+    let finish = path::finish(task.space, (halt, None), [&worker.engine], worker.lists.stored(), records);
     Ok(Finish {
         series: Vec::from_iter(
             (traversal != Traversal::DepthFirst).then_some(("states_per_depth", worker.depths)),

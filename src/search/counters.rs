@@ -2,8 +2,9 @@
 
 use crate::domain::Cost;
 use crate::store::Budget;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Counters {
     pub expanded: u64,
     pub reexpanded: u64,
@@ -14,11 +15,12 @@ pub(crate) struct Counters {
     pub assigned: u64,
     pub layers: Layers,
     /// What only its search counts, by column.
+    #[serde(skip)]
     pub own: Vec<(&'static str, u64)>,
 }
 
 /// Expansions by f. Which of them lie below the solution's cost is known only at the end.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Layers {
     counts: Vec<(Cost, u64)>,
     merge_at: usize,

@@ -160,7 +160,8 @@ pub(crate) fn search<'a, L: Layout>(
     options: &Options<'a>,
     backend: &mut dyn Backend,
 ) -> Result<Finish, Halt> {
-    let mut workers: Vec<Hda<L>> = (0..task.workers)
+    let here = backend.peers().map_or(0..task.workers, |peers| peers.own()..peers.own() + 1);
+    let mut workers: Vec<Hda<L>> = here
         .map(|id| Hda {
             id,
             workers: task.workers,
@@ -179,17 +180,28 @@ pub(crate) fn search<'a, L: Layout>(
         })
         .collect();
     let owner = |state: L::State| options.distribution.owner(words_of(&state));
-    let first = &mut workers[checked(owner(task.space.start()), task.workers)?];
-    first.nodes = task.root();
-    first.keep()?;
+    let first = checked(owner(task.space.start()), task.workers)?;
+    if let Some(first) = workers.iter_mut().find(|worker| worker.id == first) {
+        first.nodes = task.root();
+        first.keep()?;
+    }
 
     let halt = backend.drive_all(&mut workers);
     workers.iter_mut().for_each(|worker| worker.engine.counters.stored = Some(worker.lists.stored()));
     let stored = workers.iter().map(|worker| worker.lists.stored()).sum();
     let records = |state| {
-        let asked =
-            if options.distribution.is_fixed() { owner(state)..owner(state) + 1 } else { 0..task.workers };
+        let asked = if options.distribution.is_fixed() && workers.len() > 1 {
+            owner(state)..owner(state) + 1
+        } else {
+            0..workers.len()
+        };
         workers[asked].iter().filter_map(|worker| worker.lists.record(state)).collect()
     };
-    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), stored, records))
+    Ok(path::finish(
+        task.space,
+        (halt, backend.peers()),
+        workers.iter().map(|worker| &worker.engine),
+        stored,
+        records,
+    ))
 }

@@ -18,7 +18,7 @@ pub(crate) mod walks;
 mod worker;
 
 pub(crate) use counters::{Counters, Layers};
-pub(crate) use worker::{Backend, Gauge, Halt, Pace, Port, Step, Worker, guarded};
+pub(crate) use worker::{Backend, Gauge, Halt, Pace, Peers, Port, Step, Worker, guarded};
 
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Layout, Space};

@@ -160,5 +160,11 @@ pub(crate) fn search<'a, L: Layout>(
     }
     let lists = &shared.outside_search().lists;
     let records = |state| Vec::from_iter(lists.record(state));
-    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), lists.stored(), records))
+    Ok(path::finish(
+        task.space,
+        (halt, None),
+        workers.iter().map(|worker| &worker.engine),
+        lists.stored(),
+        records,
+    ))
 }

@@ -2,26 +2,50 @@
 //! stopped.
 
 use super::engine::Engine;
-use super::{Finish, Found, Halt};
+use super::{Finish, Found, Halt, Peers};
 use crate::domain::space::{Kept, Layout, Space};
 use crate::domain::{Cost, words_of};
+use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
-/// Sums up a search. `records` gives each stored g of a state, and what finds its parent.
+/// Each stored g of a state, and what finds its parent.
+type Records<L> = Vec<(Cost, Kept<L>)>;
+
+/// What a process tells its peers: a cost and what belongs to it, for one of several questions.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Answer<T> {
+    question: u64,
+    cost: Cost,
+    value: T,
+}
+
+/// The answers of all processes, in one order for all.
+fn pooled<T: Pod>(
+    peers: Option<&dyn Peers>,
+    own: impl Iterator<Item = (usize, (Cost, T))>,
+) -> Vec<(usize, (Cost, T))> {
+    let Some(peers) = peers else { return own.collect() };
+    let own: Vec<Answer<T>> =
+        own.map(|(question, (cost, value))| Answer { question: question as u64, cost, value }).collect();
+    let all = peers.share(bytemuck::cast_slice(&own));
+    bytemuck::cast_slice(&all)
+        .iter()
+        .map(|&Answer { question, cost, value }| (question as usize, (cost, value)))
+        .collect()
+}
+
+/// Sums up a search, with the `records` of this process. With `peers`, all walk back along the path together.
 pub(super) fn finish<'a: 'b, 'b, L: Layout>(
     space: &dyn Space<L>,
-    halt: Option<Halt>,
+    (halt, peers): (Option<Halt>, Option<&dyn Peers>),
     engines: impl IntoIterator<Item = &'b Engine<'a, L>>,
     stored: u64,
-    records: impl Fn(L::State) -> Vec<(Cost, Kept<L>)>,
+    records: impl Fn(L::State) -> Records<L>,
 ) -> Finish {
     let (goals, counters): (Vec<_>, _) =
         engines.into_iter().map(|engine| (engine.goal, engine.counters.clone())).unzip();
-    let best = goals.into_iter().flatten().min_by_key(|&(cost, _)| cost).filter(|_| halt.is_none());
-    let solution = best.map(|(cost, goal)| {
-        let path = trace(space, goal, cost, records);
-        Found { cost, path: path.iter().flat_map(words_of).copied().collect() }
-    });
+    let solution = if halt.is_none() { solution(space, peers, goals, &records) } else { None };
     Finish {
         halt,
         solution,
@@ -32,6 +56,26 @@ pub(super) fn finish<'a: 'b, 'b, L: Layout>(
     }
 }
 
+fn solution<L: Layout>(
+    space: &dyn Space<L>,
+    peers: Option<&dyn Peers>,
+    goals: Vec<Option<(Cost, L::State)>>,
+    records: &dyn Fn(L::State) -> Records<L>,
+) -> Option<Found> {
+    let goals = pooled(peers, goals.into_iter().flatten().enumerate());
+    let (_, (cost, goal)) = goals.into_iter().min_by_key(|&(_, (cost, _))| cost)?;
+    let look_up = |states: &[(L::State, Cost)]| {
+        let own = states
+            .iter()
+            .enumerate()
+            .flat_map(|(index, &(state, _))| records(state).into_iter().map(move |record| (index, record)));
+        let mut all = vec![Vec::new(); states.len()];
+        pooled(peers, own).into_iter().for_each(|(index, record)| all[index].push(record));
+        all
+    };
+    Some(Found { cost, path: trace(space, goal, cost, look_up).iter().flat_map(words_of).copied().collect() })
+}
+
 /// The states from the start to `goal`, at a cost of at most `cost`.
 ///
 /// A stored g only ever falls, so the parent that set it still has a g that is lower by the move's
@@ -40,27 +84,30 @@ fn trace<L: Layout>(
     space: &dyn Space<L>,
     goal: L::State,
     cost: Cost,
-    records: impl Fn(L::State) -> Vec<(Cost, Kept<L>)>,
+    look_up: impl Fn(&[(L::State, Cost)]) -> Vec<Records<L>>,
 ) -> Vec<L::State> {
     let start = space.start();
-    let mut next_on_path = FxHashMap::default();
-    let mut candidates = vec![(goal, cost, None)];
-    while let Some((state, most_g, next)) = candidates.pop() {
-        if next_on_path.contains_key(&state) {
-            continue;
+    let (mut next_on_path, mut candidates) = (FxHashMap::default(), Vec::new());
+    // Each with the most that its g may be.
+    let (mut parents, mut child) = (vec![(goal, cost)], None);
+    loop {
+        for (&(state, most_g), records) in parents.iter().zip(look_up(&parents)) {
+            if state == start {
+                next_on_path.insert(state, child);
+                return std::iter::successors(Some(start), |state| next_on_path[state]).collect();
+            }
+            let least = records.iter().map(|&(g, _)| g).min().filter(|&g| g <= most_g);
+            candidates.extend(least.map(|least| (state, least, records, child)));
         }
-        if state == start {
-            next_on_path.insert(state, next);
-            return std::iter::successors(Some(start), |state| next_on_path[state]).collect();
-        }
-        let records = records(state);
-        let Some(least) = records.iter().map(|&(g, _)| g).min().filter(|&g| g <= most_g) else { continue };
+        let unseen = std::iter::from_fn(|| candidates.pop())
+            .find(|candidate| !next_on_path.contains_key(&candidate.0));
+        let Some((state, least, records, next)) = unseen else { return Vec::new() };
         next_on_path.insert(state, next);
+        (parents, child) = (Vec::new(), Some(state));
         for (_, kept) in records.into_iter().filter(|&(g, _)| g == least) {
             space.parents(state, kept, &mut |parent, step| {
-                candidates.extend(least.checked_sub(step).map(|most_g| (parent, most_g, Some(state))));
+                parents.extend(least.checked_sub(step).map(|most_g| (parent, most_g)))
             });
         }
     }
-    Vec::new()
 }

@@ -115,7 +115,7 @@ pub(crate) fn search<L: Layout>(
     let records = |state| Vec::from_iter(states.record::<L>(state));
     Ok(path::finish(
         task.space,
-        halt,
+        (halt, None),
         workers.iter().map(|worker| &worker.engine),
         states.table.len() as u64,
         records,

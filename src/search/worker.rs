@@ -18,7 +18,7 @@ pub(crate) enum Step {
 }
 
 /// Why a search ended before it had an answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Halt {
     Timeout,
     OutOfMemory,
@@ -44,7 +44,7 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Halt>) -> Result<T, Ha
 }
 
 /// A worker as of its last step, for traces.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Gauge {
     /// The f of the nodes that it took last.
     pub least_f: Option<Cost>,
@@ -92,10 +92,23 @@ pub(crate) trait Backend {
     /// Accounts for work before the first step, on a clock that has not seen it pass.
     fn begin_after(&mut self, _nanoseconds: u64) {}
 
+    /// The other processes, where each has one worker.
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
+
     /// The limits, for a search that runs threads of its own. Only real time has them.
     fn pace(&self) -> Option<&dyn Pace> {
         None
     }
+}
+
+pub(crate) trait Peers {
+    /// The number of this process's worker.
+    fn own(&self) -> usize;
+
+    /// The bytes of every process, in their order. All must call this together, once the search has ended.
+    fn share(&self, bytes: &[u8]) -> Vec<u8>;
 }
 
 pub(crate) trait Pace: Sync {

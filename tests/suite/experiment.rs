@@ -198,8 +198,12 @@ fn generated_and_written_out_instances_run_against_a_chosen_baseline() {
 #[test]
 fn every_shipped_config_is_valid() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs")).unwrap() {
-        let reply =
-            Scratch::new().run(&format!("run '{}' --dry-run", entry.unwrap().path().display())).exits(0);
-        assert!(reply.out.lines().count() > 1);
+        let path = entry.unwrap().path();
+        let reply = Scratch::new().run(&format!("run '{}' --dry-run", path.display()));
+        if path.ends_with("mpi.toml") && !cfg!(feature = "mpi") {
+            reply.refuses("build it with `--features mpi`");
+        } else {
+            assert!(reply.exits(0).out.lines().count() > 1);
+        }
     }
 }

@@ -11,6 +11,7 @@ mod grids;
 mod optimality;
 mod planning;
 mod plug_ins;
+mod ranks;
 mod resume;
 mod rotation;
 mod shared_memory;

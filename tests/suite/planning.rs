@@ -42,7 +42,7 @@ impl Task {
                 .collect::<Vec<_>>()
         };
         let costs = [[1, 1, 1], [0, 1, 2], [1, 7, 100]][random.below(3)];
-        let operators = (0..5 + random.below(40)).map(|_| {
+        let operators = (0..15 + random.below(50)).map(|_| {
             let effect = |fact, random: &mut Random| {
                 (
                     if conditional && random.below(2) == 0 { facts(random, 2, derived) } else { Vec::new() },
@@ -146,9 +146,12 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
         [(false, 0, &["blind", "hmax", "lmcut"]), (true, 0, &["hmax"]), (true, 3, &["blind"])];
     for (conditional, derived, heuristics) in kinds {
         let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "planning"));
-        let tasks: Vec<Task> = (0..80).map(|_| Task::random(&mut random, conditional, derived)).collect();
+        let tasks: Vec<Task> = (0..150).map(|_| Task::random(&mut random, conditional, derived)).collect();
         let optima: Vec<Option<u64>> = tasks.iter().map(Task::optimum).collect();
-        assert!(optima.iter().filter(|&&cost| cost > Some(2)).count() > 10 && optima.contains(&None));
+        assert!(
+            optima.iter().filter(|&&cost| cost > Some(2)).count() > 10 && optima.contains(&None),
+            "{optima:?}"
+        );
         scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
         for heuristic in heuristics {
             scratch.run(&format!("check all.sas --heuristic {heuristic} --states 200")).exits(0);

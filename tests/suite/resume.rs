@@ -1,7 +1,7 @@
 //! Whatever stops a runner or its child, nothing is lost, repeated or mixed in.
 #![cfg(target_os = "linux")]
 
-use crate::support::program::{Scratch, distinct, wait_until};
+use crate::support::program::{Scratch, distinct, process_status, wait_until};
 use parsearch::Random;
 use rustix::process::{Pid, Signal, kill_process};
 use std::process::{Child, Command, Stdio};
@@ -20,16 +20,11 @@ fn start(scratch: &Scratch, line: &str) -> Child {
     scratch.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-fn status_of(process: i32, field: &str) -> Option<String> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(status.lines().find_map(|line| line.strip_prefix(field))?.trim().to_owned())
-}
-
 /// The runner's child, once that is well into a long search.
 fn searching_child(runner: &Child) -> i32 {
     let is_it = |&process: &i32| {
-        status_of(process, "PPid:") == Some(runner.id().to_string())
-            && status_of(process, "VmRSS:")
+        process_status(process, "PPid:") == Some(runner.id().to_string())
+            && process_status(process, "VmRSS:")
                 .is_some_and(|held| held.trim_end_matches(" kB").parse::<u64>().unwrap() > 40_000)
     };
     let numbers = || {
@@ -135,7 +130,7 @@ fn an_interrupted_experiment_leaves_no_child_and_resumes() {
         signal(runner.id() as i32, ending);
         assert_eq!(runner.wait().unwrap().code(), code);
         wait_until("the child's end", || {
-            status_of(child, "State:").is_none_or(|state| state.contains("zombie")).then_some(())
+            process_status(child, "State:").is_none_or(|state| state.contains("zombie")).then_some(())
         });
 
         let whole = scratch.read("results/six/runs.csv");
@@ -239,7 +234,7 @@ fn workers_are_pinned_to_a_core_each_unless_that_is_turned_off() {
             Some(tasks().filter(has_worked).collect::<Vec<_>>()).filter(|busy| busy.len() == 2)
         });
         let allowed = |task: &std::path::PathBuf| {
-            status_of(task.file_name()?.to_str()?.parse().ok()?, "Cpus_allowed_list:")?.parse().ok()
+            process_status(task.file_name()?.to_str()?.parse().ok()?, "Cpus_allowed_list:")?.parse().ok()
         };
         let cores: std::collections::HashSet<usize> = workers.iter().filter_map(allowed).collect();
         solver.kill().unwrap();

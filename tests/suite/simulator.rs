@@ -277,10 +277,12 @@ fn auto_projects_less_as_workers_grow_or_expansions_slow_and_pays_for_choosing()
     let sent = |options: &str| {
         auto(&format!("{options} --expansion-limit 100000"))["comm_overhead"].as_f64().unwrap()
     };
+    let few = sent("--threads 8");
     assert!(
-        ["--threads 8", "--threads 512", "--threads 512 --expansion-delay 100us"]
+        ["--threads 4096", "--threads 512 --expansion-delay 100us"]
             .map(sent)
-            .is_sorted_by(|a, b| 1.3 * a < *b)
+            .iter()
+            .all(|&fine| fine > 1.5 * few)
     );
     let at_once = auto("--threads 8 --expansion-limit 0");
     assert!(

@@ -17,6 +17,8 @@ use sample::{Behaviour, Changes, Groups, STEPS, WALKS};
 const EXPANSIONS: f64 = 2e6;
 /// This and the factors in the forecast were fitted to simulated runs on one instance of each domain.
 const SPREAD_WITH_DEPTH: f64 = 0.65;
+/// A weak heuristic says nothing of the depth.
+const LEAST_DEPTH: f64 = 48.0;
 /// With no more variables than this, ignoring one leaves too little to hash.
 const FEWEST_TO_SPARE: usize = 5;
 
@@ -62,7 +64,7 @@ impl Forecast {
         let pace = expansion + sent * prices.node + messages * prices.message;
         // The search goes deeper than the walks, and so spreads over more classes.
         let classes =
-            (classes - 1.0).max(0.01) * libm::pow((depth / STEPS as f64).max(1.0), SPREAD_WITH_DEPTH);
+            (classes - 1.0).max(0.01) * libm::pow(depth.max(LEAST_DEPTH) / STEPS as f64, SPREAD_WITH_DEPTH);
         // Each crossing on the way to the goal waits for a flush, while other workers expand in vain.
         let waits = depth * crossing * (4.0 * (prices.latency + prices.message) + 0.4 * interval * pace);
         EXPANSIONS / workers * pace * (1.0 + workers / classes) + waits
@@ -76,18 +78,18 @@ struct Contest<'a> {
     time: f64,
     name: String,
     groups: Box<Groups>,
-    tried: usize,
 }
 
 impl Contest<'_> {
-    /// True if a still coarser projection could be of use.
-    fn enter(&mut self, name: String, groups: &Groups) -> bool {
-        let behaviour = self.changes.behaviour(groups);
+    /// Counts on the share `trust` of the classes seen. True if a still coarser projection could be of use.
+    fn enter(&mut self, name: String, groups: &Groups, trust: f64) -> bool {
+        let seen = self.changes.behaviour(groups);
+        let behaviour = Behaviour { classes: trust * seen.classes, ..seen };
         let time = self.forecast.time(behaviour, self.forecast.workers);
         if time < self.time {
             (self.time, self.name, self.groups) = (time, name, groups.into());
         }
-        self.tried += 1;
+
         time < 1.25 * self.time && behaviour.classes > 1.0
     }
 
@@ -95,10 +97,10 @@ impl Contest<'_> {
     fn try_ladders(&mut self, context: &Context<'_>, features: usize) -> usize {
         let mut merging = Merging::new(features, context.views.transitions.as_deref());
         let (variables, size) = (merging.variables(), features + merging.edges.len());
-        self.enter("zobrist".to_owned(), &merging.groups);
+        self.enter("zobrist".to_owned(), &merging.groups, 1.0);
         for values in (1..32).map(|round| 1u32 << round) {
             if !(merging.coarsen()
-                && self.enter(format!("zobrist on groups of up to {values} values"), &merging.groups))
+                && self.enter(format!("zobrist on groups of up to {values} values"), &merging.groups, 1.0))
             {
                 break;
             }
@@ -106,9 +108,15 @@ impl Contest<'_> {
         let can_spare =
             variables.iter().enumerate().filter(|(feature, variable)| feature == *variable).count()
                 > FEWEST_TO_SPARE;
+        // A heuristic holds single variables far tighter than random walks do.
+        let trust = if self.forecast.depth > STEPS as f64 { 0.1 } else { 1.0 };
         for percent in [75, 50, 25].into_iter().filter(|_| can_spare) {
             let groups = ladders::calmest(&variables, self.changes, f64::from(percent) / 100.0);
-            self.enter(format!("zobrist on the features that make {percent}% of the changes"), &groups);
+            self.enter(
+                format!("zobrist on the features that make {percent}% of the changes"),
+                &groups,
+                trust,
+            );
         }
         // With transitions, the first ladder holds projections like a domain's own, at every size.
         let own = [
@@ -119,7 +127,7 @@ impl Contest<'_> {
             let Some(projection) = projection else { continue };
             let groups =
                 (0..features).map(|feature| projection(feature).map(|group| mix(group as u64) as u32));
-            self.enter(name.to_owned(), &groups.collect::<Vec<_>>());
+            self.enter(name.to_owned(), &groups.collect::<Vec<_>>(), 1.0);
         }
         size
     }
@@ -139,7 +147,6 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
         time: f64::INFINITY,
         name: String::new(),
         groups: Box::default(),
-        tried: 0,
     };
     let graph_size = contest.try_ladders(context, features.count());
 
@@ -148,9 +155,9 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
         let spread = Behaviour { crossing: 1.0, classes: f64::INFINITY };
         forecast.time(spread, planes.receivers(successors).min(forecast.workers)) < contest.time
     });
-    // What all this takes on a machine where a 15-puzzle's expansion takes 100 ns.
-    let items = changes.features.len() + graph_size;
-    let nanoseconds = (20 * (walks.generated + items) + 6 * contest.tried * items) as u64;
+    // Fitted to what all this takes on a machine where a 15-puzzle's expansion takes 100 ns.
+
+    let nanoseconds = (100_000 + 36 * walks.generated + 32 * graph_size + 25 * changes.features.len()) as u64;
     let choice = Some(if planes.is_some() { "hyperplane".to_owned() } else { contest.name });
     *context.preparation.borrow_mut() = Preparation { choice, nanoseconds };
     match planes {

@@ -191,5 +191,5 @@ pub(crate) fn search<'a, L: Layout>(
         .filter_map(|member| member.lists.as_deref());
     let stored = graph.all_lists().chain(held).map(Lists::stored).sum();
     let records = |state| Vec::from_iter(graph.lists(nblock(state)).and_then(|lists| lists.record(state)));
-    Ok(path::finish(task.space, halt, workers.iter().map(|worker| &worker.engine), stored, records))
+    Ok(path::finish(task.space, (halt, None), workers.iter().map(|worker| &worker.engine), stored, records))
 }

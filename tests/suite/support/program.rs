@@ -66,7 +66,13 @@ impl Scratch {
     }
 
     pub fn run_with_input(&self, line: &str, input: &str) -> Reply {
-        let mut command = assert_cmd::Command::from_std(self.command(line));
+        Reply::of(self.command(line), input)
+    }
+}
+
+impl Reply {
+    pub fn of(command: Command, input: &str) -> Self {
+        let mut command = assert_cmd::Command::from_std(command);
         let output = command.write_stdin(input).timeout(Duration::from_secs(200)).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Reply { code: output.status.code(), out: text(output.stdout), errors: text(output.stderr) }
@@ -89,6 +95,12 @@ pub fn rows(text: &str) -> Vec<Row> {
 /// The values of a column, sorted.
 pub fn distinct(rows: &[Row], column: &str) -> Vec<String> {
     rows.iter().map(|row| row[column].clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// A field of `/proc/PID/status`.
+pub fn process_status(process: i32, field: &str) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    Some(status.lines().find_map(|line| line.strip_prefix(field))?.trim().to_owned())
 }
 
 pub fn wait_until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
