@@ -149,7 +149,7 @@ impl<L: Layout> std::ops::DerefMut for Batch<L> {
 }
 
 /// No batch of parents is larger.
-pub(crate) const MOST_PARENTS: usize = 64;
+pub(crate) const MOST_PARENTS: usize = 256;
 
 /// What the lists need to know of a space in order to suit it.
 #[derive(Clone, Copy, Debug)]

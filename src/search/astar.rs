@@ -31,6 +31,7 @@ pub(crate) fn search<L: Layout>(task: &Task<'_, L>, backend: &mut dyn Backend) -
         lists: Lists::whole(task, Check::of(task)),
         children: Batch::default(),
     };
+    worker.engine.batch_limit = usize::MAX;
     worker.engine.counters.layers = Layers::best_first();
     worker.engine.insert(&mut worker.lists, &mut task.root())?;
     let halt = backend.drive(vec![&mut worker]);

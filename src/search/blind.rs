@@ -75,10 +75,7 @@ impl<L: Layout> Blind<'_, L> {
 
     fn keep_new_children(&mut self) -> Result<(), Halt> {
         self.children.iter().try_for_each(|child| Order::check(child.g))?;
-        self.lists
-            .states
-            .table
-            .update(&mut self.children, &mut self.engine.places, |node, old| old.is_none().then_some(node.g));
+        self.lists.states.table.update(&mut self.children, |node, old| old.is_none().then_some(node.g));
         if self.traversal == Traversal::DepthFirst {
             self.children.reverse();
         }

@@ -8,13 +8,17 @@ use super::{Counters, Gauge, Halt, Port, Task};
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Expander, Layout, Node, Profile};
 use crate::options::units::Ratio;
-use crate::store::{Open, Order, Place, Pool, Table};
+use crate::store::{Open, Order, Pool, Table};
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
 const OPEN_PER_PARENT: usize = 16;
 /// And at most this fraction of the expansions in earlier layers. In the last layer a batch does the work of
 /// several paths where one would do, which is then small beside the work that was needed.
 const EXPANDED_PER_PARENT: u64 = 32;
+/// And its children take about this much at most, to stay in the cache.
+const CHILDREN_BYTES: usize = 32 << 10;
+/// Larger batches keep good nodes from other workers for too long.
+const SHARED_BATCH: usize = 64;
 
 /// One worker's share of a best-first search, apart from its lists.
 #[repr(align(128))]
@@ -33,9 +37,8 @@ pub(super) struct Engine<'a, L: Layout> {
     /// The f expanded last, and the largest batch that the expansions before its layer allow.
     layer_f: Cost,
     most_parents: usize,
-    /// A search may lower this to keep its steps short.
+    /// A search that shares no lists may change this.
     pub batch_limit: usize,
-    pub places: Vec<Place>,
     /// The best goal that this worker has found, and its g.
     pub goal: Option<(Cost, L::State)>,
     pub counters: Counters,
@@ -59,8 +62,7 @@ impl<'a, L: Layout> Engine<'a, L> {
             open_len: 0,
             layer_f: 0,
             most_parents: 1,
-            batch_limit: usize::MAX,
-            places: Vec::new(),
+            batch_limit: SHARED_BATCH,
             goal: None,
             counters: Counters::default(),
         }
@@ -96,7 +98,7 @@ impl<'a, L: Layout> Engine<'a, L> {
     #[inline(always)]
     pub fn screen(&mut self, states: &mut States<impl Table<L>>, nodes: &mut Batch<L>) -> Result<(), Halt> {
         if states.check != Check::OnPop {
-            states.admit(nodes, &mut self.places)?;
+            states.admit(nodes)?;
         } else if self.profile.most_parents == 1 {
             // One of these is likely to be popped next.
             nodes.iter().for_each(|node| states.table.warm(node.state));
@@ -144,7 +146,7 @@ impl<'a, L: Layout> Engine<'a, L> {
         port: &mut dyn Port,
     ) {
         let at_goal = self.reach_goal(port);
-        let again = states.close(&mut self.parents, &mut self.places);
+        let again = states.close(&mut self.parents);
         if at_goal || self.parents.is_empty() {
             self.parents.clear();
             children.clear();
@@ -159,7 +161,9 @@ impl<'a, L: Layout> Engine<'a, L> {
     pub fn expand(&mut self, children: &mut Batch<L>, port: &mut dyn Port) {
         if self.parents_f != self.layer_f {
             self.layer_f = self.parents_f;
-            self.most_parents = (1 + self.counters.expanded / EXPANDED_PER_PARENT)
+            let Counters { expanded, generated, .. } = self.counters;
+            let fitting = (CHILDREN_BYTES / size_of::<Node<L>>()) as u64 * expanded / (generated + 1);
+            self.most_parents = (1 + fitting.min(expanded / EXPANDED_PER_PARENT))
                 .min(self.profile.most_parents as u64) as usize;
         }
         let allowed = port.spend(self.parents.len());

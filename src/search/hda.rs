@@ -90,7 +90,7 @@ impl<L: Layout> Hda<'_, L> {
             match &mut self.unevaluated {
                 None => self.engine.insert(&mut self.lists, &mut self.nodes)?,
                 Some(unevaluated) => {
-                    self.lists.states.admit(&mut self.nodes, &mut self.engine.places)?;
+                    self.lists.states.admit(&mut self.nodes)?;
                     unevaluated.extend(&self.nodes, self.engine.bound)?;
                 }
             }

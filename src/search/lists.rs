@@ -3,7 +3,7 @@
 use super::{Halt, Task};
 use crate::domain::Cost;
 use crate::domain::space::{Batch, Kept, Layout, Node};
-use crate::store::{Open, Order, OwnTable, Place, Table};
+use crate::store::{Open, Order, OwnTable, Table};
 
 /// When duplicates are dropped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,12 +40,12 @@ impl<T> States<T> {
 
     /// Keeps the fresh nodes that may enter OPEN.
     #[inline(always)]
-    pub fn admit<L: Layout>(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> Result<(), Halt>
+    pub fn admit<L: Layout>(&mut self, nodes: &mut Batch<L>) -> Result<(), Halt>
     where
         T: Table<L>,
     {
         let (mut widest, final_once_expanded) = (0, u64::from(self.check == Check::Once));
-        self.table.update(nodes, places, |node, old| {
+        self.table.update(nodes, |node, old| {
             widest = widest.max(node.g);
             // An absent state reads as unexpanded and dearer than any.
             let old = old.unwrap_or(!1);
@@ -64,19 +64,19 @@ impl<T> States<T> {
 
     /// Keeps the popped nodes that are no duplicates, closes them, and counts those closed before.
     #[inline(always)]
-    pub fn close<L: Layout>(&mut self, nodes: &mut Batch<L>, places: &mut Vec<Place>) -> u64
+    pub fn close<L: Layout>(&mut self, nodes: &mut Batch<L>) -> u64
     where
         T: Table<L>,
     {
         let mut again = 0;
         if self.check == Check::OnPop {
-            self.table.update(nodes, places, |node, old| {
+            self.table.update(nodes, |node, old| {
                 let better = old.is_none_or(|old| node.g < old);
                 again += u64::from(better && old.is_some());
                 better.then_some(node.g)
             });
         } else {
-            self.table.update(nodes, places, |node, old| {
+            self.table.update(nodes, |node, old| {
                 let current = old.filter(|old| old >> 1 == node.g)?;
                 again += current & 1;
                 Some(current | 1)

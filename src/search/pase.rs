@@ -46,7 +46,7 @@ impl<L: Layout> Worker for Pase<'_, '_, L> {
     fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
         let mut shared = self.shared.lock(port);
         self.engine.refresh_bound(port);
-        shared.lists.states.admit(&mut self.children, &mut self.engine.places)?;
+        shared.lists.states.admit(&mut self.children)?;
         shared.lists.open.extend(&self.children, self.engine.bound)?;
         self.children.clear();
         shared.expanding.retain(|&(worker, _)| worker != self.id);
@@ -59,7 +59,7 @@ impl<L: Layout> Worker for Pase<'_, '_, L> {
             self.waiting.enter(self.id);
             return Ok(Step::Idle);
         }
-        shared.lists.states.close(&mut self.engine.parents, &mut self.engine.places);
+        shared.lists.states.close(&mut self.engine.parents);
         shared.expanding.push((self.id, self.engine.parents[0]));
         self.engine.open_len = shared.lists.open.len();
         drop(shared);

@@ -20,7 +20,10 @@ use rustc_hash::FxHashMap;
 
 const SLOTS: usize = 7;
 /// How full the fullest segment gets. Above this, probes spill into further cache lines.
-const MOST_LOAD: f64 = 0.8;
+const MOST_LOAD: f64 = 0.85;
+const UNDER_WAY: usize = 16;
+/// The bit of `origin` that marks a node until the batch is closed up.
+const DROPPED: u32 = 31;
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -83,18 +86,14 @@ fn spiral(hash: u64) -> u64 {
     (1 << 32) + x - ((((x * ((1 << 32) - x)) >> 32) * 11) >> 5)
 }
 
-/// Where a look-up starts.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
+/// A look-up that waits for its group to reach the cache.
+#[derive(Clone, Copy, Default)]
+struct Lookup {
     hash: u64,
+    node: u32,
     segment: u32,
     group: u32,
-}
-
-enum Probe {
-    Found(usize, usize),
-    Vacant(usize, usize),
-    Full,
+    home: u32,
 }
 
 pub(crate) struct Closed<'pool, L: Layout> {
@@ -154,42 +153,67 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         bytemuck::from_bytes_mut(&mut segment[index * Self::STRIDE..index * Self::STRIDE + Self::GROUP_BYTES])
     }
 
-    /// Finds where `state` belongs, and starts loading that memory.
     #[inline(always)]
-    fn prefetch(&self, state: L::State) -> Place {
-        let hash = hash_of(&state);
-        let (segment, group) = self.home(hash);
-        let start = self.segments[segment].as_ptr().wrapping_add(group * Self::STRIDE);
-        // A group of one line is often full, and then the next is read too.
-        for line in 0..Self::STRIDE.div_ceil(LINE).clamp(2, 4) {
-            prefetch(start.wrapping_add(line * LINE));
-        }
-        Place { hash, segment: segment as u32, group: group as u32 }
+    fn prefetch(&self, lookup: &Lookup) {
+        let start = self.segments[lookup.segment as usize]
+            .as_ptr()
+            .wrapping_add(lookup.group as usize * Self::STRIDE);
+        (0..Self::STRIDE.div_ceil(LINE).min(4)).for_each(|line| prefetch(start.wrapping_add(line * LINE)));
     }
 
+    /// Finds where a state belongs, and starts loading that memory.
     #[inline(always)]
-    fn probe(segment: &[u8], groups: usize, home: usize, state: L::State, hash: u64) -> Probe {
-        let wanted = with_first_word(state, hash >> 8);
-        let mut index = home;
-        loop {
-            let group = Self::group(segment, index);
-            let mut matches = group.matches(hash as u8);
-            while matches != 0 {
-                let slot = matches.trailing_zeros() as usize / 8;
-                let key = group.records[slot].key;
-                if with_first_word(key, words_of(&key)[0] >> 8) == wanted {
-                    return Probe::Found(index, slot);
-                }
-                matches &= matches - 1;
+    fn begin(&self, hash: u64, node: usize) -> Lookup {
+        let (segment, group) = self.home(hash);
+        let lookup = Lookup {
+            hash,
+            node: node as u32,
+            segment: segment as u32,
+            group: group as u32,
+            home: group as u32,
+        };
+        self.prefetch(&lookup);
+        lookup
+    }
+
+    /// The slot of `state` in a group.
+    #[inline(always)]
+    fn find(group: &Group<RecordOf<L>>, state: L::State, hash: u64) -> Option<usize> {
+        let (wanted, mut matches) = (with_first_word(state, hash >> 8), group.matches(hash as u8));
+        while matches != 0 {
+            let slot = matches.trailing_zeros() as usize / 8;
+            let key = group.records[slot].key;
+            if with_first_word(key, words_of(&key)[0] >> 8) == wanted {
+                return Some(slot);
             }
-            if group.len() < SLOTS {
-                return Probe::Vacant(index, group.len());
-            }
-            index = if index + 1 == groups { 0 } else { index + 1 };
-            if index == home {
-                return Probe::Full;
-            }
+            matches &= matches - 1;
         }
+        None
+    }
+
+    /// Ends a look-up, and says whether the node stays. `None` if its state may lie in the next group.
+    #[inline(always)]
+    fn settle(
+        &mut self,
+        lookup: &Lookup,
+        node: &Node<L>,
+        decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) -> Option<bool> {
+        let (state, kept, hash) = (node.state, node.link.kept(), lookup.hash);
+        let group = Self::group_mut(&mut self.segments[lookup.segment as usize], lookup.group as usize);
+        let value = match Self::find(group, state, hash) {
+            Some(slot) => decide(node, Some(Self::value(group.records[slot], state, &self.large)))
+                .inspect(|&value| group.records[slot] = Self::record(state, hash, value, kept)),
+            None if group.len() < SLOTS => decide(node, None).inspect(|&value| {
+                group.append(group.len(), hash as u8, Self::record(state, hash, value, kept));
+                self.len += 1;
+            }),
+            None => return None,
+        };
+        if let Some(value) = value.filter(|&value| value >= Self::LARGE) {
+            self.store_large(state, value);
+        }
+        Some(value.is_some())
     }
 
     #[inline(always)]
@@ -208,14 +232,11 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         Record { key: with_first_word(key, hash & !0xFF | value & 0xFF), tail, kept }
     }
 
-    /// Grows for a segment that filled up before its turn, and moves `places` along.
+    /// Grows for a segment that filled up before its turn, and begins the look-ups anew.
     #[cold]
-    fn grow_under(&mut self, places: &mut [Place]) {
+    fn grow_under(&mut self, lookups: &mut [Lookup]) {
         self.grow();
-        for place in places {
-            let (segment, group) = self.home(place.hash);
-            (place.segment, place.group) = (segment as u32, group as u32);
-        }
+        lookups.iter_mut().for_each(|lookup| *lookup = self.begin(lookup.hash, lookup.node as usize));
     }
 
     #[cold]
@@ -284,67 +305,53 @@ impl<L: Layout> Table<L> for Closed<'_, L> {
         }
         let hash = hash_of(&state);
         let (segment, home) = self.home(hash);
-        let segment = &self.segments[segment];
-        let Probe::Found(group, slot) = Self::probe(segment, self.groups, home, state, hash) else {
-            return None;
-        };
-        let record = Self::group(segment, group).records[slot];
-        Some((Self::value(record, state, &self.large), record.kept))
+        for index in (home..self.groups).chain(0..home) {
+            let group = Self::group(&self.segments[segment], index);
+            match Self::find(group, state, hash).map(|slot| group.records[slot]) {
+                Some(record) => return Some((Self::value(record, state, &self.large), record.kept)),
+                None if group.len() < SLOTS => break,
+                None => {}
+            }
+        }
+        None
     }
 
-    /// All look-ups are prefetched before the first is made, so that their cache misses overlap.
+    /// Memory delivers only so many lines at a time, and a burst of more stalls the processor. So a queue
+    /// keeps that many look-ups under way, and one that must go on to another group joins its end again.
     #[inline(never)]
-    fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        places: &mut Vec<Place>,
-        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
+    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
         while self.len + nodes.len() > self.grow_at {
             self.grow();
         }
-        places.clear();
-        places.extend(nodes.iter().map(|node| self.prefetch(node.state)));
-        nodes.retain(
-            #[inline(always)]
-            |index, node| loop {
-                let Place { hash, segment, group } = places[index];
-                let (state, kept) = (node.state, node.link.kept());
-                let segment = &mut *self.segments[segment as usize];
-                let value = match Self::probe(segment, self.groups, group as usize, state, hash) {
-                    Probe::Vacant(group, slot) => {
-                        let Some(value) = decide(node, None) else { break false };
-                        Self::group_mut(segment, group).append(
-                            slot,
-                            hash as u8,
-                            Self::record(state, hash, value, kept),
-                        );
-                        self.len += 1;
-                        value
-                    }
-                    Probe::Found(group, slot) => {
-                        let group = Self::group_mut(segment, group);
-                        let old = Self::value(group.records[slot], state, &self.large);
-                        let Some(value) = decide(node, Some(old)) else { break false };
-                        group.records[slot] = Self::record(state, hash, value, kept);
-                        value
-                    }
-                    Probe::Full => {
-                        self.grow_under(places);
-                        continue;
-                    }
-                };
-                if value >= Self::LARGE {
-                    self.store_large(state, value);
+        let (slots, mut queue) = (&mut nodes[..], [Lookup::default(); 2 * UNDER_WAY]);
+        let mut begun = slots.len().min(UNDER_WAY);
+        (0..begun).for_each(|index| queue[index] = self.begin(hash_of(&slots[index].state), index));
+        let (mut front, mut back) = (0, begun);
+        while front < back {
+            let mut lookup = queue[front % queue.len()];
+            front += 1;
+            let node = &mut slots[lookup.node as usize];
+            if let Some(stays) = self.settle(&lookup, node, &mut decide) {
+                node.origin |= u32::from(!stays) << DROPPED;
+                let Some(next) = slots.get(begun) else { continue };
+                queue[back % queue.len()] = self.begin(hash_of(&next.state), begun);
+                begun += 1;
+            } else {
+                lookup.group = if lookup.group as usize + 1 == self.groups { 0 } else { lookup.group + 1 };
+                self.prefetch(&lookup);
+                queue[back % queue.len()] = lookup;
+                if lookup.group == lookup.home {
+                    self.grow_under(&mut queue);
                 }
-                break true;
-            },
-        );
+            }
+            back += 1;
+        }
+        nodes.retain(|_, node| node.origin >> DROPPED == 0);
     }
 
     #[inline(always)]
     fn warm(&self, state: L::State) {
-        self.prefetch(state);
+        self.begin(hash_of(&state), 0);
     }
 }
 
@@ -368,7 +375,7 @@ mod tests {
             let known = oracle.get(&number).map(|&(value, _)| value);
             batch.clear();
             batch.push(Node::new(state(number), 0, 0, link(turn)));
-            closed.update(&mut batch, &mut Vec::new(), |_, old| {
+            closed.update(&mut batch, |_, old| {
                 assert_eq!(old, known);
                 old.is_none_or(|old| value < old).then_some(value)
             });
@@ -404,7 +411,7 @@ mod tests {
         for states in crowd.chunks(100) {
             let mut batch = Batch::default();
             states.iter().for_each(|&state| batch.push(Node::new(state, 0, 0, 0)));
-            closed.update(&mut batch, &mut Vec::new(), |node, _| Some(node.state % 200));
+            closed.update(&mut batch, |node, _| Some(node.state % 200));
             assert_eq!(batch.len(), 100);
         }
         assert!(crowd.iter().all(|&state| closed.get(state) == Some((state % 200, ()))));

@@ -1,7 +1,6 @@
 //! A table that all workers share.
 
 use super::Budget;
-use super::closed::Place;
 use super::table::Table;
 use crate::domain::space::{Batch, Kept, Layout, Link, Node};
 use dashmap::{DashMap, Entry};
@@ -33,12 +32,7 @@ impl<L: Layout> Table<L> for &Concurrent<'_, L> {
         self.states.get(&state).map(|record| *record)
     }
 
-    fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        _: &mut Vec<Place>,
-        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
+    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
         let mut added = 0;
         nodes.retain(|_, node| {
             let entry = self.states.entry(node.state);

@@ -1,6 +1,5 @@
 //! A table for states that are small numbers: an array, filled in as it is touched.
 
-use super::closed::Place;
 use super::pool::{Block, Pool};
 use super::table::Table;
 use crate::domain::space::{Batch, Kept, Layout, Node};
@@ -42,12 +41,7 @@ impl<L: Layout> Table<L> for Dense<'_> {
     }
 
     #[inline(always)]
-    fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        _: &mut Vec<Place>,
-        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
+    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
         nodes.retain(
             #[inline(always)]
             |_, node| {

@@ -12,7 +12,7 @@ mod pool;
 mod table;
 
 pub(crate) use budget::Budget;
-pub(crate) use closed::Place;
+
 pub(crate) use concurrent::Concurrent;
 pub(crate) use open::{Open, Order, Overflow};
 pub(crate) use pool::Pool;

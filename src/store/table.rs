@@ -1,6 +1,6 @@
 //! What searches ask of a table of states, and the choice of one for a single owner.
 
-use super::closed::{Closed, Place};
+use super::closed::Closed;
 use super::dense::Dense;
 use super::pool::Pool;
 use crate::domain::space::{Batch, Kept, Layout, Node};
@@ -13,13 +13,7 @@ pub(crate) trait Table<L: Layout> {
 
     /// Shows `decide` each node and the value of its state, if it has one. A node for which it
     /// answers with a new value is stored and stays in the batch; the others are dropped.
-    /// `places` is scratch space.
-    fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        places: &mut Vec<Place>,
-        decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    );
+    fn update(&mut self, nodes: &mut Batch<L>, decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>);
 
     /// Hints that `state` will be looked up soon.
     fn warm(&self, _state: L::State) {}
@@ -60,13 +54,8 @@ impl<L: Layout> Table<L> for OwnTable<'_, L> {
     }
 
     #[inline(always)]
-    fn update(
-        &mut self,
-        nodes: &mut Batch<L>,
-        places: &mut Vec<Place>,
-        decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
-        either!(self, update(nodes, places, decide));
+    fn update(&mut self, nodes: &mut Batch<L>, decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
+        either!(self, update(nodes, decide));
     }
 
     #[inline(always)]

@@ -51,14 +51,15 @@ struct Forecast {
     expansion: f64,
     successors: f64,
     depth: f64,
+    /// HDA*'s flush interval, halfway through the search.
+    interval: f64,
 }
 
 impl Forecast {
     /// The search's time, where each worker sends to `receivers` others.
     fn time(&self, Behaviour { crossing, classes }: Behaviour, receivers: f64) -> f64 {
-        let Self { prices, workers, expansion, successors, depth } = *self;
-        // HDA*'s flush interval, halfway through the search.
-        let interval = (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0);
+        let Self { prices, workers, expansion, successors, depth, interval } = *self;
+
         let sent = successors * crossing * (1.0 - 1.0 / workers);
         let messages = receivers * (1.0 - libm::exp(-sent * interval / receivers)) / interval;
         let pace = expansion + sent * prices.node + messages * prices.message;
@@ -139,8 +140,9 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
     let successors = walks.generated as f64 / (WALKS * STEPS) as f64;
     let guess = if walks.has_costly_heuristic { 2000.0 * successors } else { 50.0 + 50.0 * successors };
     let expansion = prices.expansion.unwrap_or(guess) + prices.delay;
-    let forecast =
-        Forecast { prices, workers: context.workers() as f64, expansion, successors, depth: walks.depth };
+    let (workers, is_slow) = (context.workers() as f64, walks.has_costly_heuristic || prices.delay > 0.0);
+    let interval = if is_slow { 1.0 } else { (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0) };
+    let forecast = Forecast { prices, workers, expansion, successors, depth: walks.depth, interval };
     let mut contest = Contest {
         changes: &changes,
         forecast: &forecast,

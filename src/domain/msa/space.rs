@@ -56,8 +56,7 @@ impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpa
             consistent: true,
             deferred: false,
             check_on_insert: true,
-            // So that the children of a batch stay in the first-level cache.
-            most_parents: (512 >> self.alignment.sequences.len()).clamp(1, MOST_PARENTS),
+            most_parents: MOST_PARENTS,
             dense: None,
             surely_ends: false,
         }
