@@ -1,161 +1,218 @@
-//! Our searches beside the `pathfinding` crate's, on the same instances.
+//! Every speed and memory target, with what this machine makes of it.
 //!
-//! `cargo bench -- [tiles] [ida] [grid] [slow] [repeats=N] [scenarios=FILE]`.
-//!
-//! Every measurement is a process of its own. The contestants
-//! take turns, and the figures are medians over the repeats, each of which has a seed of its own.
+//! `cargo bench -- [SUITE...] [repeats=N] [scenarios=FILE]`. With `--features mpi` there is one more suite.
 
+mod measure;
 mod peer;
 
+use measure::{Contest, PROGRAM, Totals, median, output};
 use std::process::Command;
+use std::time::Instant;
 
-#[derive(Clone, Copy, Default)]
-struct Measurement {
-    seconds: f64,
-    expanded: f64,
-    peak_bytes: f64,
-    cost: f64,
-}
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+const HDA: [&str; 2] = [
+    "--algorithm hda --threads 2 --distribution zobrist",
+    "--algorithm hda --threads 2 --distribution abstract-zobrist",
+];
 
-/// Runs one contestant on one part of a suite: `pathfinding`, or else options for `solve`.
-fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Measurement {
-    let mut command;
-    if contestant == "pathfinding" {
-        command = Command::new(std::env::current_exe().expect("this program has a path"));
-        command.args(["peer", input, select]);
-    } else {
-        command = Command::new(env!("CARGO_BIN_EXE_parsearch"));
-        command.args(["solve", input, "--select", select, "--format", "json", "--seed", &seed.to_string()]);
-        command.args(contestant.split_whitespace());
-    }
-    let output = command.output().expect("the contestant starts");
-    assert!(output.status.success(), "{contestant}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).lines().fold(Measurement::default(), |sum, line| {
-        let row: serde_json::Value = serde_json::from_str(line).expect("the contestant prints JSON");
-        let [seconds, expanded, peak_bytes, cost] = ["search_s", "expanded", "peak_rss_bytes", "cost"]
-            .map(|column| row[column].as_f64().unwrap_or(f64::NAN));
-        sum.plus(Measurement { seconds, expanded, peak_bytes, cost })
-    })
-}
-
-impl Measurement {
-    fn plus(self, other: Self) -> Self {
-        Self {
-            seconds: self.seconds + other.seconds,
-            expanded: self.expanded + other.expanded,
-            peak_bytes: self.peak_bytes + other.peak_bytes,
-            cost: self.cost + other.cost,
-        }
-    }
-}
-
-/// Prints each contestant's figures, and its ratios to the first.
-fn suite(title: &str, input: &str, parts: &[&str], contestants: &[&str], repeats: usize) {
-    let mut totals = vec![Vec::new(); contestants.len()];
-    for seed in 0..repeats {
-        let mut sums = vec![Measurement::default(); contestants.len()];
-        for part in parts {
-            for turn in (0..contestants.len()).map(|turn| (turn + seed) % contestants.len()) {
-                sums[turn] = sums[turn].plus(measure(contestants[turn], input, part, seed));
-            }
-        }
-        totals.iter_mut().zip(sums).for_each(|(own, sum)| own.push(sum));
-    }
-    println!("\n{title}, medians of {repeats}; ratios are to the first row");
-    println!(
-        "{:>9} {:>9} {:>9} {:>10} {:>9} {:>9}",
-        "seconds", "ns/exp", "bytes/exp", "time", "memory", "expanded"
-    );
-    for (contestant, own) in contestants.iter().zip(&totals) {
-        assert!(
-            own.iter().all(|total| (total.cost - totals[0][0].cost).abs() < 0.01),
-            "{contestant} disagrees on a cost"
-        );
-        let median = |figure: fn(Measurement, Measurement) -> f64| {
-            let mut values: Vec<f64> =
-                own.iter().zip(&totals[0]).map(|(&own, &first)| figure(own, first)).collect();
-            values.sort_by(f64::total_cmp);
-            (values[repeats / 2] + values[(repeats - 1) / 2]) / 2.0
-        };
-        println!(
-            "{:9.3} {:9.1} {:9.1} {:10.3} {:9.3} {:9.3}  {contestant}",
-            median(|own, _| own.seconds),
-            median(|own, _| 1e9 * own.seconds / own.expanded),
-            median(|own, _| own.peak_bytes / own.expanded),
-            median(|own, first| own.seconds / first.seconds),
-            median(|own, first| own.peak_bytes / first.peak_bytes),
-            median(|own, first| own.expanded / first.expanded),
-        );
-    }
-}
-
-struct Arguments {
+struct Bench {
     repeats: usize,
     scenarios: Option<String>,
+    targets: Vec<String>,
 }
 
-fn tiles(arguments: &Arguments) {
-    let contestants = [
-        "--algorithm astar",
-        "--algorithm hda --threads 2 --distribution zobrist",
-        "--algorithm hda --threads 2 --distribution abstract-zobrist",
-        "--algorithm pbnf --threads 2",
-        "pathfinding",
-    ];
-    suite("Korf's 1, 2, 4 and 11", "korf100", &["1", "2", "4", "11"], &contestants, arguments.repeats);
-}
-
-fn ida(arguments: &Arguments) {
-    let contestants = ["--simd off", "--simd off --threads 2", "--simd auto", "--simd auto --threads 2"]
-        .map(|options| format!("--algorithm ida {options}"));
-    suite(
-        "IDA* on Korf's 1, 4 and 11",
-        "korf100",
-        &["1", "4", "11"],
-        &contestants.each_ref().map(String::as_str),
-        arguments.repeats,
+/// Writes what `parsearch generate` prints to a file, and gives its path.
+fn generated(name: &str, arguments: &str) -> String {
+    let (path, text) = (
+        format!("{SCRATCH}/{name}"),
+        output(Command::new(PROGRAM).arg("generate").args(arguments.split(' '))),
     );
+    std::fs::write(&path, text).expect("the target folder can be written");
+    path
 }
 
-/// The scenario file to use, and its last 50 positions. Without one of the user's, a generated one.
-fn scenarios(arguments: &Arguments) -> (String, String) {
-    let path = arguments.scenarios.clone().unwrap_or_else(|| {
-        let map = concat!(env!("CARGO_TARGET_TMPDIR"), "/generated.map");
-        for (part, path) in [("map", map.to_owned()), ("scenario", format!("{map}.scen"))] {
-            let output = Command::new(env!("CARGO_BIN_EXE_parsearch"))
-                .args(["generate", "grid", "--count", "50", "--part", part])
-                .output();
-            std::fs::write(path, output.expect("parsearch starts").stdout)
-                .expect("the target folder can be written");
+/// The seconds that the whole command takes.
+fn wall_time(arguments: &[&str]) -> f64 {
+    let began = Instant::now();
+    output(Command::new(PROGRAM).args(arguments));
+    began.elapsed().as_secs_f64()
+}
+
+impl Bench {
+    fn target(&mut self, name: &str, measured: f64, (relation, goal): (&str, f64)) {
+        let is_met = if relation == ">=" { measured >= goal } else { measured <= goal };
+        let verdict = if is_met { "met" } else { "MISSED" };
+        self.targets.push(format!("{measured:9.2} {relation} {goal:<6} {verdict:6}  {name}"));
+    }
+
+    fn tiles(&mut self) {
+        let contestants =
+            ["--algorithm astar", HDA[0], HDA[1], "--algorithm pbnf --threads 2", "pathfinding"];
+        let contest = Contest::hold(
+            "Korf's 1, 2, 4 and 11",
+            "korf100",
+            &["1", "2", "4", "11"],
+            &contestants,
+            self.repeats,
+        );
+        self.target("A*: speedup over pathfinding", contest.speedup(0, 4), (">=", 10.0));
+        for (index, name) in ["A*", "HDA*, Zobrist", "HDA*, abstract Zobrist"].into_iter().enumerate() {
+            self.target(
+                &format!("{name}: bytes per expansion"),
+                contest.figure(index, Totals::bytes_each),
+                ("<=", 26.0),
+            );
+            if index > 0 {
+                self.target(&format!("{name}: speedup on 2 threads"), contest.speedup(index, 0), (">=", 1.8));
+            }
         }
-        format!("{map}.scen")
-    });
-    let count =
-        std::fs::read_to_string(&path).expect("the scenarios can be read").trim_end().lines().count() - 1;
-    (path, format!("{}-{count}", count.saturating_sub(50) + 1))
-}
+        self.target(
+            "PBNF: search overhead on 2 threads",
+            contest.ratio(3, 0, |own| own.expanded) - 1.0,
+            ("<=", 0.3),
+        );
+    }
 
-fn grid(arguments: &Arguments) {
-    let (path, last) = scenarios(arguments);
-    suite(
-        &format!("Scenarios {last} of {path}"),
-        &path,
-        &[&last],
-        &["--algorithm astar", "pathfinding"],
-        arguments.repeats,
-    );
-}
+    fn growth(&mut self) {
+        let contest = Contest::hold(
+            "A* on ten times the work",
+            "korf100",
+            &[""],
+            &["--select 1", "--select 60"],
+            self.repeats,
+        );
+        self.target(
+            "Korf's 60 over 1: bytes per expansion",
+            contest.ratio(1, 0, Totals::bytes_each),
+            ("<=", 1.25),
+        );
+        self.target(
+            "Korf's 60 over 1: time per expansion",
+            contest.ratio(1, 0, Totals::nanoseconds_each),
+            ("<=", 1.35),
+        );
+    }
 
-fn slow(arguments: &Arguments) {
-    let (path, last) = scenarios(arguments);
-    let contestants = ["--expansion-delay 100us", "--expansion-delay 100us --algorithm pase --threads 2"];
-    suite(
-        &format!("Slow expansions on scenarios {last} of {path}"),
-        &path,
-        &[&last],
-        &contestants,
-        arguments.repeats,
-    );
+    fn ida(&mut self) {
+        let contestants = ["off", "off --threads 2", "auto", "auto --threads 2"]
+            .map(|options| format!("--algorithm ida --simd {options}"));
+        let contestants = contestants.each_ref().map(String::as_str);
+        let contest = Contest::hold(
+            "IDA* on Korf's 1, 4 and 11",
+            "korf100",
+            &["1", "4", "11"],
+            &contestants,
+            self.repeats,
+        );
+        self.target(
+            "IDA*: scalar over vector time per expansion",
+            contest.ratio(0, 2, Totals::nanoseconds_each),
+            (">=", 1.75),
+        );
+        self.target(
+            "IDA*: rate of 2 threads over 1",
+            contest.ratio(2, 3, Totals::nanoseconds_each),
+            (">=", 1.8),
+        );
+    }
+
+    fn databases(&mut self) {
+        let contest = Contest::hold(
+            "All of Korf's hundred",
+            "korf100",
+            &["all"],
+            &["--algorithm ida --heuristic pdb --patterns 7-8"],
+            self.repeats,
+        );
+        self.target("7-8: seconds for korf100", contest.figure(0, |own| own.seconds), ("<=", 2.0));
+        let contestant = ["--algorithm ida --heuristic pdb --patterns 6-6-6-6"];
+        let contest =
+            Contest::hold("24-puzzles 25, 32, 38 and 40", "korf-felner50", &["25,32,38,40"], &contestant, 1);
+        self.target(
+            "6-6-6-6: million expansions a second",
+            1e3 / contest.figure(0, Totals::nanoseconds_each),
+            (">=", 10.0),
+        );
+    }
+
+    fn grid(&mut self) {
+        let path = self.scenarios.clone().unwrap_or_else(|| {
+            generated("generated.map", "grid --part map");
+            generated("generated.map.scen", "grid --count 50 --part scenario")
+        });
+        let count =
+            std::fs::read_to_string(&path).expect("the scenarios can be read").trim_end().lines().count() - 1;
+        let last = format!("{}-{count}", count.saturating_sub(50) + 1);
+        let title = format!("Scenarios {last} of {path}");
+        let contest = Contest::hold(
+            &title,
+            &path,
+            &[&last],
+            &["--algorithm astar", "pathfinding"],
+            2 * self.repeats + 1,
+        );
+        self.target("grid A*: speedup over pathfinding", contest.speedup(0, 1), (">=", 3.0));
+        let contestants = ["--expansion-delay 100us", "--expansion-delay 100us --algorithm pase --threads 2"];
+        let contest = Contest::hold(&title, &path, &[&last], &contestants, 1);
+        self.target("PA*SE with 100 us: speedup on 2 threads", contest.speedup(1, 0), (">=", 1.7));
+    }
+
+    fn planning(&mut self) {
+        let path = generated("delivery.sas", "planning --kind delivery --size 7 --count 4 --seed 1");
+        let contestants = ["--heuristic lmcut", "--heuristic lmcut --algorithm hda --threads 2"];
+        let contest = Contest::hold(
+            "Delivery tasks",
+            &path,
+            &["delivery-1", "delivery-2", "delivery-4"],
+            &contestants,
+            self.repeats,
+        );
+        self.target("HDA* with lmcut: speedup on 2 threads", contest.speedup(1, 0), (">=", 1.6));
+    }
+
+    fn simulator(&mut self) {
+        let contestants = ["zobrist", "abstract-zobrist"]
+            .map(|name| format!("--algorithm hda --backend sim --threads 1024 --distribution {name}"));
+        let contest = Contest::hold(
+            "Korf's 2, in real time",
+            "korf100",
+            &["2"],
+            &contestants.each_ref().map(String::as_str),
+            self.repeats,
+        );
+        let peak = contest.figure(0, |own| own.peak_bytes).max(contest.figure(1, |own| own.peak_bytes));
+        self.target("1,024 simulated workers: MiB", peak / f64::from(1 << 20), ("<=", 1024.0));
+    }
+
+    fn ranks(&mut self) {
+        let ranks = format!("{} --backend mpi", HDA[0]);
+        let contest = Contest::hold(
+            "Ranks on Korf's 1, 2, 4 and 11",
+            "korf100",
+            &["1", "2", "4", "11"],
+            &[HDA[0], &ranks],
+            self.repeats,
+        );
+        self.target(
+            "rate of 2 ranks over 2 threads",
+            contest.ratio(0, 1, Totals::nanoseconds_each),
+            (">=", 0.8),
+        );
+    }
+
+    fn runner(&mut self) {
+        let times = (0..21).map(|_| wall_time(&["solve", "--board", "8 0 6 5 4 7 2 3 1"]));
+        self.target("the hardest 8-puzzle with process start: ms", 1e3 * median(times), ("<=", 20.0));
+        let folder = tempfile::tempdir().expect("a scratch folder can be made");
+        let [config, out] = ["runs.toml", "out"].map(|name| folder.path().join(name).display().to_string());
+        std::fs::write(&config, "repeats = 500\n[[instances]]\nboard = '1 0 2 3'")
+            .expect("it can be written");
+        self.target(
+            "the runner: ms a run",
+            1e3 * wall_time(&["run", &config, "--out", &out]) / 500.0,
+            ("<=", 20.0),
+        );
+    }
 }
 
 fn main() {
@@ -166,15 +223,28 @@ fn main() {
     {
         return peer::solve(input, select);
     }
-    let repeats = arguments.iter().find_map(|argument| argument.strip_prefix("repeats="));
-    let repeats = repeats.map_or(3, |count| {
+    let value = |key: &str| arguments.iter().find_map(|argument| argument.strip_prefix(key));
+    let repeats = value("repeats=").map_or(3, |count| {
         count.parse::<std::num::NonZeroUsize>().expect("repeats is a positive number").get()
     });
-    let scenarios =
-        arguments.iter().find_map(|argument| argument.strip_prefix("scenarios=")).map(str::to_owned);
-    let options = Arguments { repeats, scenarios };
-    let suites = [("tiles", tiles as fn(&Arguments)), ("ida", ida), ("grid", grid), ("slow", slow)];
-    let named = |name: &str| arguments.iter().any(|argument| argument == name);
-    let all = !suites.iter().any(|(name, _)| named(name));
-    suites.iter().filter(|(name, _)| all || named(name)).for_each(|(_, run)| run(&options));
+    let mut bench = Bench { repeats, scenarios: value("scenarios=").map(str::to_owned), targets: Vec::new() };
+    let mut suites = vec![
+        ("tiles", Bench::tiles as fn(&mut Bench)),
+        ("growth", Bench::growth),
+        ("ida", Bench::ida),
+        ("databases", Bench::databases),
+        ("grid", Bench::grid),
+        ("planning", Bench::planning),
+        ("simulator", Bench::simulator),
+        ("runner", Bench::runner),
+    ];
+    suites.extend(cfg!(feature = "mpi").then_some(("ranks", Bench::ranks as fn(&mut Bench))));
+    let named: Vec<&String> = arguments.iter().filter(|argument| !argument.contains('=')).collect();
+    let names: Vec<&str> = suites.iter().map(|suite| suite.0).collect();
+    assert!(named.iter().all(|name| names.contains(&name.as_str())), "the suites are {names:?}");
+    suites
+        .iter()
+        .filter(|(name, _)| named.is_empty() || named.iter().any(|own| own == name))
+        .for_each(|(_, run)| run(&mut bench));
+    println!("\nTargets\n{}", bench.targets.join("\n"));
 }

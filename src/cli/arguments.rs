@@ -166,7 +166,8 @@ fn calibrate(registry: &Registry) -> Command {
         .after_help(
             "Example:\n  \
              parsearch calibrate korf100 --select 3,7,8 --out model.toml\n  \
-             parsearch solve korf100 --select 2 --algorithm hda --threads 256 --backend sim --cost-model model.toml",
+             parsearch solve korf100 --select 2 --algorithm hda --threads 256 --backend sim \
+             --cost-model model.toml",
         )
 }
 

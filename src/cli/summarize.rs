@@ -61,7 +61,8 @@ fn tables(summary: &Summary) -> String {
             _ => "measured",
         };
         let heading = format!(
-            "{set}, {heuristic}, {kind}: means over {compared} of {instances} instances that every search solved"
+            "{set}, {heuristic}, {kind}: means over {compared} of {instances} instances that every \
+             search solved"
         );
         match groups.iter_mut().find(|(other, _)| *other == heading) {
             Some((_, rows)) => rows.push(row),

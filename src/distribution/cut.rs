@@ -7,6 +7,8 @@ use std::collections::HashMap;
 const MOST_TRIED: usize = 16;
 /// Beyond that, sweeps start from this many vertices.
 const SWEEPS: usize = 8;
+/// Each vertex then gets this many chances to change sides.
+const PASSES: usize = 4;
 
 /// An undirected graph: each vertex's neighbours, and the weight of the edge to each.
 #[derive(Clone, Default)]
@@ -89,7 +91,8 @@ impl Graph {
         order
     }
 
-    /// The connected parts with more than one vertex, each sorted. In a transition graph they are the variables.
+    /// The connected parts with more than one vertex, each sorted. In a transition graph they are the
+    /// variables.
     pub fn components(&self) -> Vec<Vec<usize>> {
         let (mut seen, mut components) = (vec![false; self.0.len()], Vec::new());
         for vertex in 0..self.0.len() {
@@ -107,7 +110,7 @@ impl Graph {
         Self(vertices.iter().map(|&vertex| self.0[vertex].iter().filter_map(edge).collect()).collect())
     }
 
-    /// The side of each vertex in the sparsest cut, or in a large graph in a locally sparsest one.
+    /// The side of each vertex in the sparsest cut, or in a large graph in a sparse one.
     fn sparsest_cut(&self) -> Vec<bool> {
         let count = self.0.len();
         if count <= MOST_TRIED {
@@ -120,11 +123,7 @@ impl Graph {
         let improved = |order: Vec<usize>| {
             let mut cut = Cut::empty(self);
             cut.best_along(&order);
-            let mut before = 0.0;
-            while before < cut.sparsity() / (1.0 + 1e-9) {
-                before = cut.sparsity();
-                (0..count).for_each(|vertex| cut.best_along(&[vertex]));
-            }
+            (0..PASSES * count).for_each(|turn| cut.best_along(&[turn % count]));
             cut
         };
         let sweeps = (0..SWEEPS)

@@ -77,10 +77,8 @@ impl<D: Domain, H: Heuristic<D::State>, A> Plain<D, H, A> {
         let profile = Profile {
             consistent: heuristic.as_ref().is_none_or(H::is_consistent),
             deferred,
-            check_on_insert: true,
             most_parents: if deferred { 1 } else { MOST_PARENTS },
-            dense: None,
-            surely_ends: false,
+            ..Profile::default()
         };
         Self { domain, heuristic, profile, ancestry: PhantomData }
     }

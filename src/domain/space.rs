@@ -169,6 +169,20 @@ pub(crate) struct Profile {
     pub surely_ends: bool,
 }
 
+impl Default for Profile {
+    /// For a cheap, consistent heuristic on a space with many duplicates.
+    fn default() -> Self {
+        Self {
+            consistent: true,
+            deferred: false,
+            check_on_insert: true,
+            most_parents: MOST_PARENTS,
+            dense: None,
+            surely_ends: false,
+        }
+    }
+}
+
 /// A domain with its heuristic.
 pub(crate) trait Space<L: Layout>: Send + Sync {
     fn profile(&self) -> Profile;

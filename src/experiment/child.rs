@@ -114,9 +114,11 @@ pub(super) fn run(job: &Job, launcher: &Launcher) -> Result<Report> {
     let log = std::mem::take(&mut *log.lock()).into_bytes();
     if job.has_ranks() && !started && !hung {
         // That is no fault of this run, and would befall every other.
-        return Err(
-            Error::failure(format!("it started no ranks, and ended with {status}{}", gist(&log))).at(program)
-        );
+        return Err(Error::failure(format!(
+            "it started no ranks or labelled their output, and ended with {status}{}",
+            gist(&log)
+        ))
+        .at(program));
     }
     let outcome = answer.unwrap_or_else(|| match (hung, searching) {
         (true, true) => {
@@ -138,13 +140,12 @@ fn end(child: &mut Child, is_launcher: bool, hung: bool) -> std::io::Result<Exit
     if is_launcher {
         // Only the launcher can end ranks on other hosts.
         if hung {
-            let _ = rustix::process::kill_process(group, Signal::TERM);
+            let _ = rustix::process::kill_process_group(group, Signal::TERM);
         }
         let asked = Instant::now();
-        while asked.elapsed() < GRACE {
-            if let Some(status) = child.try_wait()? {
-                return Ok(status);
-            }
+        while asked.elapsed() < GRACE
+            && (child.try_wait()?.is_none() || rustix::process::test_kill_process_group(group).is_ok())
+        {
             std::thread::sleep(Duration::from_millis(2));
         }
     }

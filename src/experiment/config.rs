@@ -89,7 +89,8 @@ impl Config {
         let launcher = match defaults.remove("launcher").as_deref() {
             None => Launcher(vec!["mpirun".to_owned()]),
             Some([first, ..]) if first.text.contains(" -") => {
-                let cause = "launcher is a program and its arguments as a list, such as [\"mpirun\", \"--bind-to\", \"core\"]";
+                let cause = "launcher is a program and its arguments as a list, such as [\"mpirun\", \
+                 \"--bind-to\", \"core\"]";
                 return Err(Error::input(cause).at(&first.place));
             }
             Some(words) => Launcher(words.iter().map(|word| word.text.clone()).collect()),
@@ -231,7 +232,8 @@ impl Reader<'_> {
                 DeValue::Boolean(flag) => flag.to_string(),
                 other => {
                     let cause = format!(
-                        "{key} takes a value or a list of values, not this {}; write a value with commas as a string",
+                        "{key} takes a value or a list of values, not this {}; write a value with \
+                         commas as a string",
                         other.type_str()
                     );
                     return Err(Error::input(cause).at(self.place(item)));

@@ -11,8 +11,10 @@ use crate::registry::{ModelFile, Outcome, Registry, Status};
 use std::path::Path;
 
 const CASES: usize = 1500;
-const CONFIG: &str = "repeats = 2\ntime_limit = '1s'\n[[instances]]\nboard = ['1 0 2 3', '1 3 2 0']\n[[searches]]\n\
-                      algorithm = 'hda'\nthreads = [1, 2]\nweight = '3/2'\non = ['boards']\n[baseline]\nweight = 1\n";
+const CONFIG: &str = "repeats = 2\ntime_limit = '1s'\n[[instances]]\nboard = ['1 0 2 3', '1 3 2 0']\n\
+ [[searches]]\n\
+                      algorithm = 'hda'\nthreads = [1, 2]\nweight = '3/2'\non = ['boards']\n[baseline]\n\
+                      weight = 1\n";
 const BOARDS: [&str; 5] = [
     "id,tiles,optimal,goal\n7,\"1 0 2 3\",1,snail\n",
     "3\n1 2 5\n3 4 0\n6 7 8\n\n125340678\n",

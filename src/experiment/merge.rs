@@ -116,7 +116,8 @@ fn adopt(meta: &mut Meta, design: Design, mixed: bool) -> Result<bool> {
         let other = first.provenance.iter().find_map(|earlier| provenance.other_executable(earlier));
         if let Some(other) = other.filter(|_| !mixed) {
             return Err(Error::input(format!(
-                "the folders before it have rows from {other}. Run each build with a --tag of its own to compare \
+                "the folders before it have rows from {other}. Run each build with a --tag of its own \
+                 to compare \
                  them, or give --allow-mixed"
             )));
         }

@@ -315,7 +315,8 @@ impl<'a> Planner<'a> {
                 if variant.settings != settings || first.name.as_ref().map(|name| &name.text) != name =>
             {
                 let cause = format!(
-                    "this search and the one at {} differ only in name, seed or limits, and so would be the same runs",
+                    "this search and the one at {} differ only in name, seed or limits, and so would be \
+                     the same runs",
                     first.place
                 );
                 return Err(Error::input(cause).at(&table.place));

@@ -175,7 +175,8 @@ impl Registry {
             let rest = totals.busy_s - message * totals.messages - node * totals.sent - lock * totals.locks;
             if rest < 0.05 * totals.busy_s {
                 progress(
-                    "warning: messages seem to take all the time of the next search; calibrate again on a quiet machine",
+                    "warning: messages seem to take all the time of the next search; calibrate again on \
+                     a quiet machine",
                 );
             }
             let fitted = [

@@ -1,7 +1,7 @@
 //! Gives a search its memory, its limits and its backend, and measures what it uses.
 
 use super::cost_model;
-use super::searches::{Refusal, Request, Searchable};
+use super::dispatch::{Refusal, Request, Searchable};
 use super::solve::Process;
 use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;

@@ -3,10 +3,13 @@
 mod calibrate;
 mod contracts;
 mod cost_model;
+mod dispatch;
 mod domain_entry;
 mod drive;
 mod grid;
+mod inputs;
 mod msa;
+mod options;
 mod outcome;
 mod pdb;
 mod planning;
@@ -21,10 +24,10 @@ mod verdict;
 
 pub(crate) use cost_model::ModelFile;
 pub use domain_entry::DomainEntry;
+pub(crate) use options::LIMITS;
 pub(crate) use outcome::{Figures, RUN_FIGURES, WORKER_FIGURES, rounded};
 pub use outcome::{Outcome, Status};
 pub use problem::{Problem, ProblemBuilder};
-pub(crate) use resolve::LIMITS;
 pub(crate) use searches::SearchEntry;
 pub(crate) use solve::{Job, Process};
 

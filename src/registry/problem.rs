@@ -1,7 +1,7 @@
 //! A domain and its heuristic with their types erased, ready for any search.
 
 use super::Outcome;
-use super::searches::Searchable;
+use super::dispatch::Searchable;
 use crate::distribution::Capability;
 use crate::domain::plain::{Ancestry, AskDomain, KeepParent, Plain, move_cost};
 use crate::domain::space::{Layout, Shape, Space};

@@ -1,8 +1,9 @@
 //! One run, from a problem and its settings to a checked outcome.
 
+use super::dispatch::Request;
 use super::drive::{self, Driven};
 use super::outcome::seconds;
-use super::searches::{Request, weight_and_bound};
+use super::searches::weight_and_bound;
 use super::trace::TraceTables;
 use super::verdict::{contradiction, halted, printed, verdict};
 use super::{Outcome, Problem, Registry, Status};

@@ -37,6 +37,6 @@ pub(crate) fn search<L: Layout>(task: &Task<'_, L>, backend: &mut dyn Backend) -
     let halt = backend.drive(vec![&mut worker]);
     worker.engine.counters.stored = Some(worker.lists.stored());
     Ok(path::finish(task.space, (halt, None), [&worker.engine], worker.lists.stored(), |state| {
-        Vec::from_iter(worker.lists.record(state))
+        worker.lists.record(state).into_iter().collect()
     }))
 }

@@ -107,7 +107,7 @@ pub(crate) fn search<L: Layout>(
     };
     worker.keep_new_children()?;
     let halt = backend.drive(vec![&mut worker]);
-    let records = |state| Vec::from_iter(worker.lists.record(state));
+    let records = |state| worker.lists.record(state).into_iter().collect();
     let finish = path::finish(task.space, (halt, None), [&worker.engine], worker.lists.stored(), records);
     Ok(Finish {
         series: Vec::from_iter(

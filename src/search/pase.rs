@@ -159,7 +159,7 @@ pub(crate) fn search<'a, L: Layout>(
         worker.engine.counters.own = vec![("independence_checks", worker.checks), ("waits", worker.waits)];
     }
     let lists = &shared.outside_search().lists;
-    let records = |state| Vec::from_iter(lists.record(state));
+    let records = |state| lists.record(state).into_iter().collect();
     Ok(path::finish(
         task.space,
         (halt, None),

@@ -7,9 +7,10 @@ use crate::domain::space::{Kept, Layout, Space};
 use crate::domain::{Cost, words_of};
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// Each stored g of a state, and what finds its parent.
-type Records<L> = Vec<(Cost, Kept<L>)>;
+type Records<L> = SmallVec<[(Cost, Kept<L>); 1]>;
 
 /// What a process tells its peers: a cost and what belongs to it, for one of several questions.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -65,11 +66,14 @@ fn solution<L: Layout>(
     let goals = pooled(peers, goals.into_iter().flatten().enumerate());
     let (_, (cost, goal)) = goals.into_iter().min_by_key(|&(_, (cost, _))| cost)?;
     let look_up = |states: &[(L::State, Cost)]| {
+        if peers.is_none() {
+            return states.iter().map(|&(state, _)| records(state)).collect();
+        }
         let own = states
             .iter()
             .enumerate()
             .flat_map(|(index, &(state, _))| records(state).into_iter().map(move |record| (index, record)));
-        let mut all = vec![Vec::new(); states.len()];
+        let mut all = vec![Records::<L>::new(); states.len()];
         pooled(peers, own).into_iter().for_each(|(index, record)| all[index].push(record));
         all
     };
@@ -103,7 +107,8 @@ fn trace<L: Layout>(
             .find(|candidate| !next_on_path.contains_key(&candidate.0));
         let Some((state, least, records, next)) = unseen else { return Vec::new() };
         next_on_path.insert(state, next);
-        (parents, child) = (Vec::new(), Some(state));
+        parents.clear();
+        child = Some(state);
         for (_, kept) in records.into_iter().filter(|&(g, _)| g == least) {
             space.parents(state, kept, &mut |parent, step| {
                 parents.extend(least.checked_sub(step).map(|most_g| (parent, most_g)))

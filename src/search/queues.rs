@@ -112,7 +112,7 @@ pub(crate) fn search<L: Layout>(
 
     let halt = backend.drive_all(&mut workers);
     let states = &workers[0].states;
-    let records = |state| Vec::from_iter(states.record::<L>(state));
+    let records = |state| states.record::<L>(state).into_iter().collect();
     Ok(path::finish(
         task.space,
         (halt, None),

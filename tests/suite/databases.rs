@@ -35,7 +35,10 @@ fn abstracted(tiles: &[u8], pattern: &[u8]) -> Vec<u8> {
 
 /// The heuristic of each board, which is IDA*'s first bound.
 fn estimates(scratch: &Scratch, options: &str) -> Vec<u64> {
-    let reply = scratch.run(&format!("solve boards.csv --heuristic pdb --cache-dir cache --algorithm ida --simd off --expansion-limit 0 --format json {options}"));
+    let reply = scratch.run(&format!(
+        "solve boards.csv --heuristic pdb --cache-dir cache --algorithm \
+     ida --simd off --expansion-limit 0 --format json {options}"
+    ));
     assert!(reply.errors.is_empty(), "{}", reply.errors);
     reply.objects().iter().map(|result| result["iteration_bounds"][0].as_u64().unwrap()).collect()
 }
@@ -143,7 +146,8 @@ fn every_search_finds_korfs_costs_with_every_kind_of_table() {
     for blank in ["zero-aware", "minimum", "ignored --pdb-encoding nibble"] {
         let solve = |search: &str| {
             let options = format!(
-                "--select 12,42,55 --heuristic pdb --patterns 4-4-4-3 --cache-dir cache --pdb-blank {blank} --algorithm {search}"
+                "--select 12,42,55 --heuristic pdb --patterns 4-4-4-3 --cache-dir cache --pdb-blank \
+                 {blank} --algorithm {search}"
             );
             let results = scratch.run(&format!("solve korf100 --format json {options}")).exits(0).objects();
             assert!(results.iter().map(|result| &result["cost"]).eq(&[45, 42, 41]), "{options}");
@@ -225,7 +229,11 @@ fn tables_that_cannot_be_had_are_refused_before_anything_runs() {
     solve("--patterns 1,2/2,3").refuses("names tile 2 twice");
     solve("--patterns 15").refuses("up to 8 tiles");
     solve("--patterns 9-6").refuses("up to 8 tiles");
-    scratch.write("big.toml", "memory_limit = '1GiB'\n[[instances]]\ninput = 'korf100'\nheuristic = 'pdb'\npatterns = '7-8'\ncache_dir = 'cache'\n");
+    scratch.write(
+        "big.toml",
+        "memory_limit = '1GiB'\n[[instances]]\ninput = 'korf100'\nheuristic = \
+     'pdb'\npatterns = '7-8'\ncache_dir = 'cache'\n",
+    );
     scratch.run("run big.toml").refuses("the memory limit is 1024.0 MiB");
     assert!(!scratch.path("cache").exists() && !scratch.path("results").exists());
     scratch.run("solve korf100 --patterns 7-8").refuses("heuristic pdb");

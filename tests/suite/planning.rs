@@ -95,7 +95,8 @@ impl Task {
             format!("begin_rule\n{}{} 0 1\nend_rule\n", facts(conditions, "\n"), head.0)
         });
         format!(
-            "begin_version\n3\nend_version\nbegin_metric\n1\nend_metric\n{}0\nbegin_state\n{}end_state\nbegin_goal\n{}end_goal\n{}{}",
+            "begin_version\n3\nend_version\nbegin_metric\n1\nend_metric\n{}0\nbegin_state\n{}end_state\n\
+             begin_goal\n{}end_goal\n{}{}",
             list(self.sizes.iter().enumerate().map(variable).collect()),
             self.start.iter().map(|value| format!("{value}\n")).collect::<String>(),
             facts(&self.goal, "\n"),

@@ -153,7 +153,8 @@ fn one_config_compares_threads_simulator_and_ranks() {
 fn killing_a_rank_or_the_runner_leaves_no_process() {
     for kills_runner in [false, true] {
         let scratch = Scratch::new();
-        let config = "[[instances]]\ninput = 'korf100'\nselect = '12,88'\n[[searches]]\nalgorithm = 'hda'\nbackend = 'mpi'\nthreads = 3\n\
+        let config = "[[instances]]\ninput = 'korf100'\nselect = '12,88'\n[[searches]]\nalgorithm = \
+         'hda'\nbackend = 'mpi'\nthreads = 3\n\
                       [baseline]\nexpansion_limit = 1";
         let mut command = local(scratch.write("long.toml", config).command("run long.toml"), SHARED_MEMORY);
         let mut runner = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -101,7 +101,8 @@ fn a_full_disk_is_an_error_and_the_same_command_resumes() {
 fn start_six(scratch: &Scratch, limit: &str) -> (Child, i32) {
     for seed in 0.. {
         let config = format!(
-            "seed = {seed}\ntime_limit = '{limit}'\n[[instances]]\ninput = 'korf100'\nselect = '12,42,55,79,85,88'"
+            "seed = {seed}\ntime_limit = '{limit}'\n[[instances]]\ninput = 'korf100'\nselect = \
+             '12,42,55,79,85,88'"
         );
         if scratch
             .write("six.toml", config)

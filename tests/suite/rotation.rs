@@ -61,7 +61,12 @@ fn every_search_and_heuristic_gives_the_judges_answer() {
     ];
     for (search, heuristic) in searches.iter().flat_map(|search| [(search, "count"), (search, "exact")]) {
         let solve = |format| {
-            scratch.run(&format!("solve cases.in --domain rotation --algorithm {search} --heuristic {heuristic} --format {format}")).exits(0)
+            scratch
+                .run(&format!(
+                    "solve cases.in --domain rotation --algorithm {search} --heuristic \
+             {heuristic} --format {format}"
+                ))
+                .exits(0)
         };
         assert_eq!(solve("judge").out, expected);
         assert!(

@@ -34,7 +34,8 @@ fn schedule(seed: u64, consistent: bool) -> String {
         other => format!("algorithm={other} lock_time={}", pick(&times)),
     };
     format!(
-        "backend=sim seed={seed} {search} threads={} jitter={} expansion_time={} latency={} remote_latency={} workers_per_machine=2 expansion_limit=1e6",
+        "backend=sim seed={seed} {search} threads={} jitter={} expansion_time={} latency={} \
+         remote_latency={} workers_per_machine=2 expansion_limit=1e6",
         pick(&["1", "2", "3", "5", "8", "70"]),
         pick(&["0", "1", "3"]),
         pick(&times),
@@ -247,7 +248,14 @@ fn calibration_writes_a_model_that_the_simulator_reads() {
     for (search, constant) in
         [("hda --distribution perfect", "message_time"), ("pbnf", "lock_time"), ("astar", "expansion_time")]
     {
-        let row = scratch.run(&format!("solve korf100 --select 12 --backend sim --cost-model model.toml --format json --algorithm {search}")).exits(0).objects().remove(0);
+        let row = scratch
+            .run(&format!(
+                "solve korf100 --select 12 --backend sim --cost-model model.toml \
+         --format json --algorithm {search}"
+            ))
+            .exits(0)
+            .objects()
+            .remove(0);
         assert!(
             text.contains(&format!("{constant} = \"{}\"", row[constant].to_string().trim_matches('"'))),
             "{row} from {text}"

@@ -3,7 +3,8 @@
 use crate::support::program::{Row, Scratch, distinct};
 
 const CONFIG: &str = "repeats = 3\n[[instances]]\nboard = ['1 0 2 3', '1 3 2 0', '2 1 0 3', '2 1 3 0']\n\
-    [[searches]]\nname = 'A'\nalgorithm = 'hda'\nthreads = [1, 2]\n[[searches]]\nname = 'B, or spa'\nalgorithm = 'spa'\nthreads = 2\n";
+    [[searches]]\nname = 'A'\nalgorithm = 'hda'\nthreads = [1, 2]\n[[searches]]\nname = 'B, or spa'\n\
+    algorithm = 'spa'\nthreads = 2\n";
 
 /// By search, then instance: each repeat's seconds, or T for a timeout and C for a crash. A run expands
 /// 100 nodes a second and thread, of which 50 lie in the last layer.
@@ -159,7 +160,8 @@ fn oversubscribed_runs_get_no_speedup_and_quick_baselines_a_warning() {
 #[test]
 fn optimal_searches_that_disagree_fail_the_experiment_but_other_goals_and_weights_do_not() {
     let scratch = Scratch::new();
-    let config = "weight = [1, 9]\ngoal = ['blank-first', 'blank-last']\n[[instances]]\nboard = '8 0 6 5 4 7 2 3 1'\n\
+    let config = "weight = [1, 9]\ngoal = ['blank-first', 'blank-last']\n[[instances]]\nboard = '8 0 6 \
+     5 4 7 2 3 1'\n\
                   [[searches]]\nalgorithm = 'ida'";
     scratch.write("fixture.toml", config).run("run fixture.toml").exits(0);
     assert!(distinct(&scratch.rows("results/fixture/runs.csv"), "cost").len() > 2);

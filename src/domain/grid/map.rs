@@ -41,7 +41,8 @@ pub(super) fn check_size(width: u32, height: u32) -> Result<()> {
         || u64::from(width) * u64::from(height) > MOST_CELLS
     {
         return Err(Error::input(format!(
-            "a map has sides from 1 to {MOST_SIDE} and at most {MOST_CELLS} cells, and this one is {width} x {height}"
+            "a map has sides from 1 to {MOST_SIDE} and at most {MOST_CELLS} cells, and this one is \
+             {width} x {height}"
         )));
     }
     Ok(())

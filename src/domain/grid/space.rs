@@ -6,7 +6,7 @@
 use super::map::DIRECTIONS;
 use super::{Distance, Grid};
 use crate::domain::plain::move_cost;
-use crate::domain::space::{Batch, Expander, MOST_PARENTS, Node, Profile, Shape, Space};
+use crate::domain::space::{Batch, Expander, Node, Profile, Shape, Space};
 use crate::domain::{Cost, Domain, Predecessors};
 use std::sync::Arc;
 
@@ -61,14 +61,7 @@ impl GridSpace {
 
 impl Space<GridLayout> for GridSpace {
     fn profile(&self) -> Profile {
-        Profile {
-            consistent: true,
-            deferred: false,
-            check_on_insert: true,
-            most_parents: MOST_PARENTS,
-            dense: Some(self.grid.map.states()),
-            surely_ends: false,
-        }
+        Profile { dense: Some(self.grid.map.states()), ..Profile::default() }
     }
 
     fn start(&self) -> u64 {

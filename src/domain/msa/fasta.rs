@@ -10,8 +10,9 @@ pub(crate) fn families(source: &Source, matrix: &Matrix) -> Result<Vec<(usize, V
     // Each sequence with its line, and whether a `*` has ended it.
     let mut families: Vec<Vec<(usize, Sequence, bool)>> = vec![Vec::new()];
     let is_bare = source.is_inline() && !source.text().contains('>');
-    let words = source.text().split([' ', ',', '/', '\n']).filter(|word| !word.is_empty());
-    let bare = words.filter(|_| is_bare).flat_map(|word| [(1, ">"), (1, word)]);
+    let words = source.text().split([' ', ',', '\n']).filter(|word| !word.is_empty());
+    let bare =
+        words.filter(|_| is_bare).flat_map(|word| [(1, if word == "//" { "" } else { ">" }), (1, word)]);
     for (line, text) in bare.chain(source.lines().filter(|_| !is_bare)) {
         // Files that were joined keep their byte-order marks.
         let (text, last) = (text.trim_start_matches('\u{feff}').trim(), families.len() - 1);

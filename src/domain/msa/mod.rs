@@ -58,7 +58,8 @@ fn check_size(sequences: &[Sequence]) -> Result<()> {
     } else if table_bytes(sequences) > 4 * MOST_TABLE_ENTRIES || state_bits(sequences) > u128::BITS {
         let mebibytes = table_bytes(sequences) >> 20;
         Err(Error::input(format!(
-            "these sequences are too long: their pairwise tables would take {mebibytes} MiB, and the limit is 1024"
+            "these sequences are too long: their pairwise tables would take {mebibytes} MiB, and the \
+             limit is 1024"
         )))
     } else {
         Ok(())

@@ -4,7 +4,7 @@
 //! sequences advance. The successors are therefore built by doubling, with one addition each.
 
 use super::{Alignment, MOST_SEQUENCES, Positions, pairs};
-use crate::domain::space::{Batch, Expander, MOST_PARENTS, Node, Profile, Shape, Space};
+use crate::domain::space::{Batch, Expander, Node, Profile, Shape, Space};
 use crate::domain::{Cost, Domain};
 use std::sync::Arc;
 
@@ -52,14 +52,7 @@ impl<S: Positions> AlignmentSpace<S> {
 
 impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpace<S> {
     fn profile(&self) -> Profile {
-        Profile {
-            consistent: true,
-            deferred: false,
-            check_on_insert: true,
-            most_parents: MOST_PARENTS,
-            dense: None,
-            surely_ends: false,
-        }
+        Profile::default()
     }
 
     fn start(&self) -> S {

@@ -8,8 +8,10 @@ use std::collections::BTreeSet;
 
 const WALKS: usize = 32;
 const STEPS: usize = 32;
-/// An nblock's number is its variables' values side by side, and its scope is bounded by their count.
+/// An nblock's number is its variables' values side by side,
 const MOST_BITS: u32 = 24;
+/// Each conditional effect on those variables doubles an operator's abstract successors.
+const MOST_UNCERTAIN: usize = 6;
 
 /// An operator on the chosen variables: what it needs, and each effect with whether it surely happens.
 type Projected = (Vec<Fact>, Vec<(Fact, bool)>);
@@ -20,7 +22,8 @@ pub(super) struct Abstraction {
     operators: BTreeSet<Projected>,
 }
 
-/// For each variable over seeded random walks: the entropy of its values in bits, and the moves that changed it.
+/// For each variable over seeded random walks: the entropy of its values in bits, and the moves that
+/// changed it.
 fn observe(rules: &Rules) -> Vec<(f64, u64)> {
     let (fields, mut random) = (&rules.packing.fields, Random::new(0, "planning abstraction"));
     let (mut seen, mut changes) = (vec![0.0; rules.first_facts[fields.len()]], vec![0; fields.len()]);
@@ -59,10 +62,24 @@ impl Abstraction {
         let mut order: Vec<usize> =
             (0..observed.len()).filter(|&variable| rules.task.variables[variable].layer.is_none()).collect();
         order.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
+        // By variable, an operator for each of its conditional effects; by operator, those on the chosen ones.
+        let (mut conditional, mut uncertain) =
+            (vec![Vec::new(); observed.len()], vec![0; rules.actions.len()]);
+        for (index, operator) in rules.task.operators.iter().enumerate() {
+            operator
+                .effects
+                .iter()
+                .filter(|effect| !effect.conditions.is_empty())
+                .for_each(|effect| conditional[effect.fact.variable].push(index));
+        }
         let (mut variables, mut entropy, mut shift) = (Vec::new(), 0.0, 0);
-        for variable in order {
+        for variable in order.into_iter().filter(|&variable| observed[variable].0 > 0.0) {
             let field = rules.packing.fields[variable];
-            if entropy < libm::log2(wanted as f64) && shift + field.mask.count_ones() <= MOST_BITS {
+            let has_room = |own: &[usize]| uncertain[own[0]] + own.len() <= MOST_UNCERTAIN;
+            let fits = shift + field.mask.count_ones() <= MOST_BITS
+                && conditional[variable].chunk_by(|a, b| a == b).all(has_room);
+            if fits && entropy < libm::log2(wanted as f64) {
+                conditional[variable].iter().for_each(|&operator| uncertain[operator] += 1);
                 variables.push((variable, field, shift));
                 (entropy, shift) = (entropy + observed[variable].0, shift + field.mask.count_ones());
             }

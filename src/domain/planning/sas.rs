@@ -166,7 +166,10 @@ impl<'a> Reader<'a> {
         let conditions = self.facts("conditions").and_then(|conditions| self.consistent(conditions))?;
         let variable = self.variable()?;
         if self.task.variables[variable].layer.is_some() != is_axiom {
-            return self.fail(format!("axioms change the derived variables and operators the others, so this cannot change variable {variable}"));
+            return self.fail(format!(
+                "axioms change the derived variables and operators the others, so \
+             this cannot change variable {variable}"
+            ));
         }
         let before = self.value(variable, -1)?;
         Ok((Effect { conditions, fact: self.fact_of(variable)? }, before))

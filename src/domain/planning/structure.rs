@@ -3,6 +3,9 @@
 use super::{Abstraction, Planning};
 use crate::domain::{AbstractState, Features, Nblocks, State, TransitionGraphs, words_of};
 
+/// Of a larger variable, only this many values stand for "any", or its graph would grow with the square.
+const MOST_SOURCES: usize = 32;
+
 impl<S> Planning<S> {
     #[inline(always)]
     fn abstraction(&self) -> &Abstraction {
@@ -57,7 +60,12 @@ impl<S: State> TransitionGraphs for Planning<S> {
         }
         for facts in first_facts.windows(2).map(|ends| ends[0]..ends[1]) {
             for to in facts.clone().filter(|&to| from_any[to] > 0.0) {
-                facts.clone().for_each(|from| emit(from, to, from_any[to]));
+                let stride = facts.len().div_ceil(MOST_SOURCES);
+                facts
+                    .clone()
+                    .skip(to % stride / 2)
+                    .step_by(stride)
+                    .for_each(|from| emit(from, to, from_any[to] * stride as f64));
             }
         }
     }

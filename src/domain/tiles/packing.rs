@@ -3,7 +3,7 @@
 use crate::domain::State;
 
 /// A packed board: 4 bits a cell in a `u64`, or 5 in a `u128`. Cell 0 is the lowest field.
-pub trait Packing: State {
+pub trait Packing: State + Sliding {
     /// The cells of the largest board that fits.
     const MOST_CELLS: usize;
 
@@ -15,7 +15,10 @@ pub trait Packing: State {
 
     /// The cell of `tile`; tile 0 is the blank.
     fn cell(self, tile: usize) -> usize;
+}
 
+/// No path outside the crate names this, so it is no part of the API.
+pub trait Sliding: Copy {
     /// The move between two boards that are one move apart: its tile, and its lower and higher cell.
     fn moved(self, other: Self) -> (usize, usize, usize);
 
@@ -50,7 +53,9 @@ macro_rules! packing {
                 let any = pairs | pairs >> 2 | fields >> ($bits - 1);
                 (!any & LOWEST_BITS).trailing_zeros() as usize / $bits
             }
+        }
 
+        impl Sliding for $word {
             #[inline(always)]
             fn moved(self, other: Self) -> (usize, usize, usize) {
                 let difference = self ^ other;

@@ -1,7 +1,7 @@
 //! The tuned expansion of tile boards: table-driven, without a branch, and never back to the parent.
 
 use super::{LinearConflict, Packing, SLOTS, Tiles};
-use crate::domain::space::{Batch, Expander, Kernel, MOST_PARENTS, Node, Profile, Shape, Simd, Space, Swept};
+use crate::domain::space::{Batch, Expander, Kernel, Node, Profile, Shape, Simd, Space, Swept};
 use crate::domain::{Cost, Domain, Predecessors};
 use std::sync::Arc;
 
@@ -100,14 +100,7 @@ impl<P: Packing> TileSpace<P> {
 
 impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     fn profile(&self) -> Profile {
-        Profile {
-            consistent: true,
-            deferred: false,
-            check_on_insert: false,
-            most_parents: MOST_PARENTS,
-            dense: None,
-            surely_ends: true,
-        }
+        Profile { check_on_insert: false, surely_ends: true, ..Profile::default() }
     }
 
     fn start(&self) -> P {

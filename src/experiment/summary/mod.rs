@@ -191,7 +191,8 @@ impl Summary {
     fn warn<'a>(&mut self, quick: impl Iterator<Item = (&'a str, usize)>) {
         for (set, count) in quick.filter(|&(_, count)| count > 0) {
             let message = format!(
-                "on {count} instances of {set} the baseline takes under {} ms, so speedup there mostly measures \
+                "on {count} instances of {set} the baseline takes under {} ms, so speedup there mostly \
+                 measures \
                  start-up; choose harder ones, or leave them out with `summarize --min-baseline 1s`",
                 1e3 * SHORTEST_BASELINE_S
             );

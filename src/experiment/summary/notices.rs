@@ -60,7 +60,8 @@ pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) ->
                         cost.map_or("no solution".to_owned(), |cost| format!("cost {cost}"))
                     };
                     let message = format!(
-                        "two optimal searches disagree: {} found {}, but {} found {}; is the heuristic admissible?",
+                        "two optimal searches disagree: {} found {}, but {} found {}; is the heuristic \
+                         admissible?",
                         design.describe(run),
                         answer(cost),
                         first_design.describe(first),
@@ -111,7 +112,8 @@ pub(super) fn of_inputs(designs: &[Design]) -> Option<Notice> {
     let (set, member) = members
         .find(|&(set, member)| *hashes.entry((set, &member.id)).or_insert(&member.hash) != &member.hash)?;
     let message = format!(
-        "the tags ran on different inputs, such as instance {} of {set}, so ratios between them compare different problems",
+        "the tags ran on different inputs, such as instance {} of {set}, so ratios between them compare \
+         different problems",
         member.id
     );
     Some(Notice::warning("mixed", message))

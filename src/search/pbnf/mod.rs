@@ -127,7 +127,8 @@ impl<L: Layout> Pbnf<'_, '_, L> {
             let Ok(place) = members.binary_search_by_key(number, |member| member.number) else {
                 let own = members[self.holding.own].number;
                 return Err(Halt::Fault(format!(
-                    "a move leads from nblock {own} to nblock {number}, which is not among its nblock_successors"
+                    "a move leads from nblock {own} to nblock {number}, which is not among its \
+                     nblock_successors"
                 )));
             };
             self.sorted[place].push(*node);
@@ -190,6 +191,7 @@ pub(crate) fn search<'a, L: Layout>(
         .flat_map(|worker| &worker.holding.members)
         .filter_map(|member| member.lists.as_deref());
     let stored = graph.all_lists().chain(held).map(Lists::stored).sum();
-    let records = |state| Vec::from_iter(graph.lists(nblock(state)).and_then(|lists| lists.record(state)));
+    let records =
+        |state| graph.lists(nblock(state)).and_then(|lists| lists.record(state)).into_iter().collect();
     Ok(path::finish(task.space, (halt, None), workers.iter().map(|worker| &worker.engine), stored, records))
 }

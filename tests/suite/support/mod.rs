@@ -23,7 +23,8 @@ pub fn solve(problem: &Problem, options: &str) -> Outcome {
 
 pub const THREADS: [usize; 4] = [1, 2, 3, 8];
 
-/// Every optimal search that works on a domain with features, nblocks and a pairwise heuristic, at each thread count and simulated.
+/// Every optimal search that works on a domain with features, nblocks and a pairwise heuristic, at each
+/// thread count and simulated.
 pub fn every_search() -> Vec<String> {
     let parallel = [
         "algorithm=hda",

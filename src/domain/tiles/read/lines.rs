@@ -193,7 +193,8 @@ fn columns_of(lines: &[&Line], size: Option<Size>) -> Result<Columns> {
         .collect();
     if most == lines.len() && best.len() > 1 {
         return Err(Error::input(
-            "this is a board with a leading id, or another with a trailing cost; choose with --columns id,board or --columns board,cost",
+            "this is a board with a leading id, or another with a trailing cost; choose with --columns \
+             id,board or --columns board,cost",
         ));
     }
     Ok(best[0])
