@@ -86,6 +86,9 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item 
         .min();
     match nearest {
         Some((_, candidate)) => format!("unknown {what} {name:?}; did you mean {candidate:?}?"),
+        None if known.len() > 30 && what != "search" => format!(
+            "unknown {what} {name:?}; `solve --help` lists them. If it is a plug-in's, run that program"
+        ),
         None => format!("unknown {what} {name:?}; choose from {}", known.join(", ")),
     }
 }

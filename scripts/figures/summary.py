@@ -58,14 +58,13 @@ def against(results: Results, group: Group, measure: Measure, option: str) -> Fi
     rows = group.summary.dropna(subset=[measure.column])
     if measure.ideal is not None:
         rows = rows[~rows["is_baseline"]]
-    rows = rows[rows[option] != ""]
     if rows.empty or (measure.name in ["balance", "efficiency"] and (rows["threads"] == 1).all()):
         return None
     rows = rows.assign(search=[without(row, option) for _, row in rows.iterrows()])
     palette, value_label = style.Palette(results, option), measure.label.format(kind=group.kind)
     counts = sorted(set(rows["threads"]))
     if option != "threads":
-        return by_option(rows, palette, group, measure, option) if rows[option].nunique() > 1 else None
+        return by_option(rows, palette, group, measure, option) if len(set(rows[option]) - {""}) > 1 else None
     parallel = sorted(set(rows[~rows["is_baseline"]]["threads"]))
     if len(parallel) <= 1:
         workers = f"{counts[-1]} {group.workers}" if counts[-1] > 1 else "1 worker"
@@ -82,6 +81,8 @@ def against(results: Results, group: Group, measure: Measure, option: str) -> Fi
     if measure.ideal is not None:
         ideal = threads if measure is SPEEDUP else [1] * len(threads)
         axes.plot(threads, ideal, color=style.GUIDE, linestyle="--", label="ideal", zorder=1)
+    if measure is SPEEDUP:
+        axes.axhline(1, color=style.GUIDE, linewidth=0.8, zorder=1)
     if threads[-1] > 8:
         axes.set_xscale("log")
     scale(axes, measure)
@@ -114,11 +115,14 @@ def by_search(axes: Axes, rows: pd.DataFrame, palette: style.Palette, measure: M
         ideal = rows["threads"].max() if measure is SPEEDUP else measure.ideal
         axes.axvline(ideal, color=style.GUIDE, linestyle="--", zorder=1)
         axes.set_xlabel(f"{axes.get_xlabel()}; dashed: ideal")
+    if measure is SPEEDUP:
+        axes.axvline(1, color=style.GUIDE, linewidth=0.8, zorder=1)
     if measure.name != "balance":
         axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
 
 
 def by_option(rows: pd.DataFrame, palette: style.Palette, group: Group, measure: Measure, option: str) -> Figure:
+    level, rows = rows[rows[option] == ""], rows[rows[option] != ""]
     values = sorted(set(rows[option]), key=magnitude)
     rows = rows.assign(position=[values.index(value) for value in rows[option]]).sort_values("position", kind="stable")
     counts = sorted(set(rows["threads"]))
@@ -132,11 +136,15 @@ def by_option(rows: pd.DataFrame, palette: style.Palette, group: Group, measure:
         if line["position"].duplicated().any():
             look["linestyle"] = "none"
         draw_line(axes, line["position"], line, measure, look)
+    level = level[level["threads"].isin(counts)]
+    for (_, row), value in zip(level.iterrows(), measure.of(level)):
+        look = palette.look(row["search"], linestyle=":", label=label(row) if len(counts) > 1 else row["search"])
+        axes.plot([-0.25, len(values) - 0.75], [value, value], markersize=4, **look)
     if measure is SPEEDUP:
         axes.axhline(1, color=style.GUIDE, linestyle="--", label="baseline", zorder=1)
         best = rows.sort_values("speedup").groupby("position").last()
         winners = best["search"].where(best["speedup"] > 1, "baseline")
-        if rows["search"].nunique() > 1 and len(values) * winners.str.len().max() < 60:
+        if level.empty and rows["search"].nunique() > 1 and len(values) * winners.str.len().max() < 60:
             values = [f"{value}\n{winner}" for value, winner in zip(values, winners)]
             axes.set_xlabel(f"{option}, and the fastest search")
     crowded = len(values) * max(len(part) for value in values for part in value.split("\n")) >= 60
@@ -150,13 +158,20 @@ def overheads(results: Results, group: Group) -> Figure | None:
     rows = group.summary[group.summary["threads"] > 1].dropna(subset=["comm_overhead", "search_overhead"])
     if rows.empty:
         return None
-    x_label = f"communication overhead (share of nodes sent)\nlabels give the {group.workers}"
-    figure, axes = style.new_figure(title(group), x_label, "search overhead (share of extra expansions)")
+    heading, x_label = title(group), "communication overhead (share of nodes sent)"
+    has_labels = rows["threads"].nunique() > 1
+    if has_labels:
+        x_label += f"\nlabels give the {group.workers}"
+    else:
+        heading += (
+            f", {rows['threads'].max()} {group.workers}{' (oversubscribed)' * bool(rows['oversubscribed'].any())}"
+        )
+    figure, axes = style.new_figure(heading, x_label, "search overhead (share of extra expansions)")
     palette = style.Palette(results)
     for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
         axes.plot(line["comm_overhead"], line["search_overhead"], linewidth=0.8, **palette.look(str(search)))
         # On a long line the labels would cover each other.
-        for _, row in (line if len(line) <= 3 else line.iloc[[0, -1]]).iterrows():
+        for _, row in (line if len(line) <= 3 else line.iloc[[0, -1]]).iterrows() if has_labels else []:
             text = f"{row['threads']}{' (oversubscribed)' if row['oversubscribed'] else ''}"
             point = (row["comm_overhead"], row["search_overhead"])
             axes.annotate(text, point, xytext=(5, 4), textcoords="offset points", fontsize="small")
@@ -164,6 +179,7 @@ def overheads(results: Results, group: Group) -> Figure | None:
     axes.set_xlim(0, 1.08)
     if rows["search_overhead"].max() > 3:
         axes.set_yscale("symlog", linthresh=0.5)
+        axes.set_ylabel("search overhead (logarithmic above 0.5)")
         top = 1.5 * rows["search_overhead"].max()
         axes.set_ylim(min(rows["search_overhead"].min(), 0) - 0.05, top)
         axes.set_yticks([tick for tick in [0, 0.25, 0.5, 1, 2, 5, 10, 30, 100, 1000] if tick < top])

@@ -13,8 +13,8 @@ import pandas as pd
 
 from .results import Group, Results, label
 
-# What fits across a page.
-MOST_TIME_COLUMNS = 6
+# The letters that fit across a page beside the instance and its cost.
+PAGE_WIDTH = 54
 NONE = "\N{EN DASH}"
 LATEX = {
     "\\": r"\textbackslash{}",
@@ -39,6 +39,7 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[str]]
+    key: str = ""
 
     def latex(self, long: bool) -> str:
         def text(cell: str) -> str:
@@ -48,7 +49,7 @@ class Table:
             return r"\shortstack[r]{" + r"\\".join(map(text, cell.split("\n"))) + "}" if "\n" in cell else text(cell)
 
         columns = "{l" + "r" * (len(self.header) - 1) + "}"
-        caption = rf"\caption{{{text(self.caption)}}}"
+        caption = rf"\caption{{{text(self.caption)}}}\label{{tab:{self.key}}}"
         head = [r"\toprule", " & ".join(map(stacked, self.header)) + r" \\", r"\midrule"]
         body = [" & ".join(map(text, row)) + r" \\" for row in self.rows] + [r"\bottomrule"]
         if long:
@@ -122,6 +123,9 @@ def summary(results: Results, group: Group) -> Table:
         caption += f"Means over {group.compared} that every search solved; ratios have geometric means."
     else:
         caption += "No instance was solved by every search, so there are no means."
+    compared = results.of_variant(group.summary["variant"].iloc[0]).query("compared").index
+    if 0 < len(compared) <= 8:
+        caption += f" The instances: {', '.join(compared)}."
     if least := results.meta["summary"]["min_baseline_s"]:
         caption += f" Instances whose baseline takes under {least:g} s are left out."
     if any("[" in cell for cell in columns.get("speedup", [])):
@@ -132,7 +136,7 @@ def summary(results: Results, group: Group) -> Table:
         caption += f" The reference is {results.meta['summary']['reference']}."
     if group.summary["oversubscribed"].any():
         caption += " *More threads than cores, so no speedup is given."
-    return Table(caption, list(columns), [list(row) for row in zip(*columns.values())])
+    return Table(caption, list(columns), [list(row) for row in zip(*columns.values())], "summary" + group.stem)
 
 
 def per_instance(results: Results, group: Group) -> list[Table]:
@@ -142,13 +146,22 @@ def per_instance(results: Results, group: Group) -> list[Table]:
     costs = pd.concat([rows["cost"] for rows in own]).groupby(level=0).min().reindex(instances)
     first = [instances, [NONE if math.isnan(cost) else f"{cost:.10g}" for cost in costs]]
     caption = f"{group.heading}. The least cost found, and each search's median seconds; a dash is unsolved."
-    tables = []
-    for start in range(0, len(variants), MOST_TIME_COLUMNS):
-        part = slice(start, start + MOST_TIME_COLUMNS)
+    tables: list[Table] = []
+    widest = max(len(word) for row in variants for word in [*label(row).split(), "0.000123"])
+    count = max(1, PAGE_WIDTH // (widest + 2))
+    for start in range(0, len(variants), count):
+        part = slice(start, start + count)
         names = [label(row) + ("*" if row["oversubscribed"] else "") for row in variants[part]]
         header = ["instance", "cost", *(re.sub(r"(?<!@) ", "\n", name) for name in names)]
         columns = [[digits(time) for time in rows[group.clock].reindex(instances)] for rows in own[part]]
-        tables.append(Table(caption, header, [list(row) for row in zip(*first, *columns)]))
+        tables.append(
+            Table(
+                caption,
+                header,
+                [list(row) for row in zip(*first, *columns)],
+                f"instances{group.stem}-{len(tables) + 1}",
+            )
+        )
     return tables
 
 
@@ -162,6 +175,7 @@ def write(results: Results) -> list[Path]:
         "summary.md": [table.markdown() for table in summaries],
         "instances.md": [table.markdown() for table in instances],
     }
+    texts |= {f"{table.key}.tex": [table.latex(long=False)] for table in summaries if len(summaries) > 1}
     folder = results.folder / "tables"
     folder.mkdir(exist_ok=True)
     for name, parts in texts.items():

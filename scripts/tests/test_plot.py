@@ -148,3 +148,13 @@ def test_users_text_stays_text_in_every_table(experiment, tmp_path):
 
 def test_numbers_keep_three_digits():
     assert [tables.digits(value) for value in [0.012345, 1.999, 123456.7, 0]] == ["0.0123", "2.00", "123,457", "0"]
+
+
+def test_searches_without_the_swept_option_are_level_lines(experiment):
+    config = SWEEP.replace("[1, 2]", "2").replace('"abstraction"]', '"graz"]\ngraz_cuts = [1, 2]')
+    results = Results(experiment('backend = "sim"\n' + config))
+    axes = summary.against(results, next(results.groups()), summary.SPEEDUP, "graz_cuts").axes[0]
+    lines = {line.get_label(): list(line.get_ydata()) for line in axes.get_lines()}
+    speedups = results.summary.set_index("search")["speedup"]
+    assert lines["hda zobrist"] == [speedups["hda zobrist"]] * 2
+    assert lines["hda graz"] == [speedups[f"hda graz graz_cuts={cuts}"] for cuts in (1, 2)]

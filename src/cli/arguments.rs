@@ -238,8 +238,10 @@ fn out(value_name: &'static str, help: &'static str) -> Arg {
 
 fn flag(option: &OptionSpec) -> Arg {
     let (value_name, choices) = match option.kind {
+        Kind::Integer { least, most } if most <= 10_000 => ("N", format!(" ({least} to {most})")),
         Kind::Integer { .. } => ("N", String::new()),
-        Kind::Number { .. } | Kind::Ratio => ("NUMBER", String::new()),
+        Kind::Number { least, most } => ("NUMBER", format!(" ({least} to {most})")),
+        Kind::Ratio => ("NUMBER", String::new()),
         Kind::Duration => ("TIME", String::new()),
         Kind::Bytes => ("SIZE", String::new()),
         Kind::Choice(choices) => ("NAME", format!(": {}", choices.join(" | "))),

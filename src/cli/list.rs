@@ -56,7 +56,10 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
             registry
                 .distributions
                 .iter()
-                .map(|entry| with_domains(entry.name, entry.help, &entry.needs))
+                .map(|entry| match entry.domain {
+                    Some(own) => row(&[entry.name, own, entry.help]),
+                    None => with_domains(entry.name, entry.help, &entry.needs),
+                })
                 .collect(),
         ),
         (

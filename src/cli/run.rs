@@ -50,7 +50,14 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let mut finished = |run: &Run, report: Report| {
         let time =
             report.outcome.figure("search_s").map(|seconds| format!(" after {}", print::time(seconds)));
-        let result = format!("{}{}", report.outcome.status.name(), time.unwrap_or_default());
+        let modelled =
+            report.outcome.figure("virtual_s").map(|seconds| format!(", modelled {}", print::time(seconds)));
+        let result = format!(
+            "{}{}{}",
+            report.outcome.status.name(),
+            time.unwrap_or_default(),
+            modelled.unwrap_or_default()
+        );
         folder.record(run, report)?;
         progress.inc(1);
         if progress.is_hidden() {

@@ -60,10 +60,7 @@ fn tables(summary: &Summary) -> String {
             "mpi" => "measured over MPI",
             _ => "measured",
         };
-        let heading = format!(
-            "{set}, {heuristic}, {kind}: means over {compared} of {instances} instances that every \
-             search solved"
-        );
+        let heading = format!("{set}, {heuristic}, {kind}: means over {compared} of {instances} instances");
         match groups.iter_mut().find(|(other, _)| *other == heading) {
             Some((_, rows)) => rows.push(row),
             None => groups.push((heading, vec![row])),

@@ -46,6 +46,7 @@ pub struct Context<'a> {
     pub(crate) seed: u64,
     pub(crate) settings: &'a Settings,
     pub(crate) views: &'a Views,
+    pub(crate) start: &'a [u64],
     /// Makes a number of random walks of a number of steps.
     pub(crate) walks: &'a dyn Fn(usize, usize) -> Walks,
     pub(crate) prices: Prices,
@@ -73,6 +74,22 @@ impl Context<'_> {
         self.views.features.clone().ok_or_else(|| Capability::Features.missing())
     }
 
+    /// The instance's start state.
+    pub fn start(&self) -> &[u64] {
+        self.start
+    }
+
+    /// Calls `emit` with each of the domain's [transitions](crate::domain::TransitionGraphs): a feature, one
+    /// that a move can replace it by, and a weight. They give a board's shape, or a task's variables.
+    pub fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) -> Result<()> {
+        self.views
+            .transitions
+            .as_ref()
+            .ok_or_else(|| Capability::TransitionGraphs.missing())?
+            .transitions(&mut emit);
+        Ok(())
+    }
+
     pub(crate) fn ranks(&self) -> Result<Arc<dyn RankView>> {
         self.views.ranks.clone().ok_or_else(|| Capability::PerfectHash.missing())
     }
@@ -91,6 +108,8 @@ pub struct DistributionEntry {
     pub(crate) name: &'static str,
     pub(crate) help: &'static str,
     pub(crate) needs: Vec<Capability>,
+    /// The one domain that it is for, if it is not for all.
+    pub(crate) domain: Option<&'static str>,
     pub(crate) options: Vec<OptionSpec>,
     pub(crate) build: Box<Build>,
 }
@@ -102,13 +121,18 @@ impl DistributionEntry {
         help: &'static str,
         build: impl Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, help, needs: Vec::new(), options: Vec::new(), build: Box::new(build) }
+        Self { name, help, needs: Vec::new(), domain: None, options: Vec::new(), build: Box::new(build) }
     }
 
     /// Refuses domains without `capability` before anything runs.
     pub fn needs(mut self, capability: Capability) -> Self {
         self.needs.push(capability);
         self
+    }
+
+    /// Refuses every domain but the one of this name before anything runs.
+    pub fn only_for(self, domain: &'static str) -> Self {
+        Self { domain: Some(domain), ..self }
     }
 
     /// Declares an option of its own, which configs can sweep like any other.

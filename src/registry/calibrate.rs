@@ -223,10 +223,11 @@ impl Registry {
             Some(named) => search.name == named.name || search.name == self.searches[0].name,
             None => search.has_workers() && !search.is_blind(),
         }) {
-            let distributions = self
-                .distributions
-                .iter()
-                .filter(|entry| distribution.is_none_or(|named| named.name == entry.name));
+            let distributions = self.distributions.iter().filter(|entry| {
+                distribution.map_or(entry.domain.is_none_or(|own| own == calibration.domain.name), |named| {
+                    named.name == entry.name
+                })
+            });
             for entry in distributions.take(if search.distributes() { usize::MAX } else { 1 }) {
                 let settings =
                     calibration.settings(&[("algorithm", search.name), ("distribution", entry.name)])?;

@@ -131,7 +131,7 @@ impl ModelFile {
             let keys: Vec<String> =
                 KEYS.iter().filter_map(|key| Some(format!("{key} {}", run.text(key)?))).collect();
             Error::input(format!(
-                "it has no model for {}; add one with `parsearch calibrate`",
+                "it has no model for {}; add one with this program's `calibrate`",
                 keys.join(", ")
             ))
         })

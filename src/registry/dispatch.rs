@@ -6,6 +6,7 @@ use super::searches::{Algorithm, weight_and_bound};
 use crate::distribution::{Capability, Context, DistributionEntry, Preparation};
 use crate::domain::space::{Layout, Simd, Space};
 use crate::domain::view::Views;
+use crate::domain::words_of;
 use crate::error::{Error, Result};
 use crate::options::Settings;
 use crate::options::units::Ratio;
@@ -76,8 +77,16 @@ impl<L: Layout> Searchable for Box<dyn Space<L>> {
             (Algorithm::Hda, Some(entry)) => {
                 let walks = &|count, steps| walks::sample(task.space, count, steps, seed);
                 let (prices, preparation) = (cost_model::prices(settings)?, &request.preparation);
-                let distribution =
-                    (entry.build)(&Context { workers, seed, settings, views, walks, prices, preparation })?;
+                let distribution = (entry.build)(&Context {
+                    workers,
+                    seed,
+                    settings,
+                    views,
+                    start: words_of(&self.start()),
+                    walks,
+                    prices,
+                    preparation,
+                })?;
                 backend.begin_after(preparation.borrow().nanoseconds);
                 let options = hda::Options {
                     distribution: &*distribution,

@@ -15,6 +15,14 @@ impl Registry {
     pub(crate) fn resolve(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
         let search = self.search(given.text("algorithm"))?;
         let distribution = self.distribution_of(search, given)?;
+        if let Some((entry, domain)) = distribution.zip(domain)
+            && let Some(own) = entry.domain.filter(|&own| own != domain.name)
+        {
+            return Err(Error::option(
+                "distribution",
+                format!("the distribution {} is for {own}, not for {}", entry.name, domain.name),
+            ));
+        }
         let needs: Vec<Capability> =
             search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
         let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);

@@ -121,6 +121,10 @@ impl<L: Layout> Hda<'_, L> {
         self.distribution
             .assign(&Successors::new(&self.engine.parents, &self.nodes, self.id, serial), &mut self.owners);
 
+        if serial == 0 && self.distribution.is_fixed() {
+            self.check_owners()?;
+        }
+
         // Who owns a node is a coin toss, so each is written to both sides rather than branched on.
         self.leaving.clear();
         let leaving = self.leaving.room(self.owners.len());
@@ -136,6 +140,18 @@ impl<L: Layout> Hda<'_, L> {
             self.outboxes.add(checked(node.origin as usize, self.workers)?, node, port);
         }
         self.keep()
+    }
+
+    /// A distribution whose two methods disagree would lose duplicates and paths without a sign.
+    #[cold]
+    fn check_owners(&self) -> Result<(), Halt> {
+        let owners = self.nodes.iter().map(|node| self.distribution.owner(words_of(&node.state)));
+        match owners.zip(&self.owners).find(|&(owner, &assigned)| owner != assigned as usize) {
+            Some((owner, assigned)) => Err(Halt::Fault(format!(
+                "the distribution assigned a state to worker {assigned}, and then gave its owner as {owner}"
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn flush(&mut self, port: &mut dyn Port) {

@@ -17,5 +17,6 @@ mod rotation;
 mod shared_memory;
 mod simulator;
 mod statistics;
+mod stored;
 mod support;
 mod tile_structure;

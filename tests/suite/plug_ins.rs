@@ -2,10 +2,13 @@
 
 use crate::support::graph::Graph;
 use crate::support::program::{Scratch, distinct, run};
-use parsearch::Problem;
+use crate::support::settings;
+use parsearch::distribution::{Context, Distribution, DistributionEntry, Successors};
+use parsearch::domain::tiles::Tiles;
 use parsearch::domain::{
     Cost, Domain, Features, Heuristic, Nblocks, PairwiseHeuristic, PerfectHash, Predecessors,
 };
+use parsearch::{Problem, Registry};
 
 #[test]
 fn a_users_distribution_is_swept_against_the_built_in_ones_on_every_backend() {
@@ -202,4 +205,33 @@ fn completions_know_the_names() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(run(&format!("completions {shell}")).exits(0).out.contains("perfect-burns"));
     }
+}
+
+struct Fickle;
+
+impl Distribution for Fickle {
+    fn owner(&self, _: &[u64]) -> usize {
+        0
+    }
+
+    fn assign(&self, _: &Successors<'_>, owners: &mut [u32]) {
+        owners.fill(1);
+    }
+}
+
+#[test]
+fn a_distribution_that_contradicts_itself_is_caught_and_one_can_see_its_instance() {
+    let build = |context: &Context<'_>| {
+        let mut transitions = 0;
+        context.transitions(|_, _, _| transitions += 1)?;
+        // Three tiles on a ring of four cells, in both directions.
+        assert_eq!((context.start(), transitions), (&[0x0231][..], 3 * 4 * 2));
+        Ok(Box::new(Fickle) as Box<dyn Distribution>)
+    };
+    let registry =
+        Registry::new().with_distribution(DistributionEntry::new("fickle", "", build).only_for("tiles"));
+    let tiles = Tiles::<u64>::new(&"1 3 2 0".parse().unwrap(), &"0 1 2 3".parse().unwrap()).unwrap();
+    let problem = Problem::builder(tiles.clone()).with_transition_graphs().heuristic(tiles.manhattan());
+    let outcome = registry.solve(&problem, &settings("algorithm=hda distribution=fickle threads=2")).unwrap();
+    assert!(outcome.message.unwrap().contains("assigned a state to worker 1, and then gave its owner as 0"));
 }

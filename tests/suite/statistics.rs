@@ -195,7 +195,9 @@ fn shards_merge_to_the_whole_experiment_and_faults_are_reported() {
         .run("run other.toml --shard 2/3 --out other")
         .exits(0);
     let errors = scratch.run("summarize 1 other 3 3 --out faulty").exits(1).errors;
-    for notice in ["12 runs have no row", "12 rows of other are from another config", "12 rows of 3 repeat"] {
+    for notice in
+        ["no row was found for 12", "12 rows of other are from another config", "12 rows of 3 repeat"]
+    {
         assert!(errors.contains(notice), "{errors}");
     }
     for folders in ["1 --out merged", "merged --out whole"] {

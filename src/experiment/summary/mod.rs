@@ -119,6 +119,15 @@ impl Summary {
             }
             summary.add(series, reference.map(|other| &*all[other].variant.search), &lines);
         }
+        if let Some(least) = min_baseline_s {
+            let is_quick = |(_, entry): &&(&str, Entry)| entry.time.is_some_and(|time| time < *least);
+            let baselines = all.iter().filter(|series| series.variant.id == series.variant.baseline);
+            let count = baselines.flat_map(|series| &series.entries).filter(is_quick).count();
+            let message = format!(
+                "--min-baseline leaves out the instances on which a baseline took under {least} s: {count} in all"
+            );
+            summary.notices.extend((count > 0).then(|| Notice::warning("short-baseline", message)));
+        }
         summary.warn(quick.into_iter().map(|(set, instances)| (set, instances.len())));
         Ok(summary)
     }
@@ -191,9 +200,9 @@ impl Summary {
     fn warn<'a>(&mut self, quick: impl Iterator<Item = (&'a str, usize)>) {
         for (set, count) in quick.filter(|&(_, count)| count > 0) {
             let message = format!(
-                "on {count} instances of {set} the baseline takes under {} ms, so speedup there mostly \
+                "on {count} of the instances of {set} the baseline takes under {0} ms, so speedup there mostly \
                  measures \
-                 start-up; choose harder ones, or leave them out with `summarize --min-baseline 1s`",
+                 start-up; choose harder ones, or leave them out with `summarize --min-baseline {0}ms`",
                 1e3 * SHORTEST_BASELINE_S
             );
             self.notices.push(Notice::warning("short-baseline", message));

@@ -2,7 +2,7 @@
 
 use crate::experiment::design::{Design, Run};
 use crate::experiment::table::Table;
-use crate::options::Settings;
+
 use crate::registry::Status;
 use csv::StringRecord;
 use std::collections::HashMap;
@@ -42,7 +42,7 @@ pub(super) type Row<'a> = (&'a Design, &'a Run, Option<&'a StringRecord>);
 /// Runs that are missing, crashed or were wrong, and optimal searches that disagree.
 pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) -> Vec<Notice> {
     let (mut notices, mut missing) = (Vec::new(), Vec::new());
-    let mut first_answers: HashMap<(&str, &str, &Settings), (Option<f64>, &Design, &Run)> = HashMap::new();
+    let mut first_answers: HashMap<_, (Option<f64>, &Design, &Run)> = HashMap::new();
     for (design, run, record) in rows {
         let Some(record) = record else {
             missing.push((design, run));
@@ -83,7 +83,11 @@ pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) ->
         }
     }
     notices.extend(missing.first().map(|&(design, run)| {
-        let message = format!("{} runs have no row; the first is {}", missing.len(), design.describe(run));
+        let message = format!(
+            "no row was found for {} of the runs; the first is {}",
+            missing.len(),
+            design.describe(run)
+        );
         Notice::error("missing", run, message)
     }));
     notices

@@ -1,0 +1,38 @@
+//! What users stored with a release must open, whole, in every later one. `tests/stored` holds a config,
+//! a result folder and cached tables for each format version. Never write those files anew.
+
+use crate::support::program::Scratch;
+
+#[test]
+fn version_1_resumes_and_gives_its_summary_again() {
+    let scratch = Scratch::new();
+    for folder in ["", "folder", "cache"] {
+        let stored = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1").join(folder);
+        for file in std::fs::read_dir(stored)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_file())
+        {
+            scratch.write(
+                &format!("./{folder}/{}", file.file_name().unwrap().display()),
+                std::fs::read(&file).unwrap(),
+            );
+        }
+    }
+    let (runs, summary) = (scratch.rows("folder/runs.csv"), scratch.rows("folder/summary.csv"));
+    for command in ["summarize folder", "run study.toml --out folder"] {
+        // Any run that had to be made again would be refused, since this is another executable.
+        scratch.run(command).exits(0);
+        for (file, old) in [("runs", &runs), ("summary", &summary)] {
+            let new = scratch.rows(&format!("folder/{file}.csv"));
+            assert!(old.len() == 8 && new.len() == 8);
+            assert!(
+                old.iter().zip(&new).all(|(old, new)| old.iter().all(|(column, cell)| new[column] == *cell)),
+                "{file}"
+            );
+        }
+    }
+    // Building a table would leave its lock.
+    scratch.run("solve --board '1 2 5 / 3 4 0' --heuristic pdb --cache-dir cache").exits(0);
+    assert_eq!(std::fs::read_dir(scratch.path("cache")).unwrap().count(), 2);
+}
