@@ -93,7 +93,7 @@ impl<'a> Successors<'a> {
 }
 
 /// The [`Features`] of any domain.
-pub trait FeatureView: Send + Sync {
+pub trait FeatureView: Send + Sync + sealed::View {
     /// Features are numbered from 0 to below this count.
     fn count(&self) -> usize;
 
@@ -109,6 +109,12 @@ pub trait FeatureView: Send + Sync {
 
     /// Xors into each successor's hash the keys of the features that its move changed.
     fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
+}
+
+mod sealed {
+    /// Only domains are views, so that a view can gain methods.
+    pub trait View {}
+    impl<D: super::Features> View for D {}
 }
 
 impl<D: Features> FeatureView for D {

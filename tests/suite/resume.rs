@@ -168,8 +168,10 @@ fn a_crashed_or_hung_child_is_a_row_and_the_rest_go_on() {
 #[test]
 fn a_set_up_that_outlasts_its_limit_is_killed_and_runs_again_when_that_is_raised() {
     let scratch = Scratch::new();
+    // The pairwise table of these two has 36 million entries.
+    scratch.write("long.fa", format!(">a\n{}\n", "W".repeat(6000)).repeat(2));
     for (limit, status) in [("1ns", "timeout"), ("1h", "solved")] {
-        let config = format!("setup_limit = '{limit}'\n[[instances]]\ninput = 'korf100'\nselect = 12");
+        let config = format!("setup_limit = '{limit}'\n[[instances]]\ninput = 'long.fa'");
         scratch.write("one.toml", config).run("run one.toml").exits(0);
         assert_eq!(distinct(&scratch.rows("results/one/runs.csv"), "status"), [status]);
     }

@@ -31,6 +31,7 @@ pub type Cell = (u32, u32);
 
 /// The moves that a grid allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Moves {
     /// Up, left, right and down, at cost 1.
     Four,
