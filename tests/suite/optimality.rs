@@ -152,10 +152,9 @@ fn weighted_searches_keep_their_bound_and_use_it() {
 
 #[test]
 fn costs_beyond_a_byte_are_kept_on_tiles() {
-    let results =
-        run("solve korf-felner50 --select 1-2 --weight 1000 --algorithm hda --threads 2 --format json")
-            .exits(0)
-            .objects();
+    // Simulated, since on threads the weighted costs depend on timing and may stay below 256.
+    let search = "--weight 1000 --algorithm hda --threads 2 --backend sim";
+    let results = run(&format!("solve korf-felner50 --select 1-2 {search} --format json")).exits(0).objects();
     assert!(results.iter().any(|result| result["cost"].as_u64().unwrap() > 255), "{results:?}");
 }
 
