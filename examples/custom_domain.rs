@@ -70,7 +70,7 @@ impl Features for Pancakes {
     }
 }
 
-/// Counts the neighbours, the plate included, whose sizes do not follow each other. A flip parts one pair.
+/// Counts the neighbours, the plate included, whose sizes do not follow each other. A flip separates one pair.
 impl Heuristic<Stack> for Pancakes {
     fn estimate(&mut self, stack: Stack) -> Cost {
         let sizes = &unpack(stack)[..self.count];

@@ -1,8 +1,9 @@
 //! A testbed for parallel best-first search.
 //!
 //! Describe a problem with the traits of [`domain`], turn it into a [`Problem`], and let a
-//! [`Registry`] solve it with any search. To give the whole command line to a domain or a
-//! [`distribution`] of your own, add it to the registry and pass that to [`main`].
+//! [`Registry`] solve it with any search. To give the whole command line to a [`search`], a
+//! [`distribution`], a [heuristic](HeuristicEntry) or a domain of your own, add it to the registry and pass
+//! that to [`main`].
 //!
 //! ```
 //! use parsearch::domain::{Cost, Domain, Heuristic};
@@ -16,7 +17,9 @@
 //!     fn start(&self) -> u64 { 1 }
 //!     fn is_goal(&self, number: u64) -> bool { number == self.0 }
 //!     fn successors(&self, number: u64, mut emit: impl FnMut(u64, Cost)) {
-//!         [number + 1, 2 * number].into_iter().filter(|&next| next <= self.0).for_each(|next| emit(next, 1));
+//!         for next in [number + 1, 2 * number] {
+//!             if next <= self.0 { emit(next, 1) }
+//!         }
 //!     }
 //!     fn move_name(&self, _: u64, to: u64) -> String { to.to_string() }
 //! }
@@ -34,22 +37,29 @@
 //! # Ok::<(), parsearch::Error>(())
 //! ```
 
-// Each module uses only those listed after it.
+// The built-in searches name the kit as a plug-in does.
+extern crate self as parsearch;
+
+// Each group of modules imports only those below it.
 mod cli;
 
 mod experiment;
 
+mod run;
+
 mod registry;
+
+mod algorithms;
+mod distributions;
+mod domains;
 
 mod backend;
 
-mod search;
-
-pub mod distribution;
+mod kit;
 
 mod store;
 
-pub mod domain;
+mod metrics;
 
 mod error;
 mod input;
@@ -57,9 +67,89 @@ mod machine;
 mod options;
 mod random;
 
+#[cfg(test)]
+mod fuzzing;
+
 pub use cli::main;
 pub use error::{Error, Result};
 pub use input::{Attachment, Instance, Source};
-pub use options::{OptionSpec, Settings};
+pub use kit::{DomainEntry, HeuristicEntry, Problem, ProblemBuilder};
+pub use options::{OptionSpec, Ratio, Settings};
 pub use random::Random;
-pub use registry::{DomainEntry, Outcome, Problem, ProblemBuilder, Registry, Status};
+pub use registry::Registry;
+pub use run::{Outcome, Status};
+
+/// What is searched: the traits that a domain implements, and the built-in domains.
+///
+/// [`Domain`](domain::Domain) and [`Heuristic`](domain::Heuristic) are all that A* needs. What only some
+/// searches and distributions need is a trait of its own, which a domain declares when it becomes a [`Problem`].
+pub mod domain {
+    pub use crate::domains::{grid, msa, planning, rotation, tiles};
+    pub use crate::kit::domain::{
+        AbstractFeatures, AbstractState, Coordinates, Domain, Features, Heuristic, Nblocks, PackedHeuristic,
+        PairwiseHeuristic, PerfectHash, Predecessors, TransitionGraphs,
+    };
+    pub use crate::store::{Cost, DEAD_END, State};
+}
+
+/// Work distributions: which worker owns which state.
+pub mod distribution {
+    pub use crate::kit::distribution::{Context, Distribution, DistributionEntry};
+    pub use crate::kit::domain::{Capability, FeatureView, Successors};
+}
+
+/// The kit from which searches are built, the built-in ones included.
+///
+/// A search is a function that makes [`Worker`](search::Worker)s from [`Parts`](search::Parts), has its
+/// [`SearchContext`](search::SearchContext) run them, and rebuilds the path. The parts work on whole batches of
+/// [`Nodes`](search::Nodes) and are tuned for each domain, so a search is compiled once and is fast on all.
+/// A worker reaches the other workers through its [`Port`](search::Port), so it runs unchanged on threads, in the
+/// simulator and over MPI.
+///
+/// This is greedy best-first search:
+///
+/// ```
+/// use parsearch::search::*;
+/// use parsearch::{Registry, Result, Settings};
+///
+/// struct Greedy<'a> {
+///     lists: Lists<'a>,
+///     expander: Expander<'a>,
+///     parents: Nodes,
+///     successors: Nodes,
+/// }
+///
+/// impl Worker for Greedy<'_> {
+///     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+///         self.lists.insert(&mut self.successors, &mut self.expander, port)?;
+///         if port.incumbent().is_some() || !self.lists.close_best(&mut self.parents, port) {
+///             return Ok(Step::Idle);
+///         }
+///         self.expander.expand(&mut self.parents, &mut self.successors, port);
+///         Ok(Step::Busy)
+///     }
+/// }
+///
+/// fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+///     let parts = context.parts();
+///     let open = parts.open_list_by(Order::H, TieBreaking::Fifo);
+///     let lists = Lists { open, closed: parts.whole_closed_list(Duplicates::KeepFirst) };
+///     let mut workers =
+///         [Greedy { lists, expander: parts.expander(), parents: Nodes::new(), successors: parts.start() }];
+///     context.run(&mut workers)?;
+///     context.rebuild_path([&workers[0].lists.closed])
+/// }
+///
+/// let registry = Registry::new().with_search(SearchEntry::new("greedy", "by h alone", Promise::Any, search));
+/// registry.check_search(&Settings::new().with("algorithm", "greedy"), 200)?;
+/// # Ok::<(), parsearch::Error>(())
+/// ```
+pub mod search {
+    pub use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView};
+    pub use crate::kit::search::{
+        Backend, ClosedList, Control, Duplicates, Expander, Key, Lists, Locked, Message, OpenList, Order,
+        Outbox, Parts, Port, Promise, SearchContext, SearchEntry, SharedClosedList, Solution, Step,
+        TieBreaking, WaitingRoom, Worker,
+    };
+    pub use crate::store::{NodeRef, Nodes};
+}

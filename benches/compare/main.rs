@@ -242,9 +242,9 @@ fn main() {
     let named: Vec<&String> = arguments.iter().filter(|argument| !argument.contains('=')).collect();
     let names: Vec<&str> = suites.iter().map(|suite| suite.0).collect();
     assert!(named.iter().all(|name| names.contains(&name.as_str())), "the suites are {names:?}");
-    suites
-        .iter()
-        .filter(|(name, _)| named.is_empty() || named.iter().any(|own| own == name))
-        .for_each(|(_, run)| run(&mut bench));
+    for (_, run) in suites.iter().filter(|(name, _)| named.is_empty() || named.iter().any(|own| own == name))
+    {
+        run(&mut bench);
+    }
     println!("\nTargets\n{}", bench.targets.join("\n"));
 }

@@ -1,6 +1,6 @@
 //! The limits of one search.
 
-use crate::search::Halt;
+use crate::kit::search::Halt;
 use crate::store::Budget;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -8,17 +8,17 @@ use std::time::{Duration, Instant};
 pub(crate) struct Limits<'a> {
     pub budget: &'a Budget,
     deadline: Option<Instant>,
-    most_expansions: Option<u64>,
+    max_expansions: Option<u64>,
     expansions: crossbeam_utils::CachePadded<AtomicU64>,
     refused: AtomicBool,
 }
 
 impl<'a> Limits<'a> {
-    pub fn new(budget: &'a Budget, deadline: Option<Instant>, most_expansions: Option<u64>) -> Self {
+    pub fn new(budget: &'a Budget, deadline: Option<Instant>, max_expansions: Option<u64>) -> Self {
         Self {
             budget,
             deadline,
-            most_expansions,
+            max_expansions,
             expansions: Default::default(),
             refused: AtomicBool::new(false),
         }
@@ -27,7 +27,7 @@ impl<'a> Limits<'a> {
     /// How many of `wanted` expansions are within the limit.
     #[inline(always)]
     pub fn grant(&self, wanted: usize) -> usize {
-        let Some(most) = self.most_expansions else { return wanted };
+        let Some(most) = self.max_expansions else { return wanted };
         let left = most.saturating_sub(self.expansions.fetch_add(wanted as u64, Relaxed));
         if left < wanted as u64 {
             self.refused.store(true, Relaxed);

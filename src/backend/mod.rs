@@ -9,7 +9,7 @@ mod trace;
 mod traffic;
 mod watch;
 
-pub(crate) use cluster::{Cluster, Rank};
+pub(crate) use cluster::{Cluster, MpiProcess};
 pub(crate) use limits::Limits;
 pub(crate) use traffic::Traffic;
 pub(crate) use watch::within_memory;

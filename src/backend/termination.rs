@@ -136,7 +136,9 @@ mod tests {
                 })
                 .collect();
             ring.work(0, tokens[0].to_vec());
-            others.into_iter().for_each(|other| other.join().unwrap());
+            for other in others {
+                other.join().unwrap();
+            }
             assert_eq!(ring.endings.load(Ordering::SeqCst), 1);
         });
     }

@@ -1,11 +1,12 @@
 //! A thread per worker, with messages over unbounded channels. Bounded ones could deadlock, since
 //! every worker sends to every other; queued bytes count against the memory limit instead.
 
+use super::limits::Limits;
 use super::termination::Termination;
-use super::{Limits, Traffic};
-use crate::domain::Cost;
+use super::traffic::Traffic;
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, LimitCheck, Step, guarded};
 use crate::machine::Pinned;
-use crate::search::{Backend, Halt, Pace, Port, Step, Worker, guarded};
+use crate::store::Cost;
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant};
 /// An idle worker polls this long before it sleeps, since waking takes tens of microseconds.
 const POLLING: Duration = Duration::from_millis(2);
 const LOCK_POLLING: Duration = Duration::from_micros(50);
-const MOST_SPARE_BUFFERS: usize = 64;
+const MAX_SPARE_BUFFERS: usize = 64;
 /// What a queued message takes beside its bytes: its slot in the channel, and the allocator's share.
 const MESSAGE_OVERHEAD: usize = 96;
 
@@ -28,19 +29,21 @@ pub(crate) struct Threads<'a> {
     pub processors: &'a [usize],
     /// Busy time added to each expansion.
     pub delay: Duration,
-    /// An entry per worker, which [`Backend::drive`] fills in.
+    /// An entry per worker, which [`Driver::drive`] fills in.
     pub traffic: &'a mut [Traffic],
+    /// When the workers were first driven.
+    pub began: Option<Instant>,
 }
 
-enum Mail {
-    Batch(Message),
-    Wake,
+enum Delivery {
+    Message(Message),
+    WakeUp,
     End,
 }
 
 struct Message {
     bytes: Vec<u8>,
-    nodes: usize,
+    content: Content,
     sent_at: Instant,
 }
 
@@ -49,7 +52,7 @@ struct Shared<'a> {
     oversubscribed: bool,
     delay: Duration,
     began: Instant,
-    senders: Vec<Sender<Mail>>,
+    senders: Vec<Sender<Delivery>>,
     termination: CachePadded<Termination>,
     incumbent: CachePadded<AtomicU64>,
     /// Set once, by whoever ends the search.
@@ -65,20 +68,22 @@ impl Shared<'_> {
     fn end(&self, halt: Option<Halt>) {
         if self.ending.set(halt).is_ok() {
             // A worker that has already left no longer needs waking.
-            self.senders.iter().for_each(|sender| drop(sender.send(Mail::End)));
+            for sender in &self.senders {
+                drop(sender.send(Delivery::End));
+            }
         }
     }
 }
 
-impl Backend for Threads<'_> {
-    fn drive(&mut self, workers: Vec<&mut dyn Worker>) -> Option<Halt> {
+impl Driver for Threads<'_> {
+    fn drive(&mut self, workers: Vec<&mut dyn DrivenWorker>) -> Option<Halt> {
         let (senders, receivers): (Vec<_>, Vec<_>) =
             workers.iter().map(|_| crossbeam_channel::unbounded()).unzip();
         let shared = Shared {
             limits: self.limits,
             oversubscribed: self.oversubscribed,
             delay: self.delay,
-            began: Instant::now(),
+            began: *self.began.get_or_insert_with(Instant::now),
             senders,
             termination: CachePadded::new(Termination::new(workers.len())),
             incumbent: CachePadded::new(AtomicU64::new(Cost::MAX)),
@@ -86,17 +91,17 @@ impl Backend for Threads<'_> {
         };
         std::thread::scope(|scope| {
             let shared = &shared;
-            let seats = workers.into_iter().zip(receivers).zip(&mut *self.traffic).enumerate();
-            let mut seats = seats.map(|(id, ((worker, inbox), traffic))| {
+            let parts = workers.into_iter().zip(receivers).zip(&mut *self.traffic).enumerate();
+            let mut jobs = parts.map(|(id, ((worker, inbox), traffic))| {
                 let processor = self.processors.get(id);
                 move || {
                     let _pinned = processor.and_then(|&processor| Pinned::to(processor));
-                    *traffic = ThreadPort::new(shared, inbox, std::mem::take(traffic)).run(worker);
+                    *traffic = ThreadConnection::new(shared, inbox, std::mem::take(traffic)).run(worker);
                 }
             });
-            // It comes last, or the new threads would inherit its processor and queue for it.
-            let own = seats.next();
-            for work in seats {
+            // This thread's own worker starts last, or the new threads would inherit its processor and queue for it.
+            let own = jobs.next();
+            for work in jobs {
                 // Thousands of stacks can pass a small memory limit by themselves.
                 if let Err(halt) = shared.limits.check() {
                     return shared.end(Some(halt));
@@ -105,45 +110,49 @@ impl Backend for Threads<'_> {
                     return shared.end(Some(Halt::Fault(format!("cannot start another thread: {error}"))));
                 }
             }
-            own.into_iter().for_each(|work| work());
+            if let Some(work) = own {
+                work();
+            }
         });
         shared.ending.into_inner().flatten()
     }
 
-    fn pace(&self) -> Option<&dyn Pace> {
+    fn limit_check(&self) -> Option<&dyn LimitCheck> {
         Some(self)
     }
 }
 
-impl Pace for Threads<'_> {
+impl LimitCheck for Threads<'_> {
     fn pin(&self, worker: usize) -> Option<Pinned> {
         Pinned::to(*self.processors.get(worker)?)
     }
 
-    fn spend(&self, expansions: u64) -> Result<(), Halt> {
+    fn count_expansions(&self, expansions: u64) -> Result<(), Halt> {
         self.limits.spend(expansions as usize, self.delay);
         self.limits.check()
     }
 }
 
-struct ThreadPort<'a> {
+struct ThreadConnection<'a> {
     shared: &'a Shared<'a>,
-    inbox: Receiver<Mail>,
+    inbox: Receiver<Delivery>,
     /// The message that ended an idle spell, until the worker reads it.
     waking: Option<Message>,
     active: bool,
+    /// How many more messages this step may read. It is set when the step first looks.
+    readable: Option<usize>,
     spare_buffers: Vec<Vec<u8>>,
     traffic: Traffic,
 }
 
-impl<'a> ThreadPort<'a> {
-    fn new(shared: &'a Shared<'a>, inbox: Receiver<Mail>, traffic: Traffic) -> Self {
-        Self { shared, inbox, waking: None, active: true, spare_buffers: Vec::new(), traffic }
+impl<'a> ThreadConnection<'a> {
+    fn new(shared: &'a Shared<'a>, inbox: Receiver<Delivery>, traffic: Traffic) -> Self {
+        Self { shared, inbox, waking: None, active: true, readable: None, spare_buffers: Vec::new(), traffic }
     }
 
-    fn run(mut self, worker: &mut dyn Worker) -> Traffic {
+    fn run(mut self, worker: &mut dyn DrivenWorker) -> Traffic {
         // A thread takes a while to start, and has no work meanwhile.
-        self.traffic.idle_nanoseconds = self.shared.clock();
+        self.traffic.idle_nanoseconds += self.shared.clock() - self.traffic.whole_nanoseconds;
         if let Err(halt) = guarded(|| self.work(worker)) {
             self.shared.end(Some(halt));
         }
@@ -151,45 +160,50 @@ impl<'a> ThreadPort<'a> {
         self.traffic
     }
 
-    fn work(&mut self, worker: &mut dyn Worker) -> Result<(), Halt> {
+    fn work(&mut self, worker: &mut dyn DrivenWorker) -> Result<(), Halt> {
         let shared = self.shared;
         while shared.ending.get().is_none() {
+            self.readable = None;
             let step = worker.step(self)?;
             self.traffic.observe(|| shared.clock(), worker);
             shared.limits.check()?;
             match step {
                 Step::Busy if shared.oversubscribed => std::thread::yield_now(),
                 Step::Busy => {}
+                // That message already counts as delivered, so the worker must stay active until it has read it.
+                Step::Idle if self.waking.is_some() => {}
                 Step::Idle if shared.termination.go_idle(&mut self.active) => shared.end(None),
-                Step::Idle => self.wait_for_mail(),
+                Step::Idle => self.wait_for_delivery(),
             }
         }
         Ok(())
     }
 
-    fn wait_for_mail(&mut self) {
+    fn wait_for_delivery(&mut self) {
         // The last step may have read the announcement of the end, which comes only once.
         if self.shared.ending.get().is_some() {
             return;
         }
         let since = Instant::now();
-        let mail = loop {
+        let delivery = loop {
             match self.inbox.try_recv() {
-                Ok(mail) => break Ok(mail),
+                Ok(delivery) => break Ok(delivery),
                 Err(_) if self.shared.oversubscribed || since.elapsed() > POLLING => break self.inbox.recv(),
                 // Yielding costs little on a free core, and spares a busy machine the spinning.
                 Err(_) => std::thread::yield_now(),
             }
         };
         self.traffic.note_idle((since - self.shared.began).as_nanos() as u64, self.shared.clock());
-        self.waking = mail.ok().and_then(|mail| self.accept(mail));
+        if let Ok(Delivery::Message(message)) = delivery.map(|delivery| self.accept(delivery)) {
+            self.waking = Some(message);
+        }
     }
 
-    fn accept(&mut self, mail: Mail) -> Option<Message> {
-        if !matches!(mail, Mail::End) {
+    fn accept(&mut self, delivery: Delivery) -> Delivery {
+        if !matches!(delivery, Delivery::End) {
             self.shared.termination.received(&mut self.active);
         }
-        if let Mail::Batch(message) = mail { Some(message) } else { None }
+        delivery
     }
 
     fn buffer(&mut self, bytes: usize) -> Vec<u8> {
@@ -205,7 +219,7 @@ impl<'a> ThreadPort<'a> {
     }
 
     fn recycle(&mut self, mut buffer: Vec<u8>) {
-        if self.spare_buffers.len() < MOST_SPARE_BUFFERS {
+        if self.spare_buffers.len() < MAX_SPARE_BUFFERS {
             buffer.clear();
             self.spare_buffers.push(buffer);
         } else {
@@ -214,22 +228,63 @@ impl<'a> ThreadPort<'a> {
     }
 }
 
-impl Port for ThreadPort<'_> {
+impl Connection for ThreadConnection<'_> {
     fn incumbent(&self) -> Cost {
         // A stale value only prunes less.
         self.shared.incumbent.load(Relaxed)
     }
 
-    fn offer(&mut self, cost: Cost) {
+    fn announce(&mut self, cost: Cost) {
         self.shared.incumbent.fetch_min(cost, Relaxed);
     }
 
-    fn spend(&mut self, wanted: usize) -> usize {
+    fn start_expansions(&mut self, wanted: usize) -> usize {
         self.shared.limits.spend(wanted, self.shared.delay)
     }
 
-    fn wake(&mut self, worker: usize) {
-        self.shared.termination.send(|| drop(self.shared.senders[worker].send(Mail::Wake)));
+    fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
+        self.traffic.note_sent(to, content);
+        let delivery = if content == Content::WakeUp {
+            Delivery::WakeUp
+        } else {
+            let mut buffer = self.buffer(bytes.len());
+            buffer.extend_from_slice(bytes);
+            Delivery::Message(Message { bytes: buffer, content, sent_at: Instant::now() })
+        };
+        // Sending fails only after the end, when the receiver has left.
+        self.shared.termination.send(|| drop(self.shared.senders[to].send(delivery)));
+    }
+
+    fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool) {
+        // A step gets only what is here at its first look, so that a flood of messages cannot make it endless.
+        let mut readable = self.readable.unwrap_or_else(|| self.inbox.len());
+        let mut wants_more = true;
+        while wants_more {
+            let delivery = match self.waking.take() {
+                Some(message) => Delivery::Message(message),
+                None if readable == 0 => break,
+                None => {
+                    readable -= 1;
+                    let Ok(delivery) = self.inbox.try_recv() else { break };
+                    self.accept(delivery)
+                }
+            };
+            wants_more = match delivery {
+                Delivery::Message(Message { bytes, content, sent_at }) => {
+                    self.traffic.note_received(content, sent_at.elapsed().as_nanos() as u64);
+                    let wants_more = read(content, &bytes);
+                    self.recycle(bytes);
+                    wants_more
+                }
+                Delivery::WakeUp => read(Content::WakeUp, &[]),
+                Delivery::End => false,
+            };
+        }
+        self.readable = Some(readable);
+    }
+
+    fn has_unread_message(&self) -> bool {
+        self.waking.is_some()
     }
 
     fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) {
@@ -240,31 +295,10 @@ impl Port for ThreadPort<'_> {
         // Critical sections are far shorter than falling asleep and waking.
         let spins = || !self.shared.oversubscribed && since.elapsed() < LOCK_POLLING;
         while !attempt(!spins()) {
-            (0..8).for_each(|_| std::hint::spin_loop());
+            for _ in 0..8 {
+                std::hint::spin_loop();
+            }
         }
         self.traffic.note_lock(Some(since.elapsed().as_nanos() as u64));
-    }
-
-    fn send(&mut self, to: usize, bytes: &[u8], nodes: usize) {
-        let mut buffer = self.buffer(bytes.len());
-        buffer.extend_from_slice(bytes);
-        self.traffic.note_sent(to, nodes);
-        let message = Message { bytes: buffer, nodes, sent_at: Instant::now() };
-        // Sending fails only after the end, when the receiver has left.
-        self.shared.termination.send(|| drop(self.shared.senders[to].send(Mail::Batch(message))));
-    }
-
-    fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt> {
-        // Only what is here now, so that a flood of mail cannot make a step endless.
-        for _ in 0..self.inbox.len() + usize::from(self.waking.is_some()) {
-            let Some(message) = self.waking.take().or_else(|| self.accept(self.inbox.try_recv().ok()?))
-            else {
-                break;
-            };
-            self.traffic.note_received(message.nodes, message.sent_at.elapsed().as_nanos() as u64);
-            read(&message.bytes)?;
-            self.recycle(message.bytes);
-        }
-        Ok(())
     }
 }

@@ -1,10 +1,10 @@
 //! One worker over time, in bounded memory.
 
-use crate::search::Gauge;
+use crate::kit::search::Gauge;
 use serde::{Deserialize, Serialize};
 
 /// Receivers are counted in at most this many groups of consecutive workers.
-const MOST_GROUPS: usize = 128;
+const MAX_GROUPS: usize = 128;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Sample {
@@ -23,15 +23,15 @@ pub(crate) struct Trace {
     pub group_size: usize,
     /// The least time between samples. It doubles whenever they become too many.
     interval: u64,
-    most_samples: usize,
+    max_samples: usize,
     pub(super) gauge: Gauge,
 }
 
 impl Trace {
     pub fn new(workers: usize) -> Self {
-        let group_size = workers.div_ceil(MOST_GROUPS);
-        let (sent, most_samples) = (vec![0; workers.div_ceil(group_size)], (32_768 / workers).clamp(32, 512));
-        Self { samples: Vec::new(), sent, group_size, interval: 1, most_samples, gauge: Gauge::default() }
+        let group_size = workers.div_ceil(MAX_GROUPS);
+        let (sent, max_samples) = (vec![0; workers.div_ceil(group_size)], (32_768 / workers).clamp(32, 512));
+        Self { samples: Vec::new(), sent, group_size, interval: 1, max_samples, gauge: Gauge::default() }
     }
 
     pub(super) fn sample(&mut self, nanoseconds: u64, idle: bool, idle_nanoseconds: u64) {
@@ -42,7 +42,7 @@ impl Trace {
         {
             self.samples.swap_remove(self.samples.len() - 2);
         }
-        while self.samples.len() > self.most_samples {
+        while self.samples.len() > self.max_samples {
             self.interval *= 2;
             let mut kept = 1;
             for index in 1..self.samples.len() {

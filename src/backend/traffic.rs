@@ -1,31 +1,33 @@
 //! What a backend measures of each worker: its messages and its waits.
 
 use super::trace::Trace;
-use crate::search::Worker;
+use crate::kit::search::{Content, DrivenWorker};
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
 /// A distribution of counts or nanoseconds, to two significant digits.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<(u64, u32)>", into = "Vec<(u64, u32)>")]
-pub(crate) struct Spread(Option<Histogram<u32>>);
+pub(crate) struct Quantiles(Option<Histogram<u32>>);
 
-impl From<Vec<(u64, u32)>> for Spread {
+impl From<Vec<(u64, u32)>> for Quantiles {
     fn from(counts: Vec<(u64, u32)>) -> Self {
         let mut spread = Self::default();
-        counts.into_iter().for_each(|(value, count)| spread.record_times(value, count));
+        for (value, count) in counts {
+            spread.record_times(value, count);
+        }
         spread
     }
 }
 
-impl From<Spread> for Vec<(u64, u32)> {
-    fn from(spread: Spread) -> Self {
+impl From<Quantiles> for Vec<(u64, u32)> {
+    fn from(spread: Quantiles) -> Self {
         let recorded = spread.0.iter().flat_map(Histogram::iter_recorded);
         recorded.map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value())).collect()
     }
 }
 
-impl Spread {
+impl Quantiles {
     #[inline]
     pub fn record(&mut self, value: u64) {
         self.record_times(value, 1);
@@ -58,6 +60,7 @@ pub(crate) struct Traffic {
     pub sent: u64,
     pub messages: u64,
     pub received: u64,
+    pub control_messages: u64,
     /// Without work, or waiting for a lock.
     pub idle_nanoseconds: u64,
     pub locks: u64,
@@ -65,11 +68,11 @@ pub(crate) struct Traffic {
     pub lock_wait_nanoseconds: u64,
     /// From the worker's start to the end of the search.
     pub whole_nanoseconds: u64,
-    pub message_sizes: Spread,
+    pub message_sizes: Quantiles,
     /// From sending to reading, at the receiver.
-    pub latencies: Spread,
-    pub idle_spells: Spread,
-    pub lock_spells: Spread,
+    pub latencies: Quantiles,
+    pub idle_spells: Quantiles,
+    pub lock_spells: Quantiles,
     pub trace: Option<Box<Trace>>,
 }
 
@@ -81,24 +84,33 @@ impl Traffic {
 
     /// Looks at a worker after its step. The clock is read only for a trace.
     #[inline(always)]
-    pub fn observe(&mut self, clock: impl FnOnce() -> u64, worker: &dyn Worker) {
+    pub fn observe(&mut self, clock: impl FnOnce() -> u64, worker: &dyn DrivenWorker) {
         if let Some(trace) = &mut self.trace {
             trace.gauge = worker.gauge();
             trace.sample(clock(), false, self.idle_nanoseconds);
         }
     }
 
-    pub fn note_sent(&mut self, to: usize, nodes: usize) {
+    pub fn note_sent(&mut self, to: usize, content: Content) {
+        let nodes = match content {
+            Content::Nodes(nodes) => nodes,
+            Content::Control => return self.control_messages += 1,
+            Content::WakeUp => return,
+        };
         if let Some(trace) = &mut self.trace {
-            trace.sent[to / trace.group_size] += nodes as u64;
+            trace.sent[to / trace.group_size] += u64::from(nodes);
         }
-        self.sent += nodes as u64;
+        self.sent += u64::from(nodes);
         self.messages += 1;
-        self.message_sizes.record(nodes as u64);
+        self.message_sizes.record(nodes.into());
     }
 
-    pub fn note_received(&mut self, nodes: usize, latency_nanoseconds: u64) {
-        self.received += nodes as u64;
+    pub fn note_received(&mut self, content: Content, latency_nanoseconds: u64) {
+        match content {
+            Content::Nodes(nodes) => self.received += u64::from(nodes),
+            Content::Control => {}
+            Content::WakeUp => return,
+        }
         self.latencies.record(latency_nanoseconds);
     }
 
@@ -129,6 +141,7 @@ impl Traffic {
         self.sent += other.sent;
         self.messages += other.messages;
         self.received += other.received;
+        self.control_messages += other.control_messages;
         self.message_sizes.merge(&other.message_sizes);
         self.latencies.merge(&other.latencies);
         self.lock_spells.merge(&other.lock_spells);

@@ -1,10 +1,11 @@
 //! The commands and their flags, made from the registry's options.
 
 use crate::error::Result;
-use crate::experiment::{Shard, child};
+use crate::experiment::{CHILD_COMMAND, Shard};
 use crate::input::{Instance, Source};
+use crate::kit::DomainEntry;
 use crate::options::{Kind, OptionSpec, Settings, units};
-use crate::registry::{DomainEntry, Registry};
+use crate::registry::Registry;
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 use std::path::{Path, PathBuf};
@@ -24,14 +25,18 @@ pub(super) fn command(registry: &Registry) -> Command {
         .max_term_width(110)
         .subcommands([init(), run(), summarize(), solve(registry), generate(registry)])
         .subcommands([calibrate(registry), check(registry)])
-        .subcommand(Command::new("list").about("Show what exists, and what works with what"))
+        .subcommand(
+            Command::new("list")
+                .about("Show what exists, and what works with what")
+                .arg(switch("columns", "Show the columns of the result files instead, in Markdown")),
+        )
         .subcommand(
             Command::new("completions")
                 .about("Print a script that lets a shell complete commands and names")
                 .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
                 .after_help("Example:\n  source <(parsearch completions bash)"),
         )
-        .subcommand(Command::new(child::COMMAND).hide(true).arg(switch("ranks", "")))
+        .subcommand(Command::new(CHILD_COMMAND).hide(true).arg(switch("ranks", "")))
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
@@ -47,7 +52,7 @@ pub(super) fn completions(registry: &Registry, matches: &ArgMatches) -> Vec<u8> 
         let mut names: Vec<&str> = match argument.get_id().as_str() {
             "domain" => domains.map(|domain| domain.name).collect(),
             "heuristic" => domains.flat_map(DomainEntry::heuristic_names).collect(),
-            "algorithm" => registry.searches.iter().map(|search| search.name).collect(),
+            "algorithm" => registry.search_descriptions().map(|search| search.name).collect(),
             "distribution" => registry.distributions.iter().map(|entry| entry.name).collect(),
             name => {
                 match options.iter().find(|(_, option)| option.name == name).map(|(_, option)| &option.kind) {
@@ -94,7 +99,7 @@ fn summarize() -> Command {
                 .help("Result folders"),
         )
         .arg(out("DIR", "Write a new result folder [default: update the one given]"))
-        .arg(valued("only", "NAMES", "Keep these searches, parted by commas, and their baselines"))
+        .arg(valued("only", "NAMES", "Keep these searches, separated by commas, and their baselines"))
         .arg(valued("reference", "NAME", "Add each search's paired ratios to this one"))
         .arg(
             valued("min-baseline", "TIME", "Compare only instances whose baseline takes this long")
@@ -110,13 +115,26 @@ fn summarize() -> Command {
 
 fn check(registry: &Registry) -> Command {
     with_input(Command::new("check"), registry)
-        .about("Test a domain and its heuristic against the contracts of their traits")
+        .about("Test a domain against the contracts of its traits, or a search against its promise")
+        .mut_group("instances", |group| group.required(false))
+        .arg(
+            valued("schedules", "N", "With --algorithm: how many seeded schedules to try [default: 2000]")
+                .value_parser(value_parser!(u64).range(1..=100_000_000)),
+        )
+        .arg(
+            valued("graph", "TEXT", "With --algorithm: replay one case, as a failure prints it")
+                .conflicts_with("schedules"),
+        )
         .arg(
             valued("states", "N", "How many states of each instance to test")
                 .default_value("20000")
                 .value_parser(value_parser!(u32).range(1..=10_000_000)),
         )
-        .after_help("Example:\n  parsearch check korf100 --select 12 --heuristic linear-conflict")
+        .after_help(
+            "Examples:\n  \
+             parsearch check korf100 --select 12 --heuristic linear-conflict\n  \
+             parsearch check --algorithm hda --batch-size 1",
+        )
 }
 
 fn tag(text: &str) -> Result<String, &'static str> {

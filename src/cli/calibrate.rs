@@ -1,9 +1,11 @@
 //! `parsearch calibrate`.
 
-use super::{Exit, arguments, exit_on_interrupt, print};
+use super::exit::{Exit, exit_on_interrupt};
+use super::{arguments, print};
 use crate::error::Result;
-use crate::experiment::table;
-use crate::registry::{ModelFile, Registry};
+use crate::machine::replace_file;
+use crate::registry::Registry;
+use crate::run::ModelFile;
 use clap::ArgMatches;
 use std::path::PathBuf;
 
@@ -16,12 +18,12 @@ pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exi
         out.filter(|path| path.exists()).map_or(Ok(ModelFile::default()), |path| ModelFile::read(path))?;
     if let Some(path) = out.filter(|path| !path.exists()) {
         // Found out now, and not after the measurements.
-        table::replace(path, file.text().as_bytes()).map_err(crate::Error::into_input)?;
+        replace_file(path, file.text().as_bytes()).map_err(crate::Error::into_input)?;
         let _ = std::fs::remove_file(path);
     }
     registry.calibrate(domain, &instances, &given, &mut file, |line| print::warn(line))?;
     match out {
-        Some(path) => table::replace(path, file.text().as_bytes())?,
+        Some(path) => replace_file(path, file.text().as_bytes())?,
         None => _ = print::out(file.text())?,
     }
     Ok(Exit::Success)

@@ -1,6 +1,7 @@
 //! `parsearch generate`.
 
-use super::{Exit, arguments, print};
+use super::exit::Exit;
+use super::{arguments, print};
 use crate::error::Result;
 use crate::registry::Registry;
 use clap::ArgMatches;
@@ -8,6 +9,6 @@ use clap::ArgMatches;
 pub(super) fn generate(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let Some((name, matches)) = matches.subcommand() else { return Ok(Exit::BadInput) };
     let domain = registry.domain(Some(name))?;
-    print::out(domain.generate(&arguments::given(matches, &domain.generator_options()?))?)?;
+    print::out(registry.generate(domain, &arguments::given(matches, &domain.generator_options()?))?)?;
     Ok(Exit::Success)
 }

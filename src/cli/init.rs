@@ -1,8 +1,9 @@
 //! `parsearch init`: what a user who has only the program needs for a first study.
 
-use super::{Exit, print};
+use super::exit::Exit;
+use super::{arguments, print};
 use crate::error::{Error, Result};
-use crate::experiment::table;
+use crate::machine::replace_file;
 use clap::ArgMatches;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,7 @@ pub(super) fn init(matches: &ArgMatches) -> Result<Exit> {
     }
     for (name, text) in SCRIPTS.iter().chain([&CONFIG]).filter(|(name, _)| !folder.join(name).exists()) {
         let path = folder.join(name);
-        table::replace(&path, text.as_bytes())?;
+        replace_file(&path, text.as_bytes())?;
         if text.starts_with("#!") {
             // It still runs through python3 where the file system has no such bit.
             let _ = std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755));
@@ -51,7 +52,7 @@ pub(super) fn init(matches: &ArgMatches) -> Result<Exit> {
     print::out(format!(
         "experiment.toml and scripts/ are {place}. From that folder:\n  {} run experiment.toml\n  \
          python3 scripts/plot.py results/experiment\n",
-        super::arguments::program_name()
+        arguments::program_name()
     ))?;
     Ok(Exit::Success)
 }

@@ -1,11 +1,15 @@
 //! `parsearch list`.
 
-use super::{Exit, print};
-use crate::distribution::Capability;
+use super::exit::Exit;
+use super::print;
 use crate::error::Result;
 use crate::input::Source;
+use crate::kit::domain::Capability;
+use crate::kit::search::{Backend, Description};
+use crate::kit::{DomainEntry, Problem};
+use crate::metrics::{self, Column, File};
 use crate::options::Settings;
-use crate::registry::{DomainEntry, Problem, Registry};
+use crate::registry::Registry;
 
 fn example(registry: &Registry, domain: &DomainEntry) -> Option<Problem> {
     let instances = domain.instances(&[Source::new("example", domain.example?)], &Settings::new()).ok()?;
@@ -28,6 +32,18 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
         ]
     };
     let row = |cells: &[&str]| cells.iter().map(|&cell| cell.to_owned()).collect::<Vec<_>>();
+    let searches_on = |backend: Backend| {
+        let (able, unable): (Vec<_>, Vec<_>) =
+            registry.search_descriptions().partition(|search| search.backends.contains(&backend));
+        let names = |searches: &[&Description]| {
+            searches.iter().map(|search| search.name).collect::<Vec<_>>().join(", ")
+        };
+        match unable.len() {
+            0 => "any search".to_owned(),
+            count if count < able.len() => format!("all but {}", names(&unable)),
+            _ => names(&able),
+        }
+    };
     let domains = || registry.domains.iter();
     let heuristics = domains()
         .flat_map(|domain| domain.heuristics.iter().map(|(name, help)| row(&[name, domain.name, help])));
@@ -46,13 +62,12 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
         (
             "Searches (--algorithm)",
             registry
-                .searches
-                .iter()
+                .search_descriptions()
                 .map(|entry| with_domains(entry.name, entry.help, &entry.needs))
                 .collect(),
         ),
         (
-            "Distributions for hda (--distribution)",
+            "Distributions (--distribution)",
             registry
                 .distributions
                 .iter()
@@ -65,11 +80,15 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
         (
             "Backends (--backend)",
             vec![
-                row(&["threads", "any search", "a real thread per worker"]),
-                row(&["sim", "all but ida", "a deterministic simulator of up to 4,096 workers"]),
+                row(&["threads", &searches_on(Backend::Threads), "a real thread per worker"]),
+                row(&[
+                    "sim",
+                    &searches_on(Backend::Simulator),
+                    "a deterministic simulator of up to 4,096 workers",
+                ]),
                 row(&[
                     "mpi",
-                    "hda",
+                    &searches_on(Backend::Mpi),
                     if cfg!(feature = "mpi") {
                         "a process per worker, on any number of machines"
                     } else {
@@ -85,4 +104,38 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
         .collect();
     print::out(text + "`parsearch solve --help` lists the options.\n")?;
     Ok(Exit::Success)
+}
+
+/// The table of `docs/columns.md`, with the columns of any plug-in searches.
+pub(super) fn columns(registry: &Registry) -> Result<Exit> {
+    let mut text = "| Column | In | Type | Meaning |\n|---|---|---|---|\n".to_owned();
+    let files = [(File::Runs, "R"), (File::Workers, "W"), (File::Instances, "I"), (File::Summary, "S")];
+    let letters = |column: &Column| {
+        files.iter().filter(|(file, _)| column.is_in(*file)).map(|(_, letter)| *letter).collect::<String>()
+    };
+    // The quantiles of one quantity share a row.
+    for group in metrics::COLUMNS
+        .chunk_by(|a, b| a.meaning == b.meaning && a.files == b.files && a.name.len() == b.name.len())
+    {
+        let names: Vec<String> = group.iter().map(|column| format!("`{}`", column.name)).collect();
+        let (first, interval) = (&group[0], if group[0].has_interval { "±" } else { "" });
+        let kind = format!("{:?}", first.kind).to_lowercase();
+        text += &format!(
+            "| {} | {}{interval} | {kind} | {} |\n",
+            names.join(", "),
+            letters(first),
+            first.meaning
+        );
+    }
+    for search in registry.search_descriptions() {
+        for (columns, files, kind) in [(&search.counters, "RWIS", "count"), (&search.series, "R", "list")] {
+            for column in columns {
+                text += &format!(
+                    "| `{}` | {files} | {kind} | `{}`: {} |\n",
+                    column.name, search.name, column.meaning
+                );
+            }
+        }
+    }
+    print::out(text).map(|_| Exit::Success)
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod calibrate;
 mod check;
+mod exit;
 mod generate;
 mod init;
 mod list;
@@ -13,29 +14,13 @@ mod solve;
 mod summarize;
 
 use crate::error::Result;
-use crate::experiment::child;
+use crate::experiment::{CHILD_COMMAND, child};
 use crate::registry::Registry;
 use clap::ArgMatches;
+use exit::{Exit, reported};
 use std::process::ExitCode;
 
-/// Where several apply to one call, the first of these after `Success` wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Success = 0,
-    Failure = 1,
-    BadInput = 2,
-    Unsolvable = 3,
-    Limit = 4,
-    Interrupted = 130,
-}
-
-impl Exit {
-    fn and(self, other: Self) -> Self {
-        if self == Self::Success || other == Self::Success { self.max(other) } else { self.min(other) }
-    }
-}
-
-/// The whole command line, for the domains and distributions of `registry`.
+/// The whole command line, for the domains, heuristics, searches and distributions of `registry`.
 ///
 /// Call it first thing in `main`: an experiment starts this same program again for each run.
 ///
@@ -45,15 +30,10 @@ impl Exit {
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let matches = arguments::command(&registry).get_matches();
-    ExitCode::from(reported(dispatch(&registry, &matches)) as u8)
-}
-
-fn reported(result: Result<Exit>) -> Exit {
-    result.unwrap_or_else(|error| {
-        print::warn(format_args!("error: {error}"));
-        if error.is_bad_input() { Exit::BadInput } else { Exit::Failure }
-    })
+    let result = registry
+        .check_plug_ins()
+        .and_then(|()| dispatch(&registry, &arguments::command(&registry).get_matches()));
+    ExitCode::from(reported(result) as u8)
 }
 
 fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
@@ -68,19 +48,10 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         }
         Some(("calibrate", matches)) => calibrate::calibrate(registry, matches),
         Some(("generate", matches)) => generate::generate(registry, matches),
-        Some((child::COMMAND, matches)) => {
+        Some((CHILD_COMMAND, matches)) => {
             child::serve(registry, matches.get_flag("ranks")).map(|()| Exit::Success)
         }
+        Some((_, matches)) if matches.get_flag("columns") => list::columns(registry),
         _ => list::list(registry),
     }
-}
-
-/// Makes Ctrl-C print `message` and exit at once. Files are whole at every moment, so nothing needs
-/// tidying.
-fn exit_on_interrupt(message: &'static str) {
-    // Without a handler the signal still ends the program, only silently.
-    let _ = ctrlc::set_handler(move || {
-        print::warn(format_args!("\n{message}"));
-        std::process::exit(Exit::Interrupted as i32);
-    });
 }

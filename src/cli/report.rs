@@ -2,11 +2,12 @@
 
 use super::print;
 use crate::experiment::table;
-use crate::registry::{Outcome, Problem};
+use crate::kit::Problem;
+use crate::run::Outcome;
 
 /// A solution's lines: state by state, or in the domain's own form, or as its moves.
 fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
-    if let Some(states) = steps.then(|| problem.state_texts(outcome)).flatten() {
+    if let Some(states) = steps.then(|| outcome.state_texts(problem)).flatten() {
         let moves = (1..).zip(&outcome.solution).map(|(number, name)| format!("move {number}: {name}"));
         let headings = ["start".to_owned()].into_iter().chain(moves);
         return headings
@@ -15,7 +16,7 @@ fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
             .collect();
     }
     let moves = || if outcome.solution.is_empty() { "none".to_owned() } else { outcome.solution.join(" ") };
-    problem.solution_text(outcome).unwrap_or_else(|| format!("moves: {}", moves()))
+    outcome.solution_text(problem).unwrap_or_else(|| format!("moves: {}", moves()))
 }
 
 pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool) -> String {

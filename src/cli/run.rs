@@ -1,9 +1,11 @@
 //! `parsearch run`.
 
-use super::{Exit, exit_on_interrupt, print, summarize};
+use super::exit::{Exit, exit_on_interrupt};
+use super::{print, summarize};
 use crate::error::Result;
 use crate::experiment::child::Report;
 use crate::experiment::{Config, Folder, Plan, Run, Shard, runner};
+use crate::kit::search::Backend;
 use crate::machine;
 use crate::registry::Registry;
 use clap::ArgMatches;
@@ -13,16 +15,17 @@ use std::path::{Path, PathBuf};
 pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted; the same command resumes");
     let Some(path) = matches.get_one::<PathBuf>("CONFIG") else { return Ok(Exit::BadInput) };
-    let names: Vec<_> = registry.options().iter().map(|(_, option)| option.name).collect();
+
     let (tag, shard) = (
         matches.get_one::<String>("tag").map_or("", String::as_str),
         matches.get_one::<Shard>("shard").copied(),
     );
-    let plan = Plan::new(registry, &Config::read(path, &names)?, tag, shard)?;
+    let plan = Plan::new(registry, &Config::read(path, &registry.option_specs())?, tag, shard)?;
     let design = &plan.design;
-    let crowded = design.variants.iter().filter(|variant| {
-        variant.settings.text("backend") == Some("threads") && variant.threads() > machine::cores()
-    });
+    let crowded = design
+        .variants
+        .iter()
+        .filter(|variant| variant.backend() == Backend::Threads && variant.threads() > machine::cores());
     if let Some(threads) = crowded.map(|variant| variant.threads()).min() {
         let cores = machine::cores();
         print::warn(format_args!(

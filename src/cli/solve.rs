@@ -1,25 +1,31 @@
 //! `parsearch solve`.
 
+use super::exit::{Exit, exit_on_interrupt, reported};
 use super::report::report;
-use super::{Exit, arguments, exit_on_interrupt, print, reported};
+use super::{arguments, print};
 use crate::backend::Cluster;
 use crate::error::{Error, Result};
+use crate::experiment::ids::variant_id;
 use crate::experiment::rows::{self, Identity};
 use crate::experiment::table;
 use crate::input::Instance;
+use crate::kit::{DomainEntry, Problem};
 use crate::machine;
+use crate::metrics::Figures;
 use crate::options::Settings;
-use crate::registry::{DomainEntry, Figures, Job, Outcome, Problem, Process, Registry, Status};
+use crate::registry::Registry;
+use crate::run::{Job, Outcome, Process, RunSpec, Status};
 use clap::ArgMatches;
 use std::path::Path;
 use std::time::Instant;
 
 /// What the command line asks for, checked as far as that can be done before searching.
-struct Order<'a> {
+struct Request<'a> {
     domain: &'a DomainEntry,
     instances: Vec<Instance>,
     settings: Settings,
     set: &'a str,
+    variant: String,
     format: &'a str,
     steps: bool,
     columns: Vec<String>,
@@ -43,39 +49,40 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
 
 fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster>) -> Result<Exit> {
     let mut began = Instant::now();
-    let order = Cluster::agree(cluster, Order::read(registry, matches, cluster.map(|cluster| cluster.size)))?;
+    let request =
+        Cluster::agree(cluster, Request::read(registry, matches, cluster.map(|cluster| cluster.size)))?;
     if let Some(cluster) = cluster {
         let hash = |text: String| xxhash_rust::xxh3::xxh3_128(text.as_bytes());
         let inputs: Vec<_> =
-            order.instances.iter().map(|instance| (instance.id(), instance.fingerprint())).collect();
-        cluster.insist_on_same("inputs", hash(format!("{} {inputs:?}", order.domain.name)))?;
-        cluster.insist_on_same("settings", hash(format!("{:?}", order.settings)))?;
+            request.instances.iter().map(|instance| (instance.id(), instance.fingerprint())).collect();
+        cluster.insist_on_same("inputs", hash(format!("{} {inputs:?}", request.domain.name)))?;
+        cluster.insist_on_same("settings", hash(format!("{:?}", request.settings)))?;
     }
     // Only the first rank can see that the output's reader has left.
     let goes_on = |printed: Result<bool>| {
         Cluster::agree(cluster, printed).map(|own| cluster.map_or(own, |cluster| cluster.exchange(&own)[0]))
     };
-    let mut reader_stays = goes_on(match (order.format, &order.note) {
-        ("csv", _) => print::out(table::line(&order.columns)),
+    let mut reader_stays = goes_on(match (request.format, &request.note) {
+        ("csv", _) => print::out(table::line(&request.columns)),
         ("text", Some(note)) => print::out(format!("note: {note}\n")),
         _ => Ok(true),
     })?;
     let mut exit = Exit::Success;
-    for (position, instance) in order.instances.iter().enumerate() {
+    for (position, instance) in request.instances.iter().enumerate() {
         if !reader_stays {
             break;
         }
         let peak_is_own = machine::reset_peak_memory() || position == 0;
         let job = Job {
-            domain: order.domain.name.to_owned(),
+            domain: request.domain.name.to_owned(),
             instance: instance.clone(),
-            settings: order.settings.clone(),
+            settings: request.settings.clone(),
         };
         let problem = Cluster::agree(cluster, registry.problem(&job))?;
         let mut outcome =
             registry.run(&problem, &job.settings, Some(Process { began, searching: &|| (), cluster }))?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
-        reader_stays = goes_on(order.print(&job, &problem, &outcome))?;
+        reader_stays = goes_on(request.print(&job, &problem, &outcome))?;
         exit = exit.and(match outcome.status {
             Status::Solved => Exit::Success,
             Status::Unsolvable => Exit::Unsolvable,
@@ -91,7 +98,7 @@ fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster
     Ok(exit)
 }
 
-impl<'a> Order<'a> {
+impl<'a> Request<'a> {
     fn read(registry: &'a Registry, matches: &'a ArgMatches, ranks: Option<usize>) -> Result<Self> {
         let text = |name| matches.get_one::<String>(name).map(String::as_str);
         let (format, steps) = (text("format").unwrap_or_default(), matches.get_flag("steps"));
@@ -124,18 +131,21 @@ impl<'a> Order<'a> {
         if !refusal.is_empty() {
             return Err(Error::input(refusal));
         }
+        let spec = RunSpec::new(registry, &settings)?;
         let mut note = None;
         for instance in &instances {
             let problem = domain.problem(instance, &settings)?;
-            registry.check(&problem, &settings)?;
-            problem.fill_cache()?;
+            spec.check_needs(&problem)?;
+            problem.fill_cache(spec.limits.memory_per_process(1))?;
             note = note.or(problem.note);
         }
         let set = text("INPUT")
             .and_then(|input| Path::new(input).file_stem()?.to_str())
             .filter(|&stem| stem != "-");
-        let columns = rows::columns([&settings].into_iter());
-        Ok(Self { domain, instances, settings, set: set.unwrap_or("boards"), format, steps, columns, note })
+        let set = set.unwrap_or("boards");
+        let variant = variant_id(registry, "", set, &settings);
+        let columns = rows::run_columns(registry, [&settings].into_iter());
+        Ok(Self { domain, instances, settings, set, variant, format, steps, columns, note })
     }
 
     /// False if the output's reader has left.
@@ -143,7 +153,14 @@ impl<'a> Order<'a> {
         let names: Vec<&str> =
             ["algorithm", "distribution"].iter().filter_map(|option| self.settings.text(option)).collect();
         let row = rows::row(
-            &Identity { tag: "", set: self.set, search: &names.join(" "), job, repeat: 0 },
+            &Identity {
+                tag: "",
+                set: self.set,
+                search: &names.join(" "),
+                variant: &self.variant,
+                job,
+                repeat: 0,
+            },
             outcome,
         );
         match (self.format, self.domain.judge) {

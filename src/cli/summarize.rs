@@ -1,15 +1,17 @@
 //! `parsearch summarize`, and the summary as `run` prints it too.
 
-use super::{Exit, exit_on_interrupt, print};
+use super::exit::{Exit, exit_on_interrupt};
+use super::print;
 use crate::error::{Error, Result};
-use crate::experiment::summary::{Selection, Summary};
+use crate::experiment::meta::Selection;
+use crate::experiment::summary::Summary;
 use crate::experiment::{merge, table};
-use crate::registry::Figures;
+use crate::metrics::Figures;
 use clap::ArgMatches;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const MOST_NOTICES_SHOWN: usize = 10;
+const MAX_NOTICES_SHOWN: usize = 10;
 
 pub(super) fn summarize(matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
@@ -31,14 +33,13 @@ pub(super) fn show(summary: &Summary, folder: &Path) -> Result<Exit> {
     print::warn(format_args!("results are in {}", folder.display()));
     let (errors, warnings): (Vec<_>, Vec<_>) = summary.notices.iter().partition(|notice| notice.is_error);
     for (level, notices) in [("warning", &warnings), ("error", &errors)] {
-        notices
-            .iter()
-            .take(MOST_NOTICES_SHOWN)
-            .for_each(|notice| print::warn(format_args!("{level}: {}", notice.message)));
-        if notices.len() > MOST_NOTICES_SHOWN {
+        for notice in notices.iter().take(MAX_NOTICES_SHOWN) {
+            print::warn(format_args!("{level}: {}", notice.message));
+        }
+        if notices.len() > MAX_NOTICES_SHOWN {
             print::warn(format_args!(
                 "{level}: {} more are in notices.csv",
-                notices.len() - MOST_NOTICES_SHOWN
+                notices.len() - MAX_NOTICES_SHOWN
             ));
         }
     }

@@ -7,8 +7,9 @@
 use super::launcher::Launcher;
 use crate::backend::Cluster;
 use crate::error::{Error, Result};
+use crate::registry::Registry;
+use crate::run::{Job, Outcome, Process, RunLimits, Status};
 
-use crate::registry::{Job, Outcome, Process, Registry, Status};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
 use std::collections::VecDeque;
@@ -19,9 +20,6 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-/// The hidden subcommand of a child.
-pub(crate) const COMMAND: &str = "run-child";
-
 // Lines that start otherwise are a plug-in's own.
 const STARTED: &str = "parsearch-child: started";
 const SEARCHING: &str = "parsearch-child: searching";
@@ -29,9 +27,9 @@ const OUTCOME: &str = "parsearch-child: outcome ";
 
 /// A child is killed once it has passed its time limit by a tenth and by this much.
 const GRACE: Duration = Duration::from_secs(5);
-const DEFAULT_SETUP_LIMIT: Duration = Duration::from_secs(3600);
+
 /// Of a longer output, the start and the end are kept.
-const MOST_KEPT: usize = 1 << 16;
+const MAX_KEPT: usize = 1 << 16;
 
 /// What became of a child.
 pub(crate) struct Report {
@@ -56,10 +54,10 @@ struct Log {
 
 impl Log {
     fn add(&mut self, bytes: &[u8]) {
-        let (start, end) = bytes.split_at(bytes.len().min(MOST_KEPT / 2 - self.start.len()));
+        let (start, end) = bytes.split_at(bytes.len().min(MAX_KEPT / 2 - self.start.len()));
         self.start.extend(start);
         self.end.extend(end);
-        self.left_out += self.end.drain(..self.end.len().saturating_sub(MOST_KEPT / 2)).count();
+        self.left_out += self.end.drain(..self.end.len().saturating_sub(MAX_KEPT / 2)).count();
     }
 
     fn into_bytes(mut self) -> Vec<u8> {
@@ -75,8 +73,7 @@ impl Log {
 pub(super) fn run(job: &Job, launcher: &Launcher) -> Result<Report> {
     let fail = |error: std::io::Error| Error::failure(format!("cannot run a child process: {error}"));
     let request = serde_json::to_string(job).map_err(|error| fail(error.into()))? + "\n";
-    let setup_limit = job.settings.duration("setup_limit")?.unwrap_or(DEFAULT_SETUP_LIMIT);
-    let time_limit = job.settings.duration("time_limit")?;
+    let RunLimits { setup: setup_limit, time: time_limit, .. } = RunLimits::of(&job.settings)?;
     let mut command = launcher.command(job)?;
     let program = command.get_program().display().to_string();
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -248,9 +245,11 @@ mod tests {
     fn an_endless_log_keeps_its_start_and_its_end() {
         let mut log = Log::default();
         log.add(b"first");
-        (0..1000).for_each(|_| log.add(&[b'.'; 1000]));
+        for _ in 0..1000 {
+            log.add(&[b'.'; 1000]);
+        }
         log.add(b"last");
         let bytes = log.into_bytes();
-        assert!(bytes.starts_with(b"first") && bytes.ends_with(b"last") && bytes.len() < MOST_KEPT + 50);
+        assert!(bytes.starts_with(b"first") && bytes.ends_with(b"last") && bytes.len() < MAX_KEPT + 50);
     }
 }

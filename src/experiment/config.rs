@@ -3,7 +3,7 @@
 use super::launcher::Launcher;
 use crate::error::{Error, Result, excerpt, unknown};
 use crate::input::Source;
-use crate::options::units;
+use crate::options::{OptionSpec, units};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
@@ -11,8 +11,8 @@ use toml::de::{DeTable, DeValue};
 
 /// The newest `version` of the format that this build reads.
 const VERSION: u64 = 1;
-const MOST_BYTES: u64 = 1 << 20;
-const MOST_REPEATS: u64 = 100_000;
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_REPEATS: u64 = 100_000;
 
 /// One value of a key, and where it stands.
 #[derive(Clone, Debug)]
@@ -59,9 +59,9 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    /// Reads the file at `path`. `options` names every option that exists.
-    pub fn read(path: &Path, options: &[&str]) -> Result<Self> {
-        let source = Source::open_at_most(path, MOST_BYTES)?;
+    /// Reads the file at `path`. `options` holds every option that exists.
+    pub fn read(path: &Path, options: &[OptionSpec]) -> Result<Self> {
+        let source = Source::open_within(path, MAX_BYTES)?;
         let line_starts = source.text().match_indices('\n').map(|(at, _)| at + 1).collect();
         let reader = Reader { source: &source, line_starts, options };
         let top = DeTable::parse(source.text()).map_err(|error| reader.syntax_error(&error))?.into_inner();
@@ -84,7 +84,7 @@ impl Config {
             }
         };
         whole("version", VERSION, "; this config may need a newer parsearch")?;
-        let repeats = whole("repeats", MOST_REPEATS, "")?;
+        let repeats = whole("repeats", MAX_REPEATS, "")?;
 
         let launcher = match defaults.remove("launcher").as_deref() {
             None => Launcher(vec!["mpirun".to_owned()]),
@@ -153,7 +153,7 @@ pub(super) fn only<'a>(key: &str, values: &'a [Value]) -> Result<&'a Value> {
 struct Reader<'a> {
     source: &'a Source,
     line_starts: Vec<usize>,
-    options: &'a [&'a str],
+    options: &'a [OptionSpec],
 }
 
 impl Reader<'_> {
@@ -206,7 +206,8 @@ impl Reader<'_> {
             if ["repeats", "version", "launcher"].contains(&&*name) && !own.contains(&&*name) {
                 return fail(format!("{name} belongs at the top of the file, before the first table"));
             }
-            let known = || own.iter().chain(tables).chain(self.options).copied();
+            let known =
+                || own.iter().chain(tables).copied().chain(self.options.iter().map(|option| option.name));
             if !known().any(|known| known == name) {
                 return fail(unknown("key", &name, known()));
             }
@@ -239,13 +240,19 @@ impl Reader<'_> {
                     return Err(Error::input(cause).at(self.place(item)));
                 }
             };
+            if text.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(Error::input(format!(
+                    "{key} holds a letter that is not UTF-8; save this file as UTF-8"
+                ))
+                .at(self.place(item)));
+            }
             Ok(Value { text, place: self.place(item) })
         };
         let values: Vec<Value> = items.iter().map(scalar).collect::<Result<_>>()?;
         // These are lists by nature, so a list of numbers is one value and no sweep.
-        let is_one_list = key == "select"
-            || ["board", "start", "goal", "abstraction_tiles"].contains(&key)
-                && items.iter().all(|item| item.get_ref().is_integer());
+        let is_list =
+            key == "board" || self.options.iter().any(|option| option.name == key && option.is_list);
+        let is_one_list = key == "select" || is_list && items.iter().all(|item| item.get_ref().is_integer());
         if is_one_list {
             let text = values.iter().map(|value| &*value.text).collect::<Vec<_>>().join(",");
             return Ok(vec![Value { text, place: self.place(value) }]);

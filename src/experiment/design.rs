@@ -1,8 +1,11 @@
 //! What an experiment consists of: enough to list its runs without its config or its inputs.
 
+use super::ids::run_id;
 use super::provenance::Provenance;
-use super::rows;
+use crate::kit::search::Backend;
 use crate::options::Settings;
+use crate::run::backend_of;
+
 use serde::{Deserialize, Serialize};
 
 /// The runs of one config under one tag.
@@ -18,6 +21,9 @@ pub(crate) struct Design {
     pub variants: Vec<Variant>,
     /// Each program and machine that has added rows.
     pub provenance: Vec<Provenance>,
+    /// The counters of its searches, which the summary averages.
+    #[serde(default)]
+    pub counters: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,8 +56,12 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
+    pub fn backend(&self) -> Backend {
+        backend_of(&self.settings)
+    }
+
     pub fn is_simulated(&self) -> bool {
-        self.settings.text("backend") == Some("sim")
+        self.backend() == Backend::Simulator
     }
 
     pub fn threads(&self) -> usize {
@@ -122,7 +132,7 @@ impl Design {
         for (index, set, variant) in self.placed_variants() {
             for (instance, member) in self.members(set) {
                 runs.extend((0..self.repeats).map(|repeat| {
-                    let id = rows::run_id(member, &variant.id, variant.seed(repeat));
+                    let id = run_id(&member.id, &member.hash, &variant.id, variant.seed(repeat));
                     Run { id, set, instance, variant: index, repeat }
                 }));
             }
@@ -136,13 +146,15 @@ impl Design {
 
     pub fn describe(&self, run: &Run) -> String {
         let (set, variant) = (&self.sets[run.set], &self.variants[run.variant]);
-        let workers = match variant.settings.text("backend") {
-            Some("sim") => "simulated workers",
-            Some("mpi") => "ranks",
-            _ => "threads",
+        let workers = match variant.backend() {
+            Backend::Simulator => "simulated workers",
+            Backend::Mpi => "ranks",
+            Backend::Threads => "threads",
         };
         let (instance, search) = (&set.instances[run.instance].id, &variant.search);
         format!("{} {instance}, {search}, {workers} {}, repeat {}", set.name, variant.threads(), run.repeat)
             .replace(char::is_control, " ")
     }
 }
+
+pub(super) const MAX_RUNS: usize = 1_000_000;

@@ -2,16 +2,17 @@
 //! whatever interrupts the runner, a run either has all its rows or counts as not done.
 
 use super::child::Report;
-use super::design::Design;
-use super::meta::Meta;
+use super::design::{Design, Run};
+use super::meta::{Meta, Selection};
+use super::plan::Plan;
 use super::provenance::Provenance;
 use super::rows::{self, Identity};
-use super::summary::{self, Selection, Summary};
-use super::table::{self, Log, Table};
-use super::{Plan, Run};
+use super::summary::{self, Summary};
+use super::table::{Log, Table};
 use crate::error::{Error, Result, excerpt};
+use crate::machine::{remove_unfinished_files, replace_file};
 use crate::options::{Settings, units};
-use crate::registry::{Status, WORKER_FIGURES};
+use crate::run::Status;
 use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -59,7 +60,7 @@ impl<'a> Folder<'a> {
 
         bring_up_to_date(&mut runs, plan);
         let done: HashSet<&str> = runs.records.iter().map(|record| &record[0]).collect();
-        workers.widen(&worker_columns());
+        workers.widen(&plan.worker_columns);
         workers.retain(|_, record| done.contains(&record[0]));
         let pending: Vec<&Run> = plan.runs.iter().filter(|run| !done.contains(&*run.id)).collect();
         if !pending.is_empty() {
@@ -86,7 +87,9 @@ impl<'a> Folder<'a> {
         }
         meta.summary = Selection::default();
         // They would not agree with the rows until the last run has ended.
-        summary::FILES.iter().for_each(|file| drop(std::fs::remove_file(path.join(file))));
+        for file in &summary::FILES {
+            drop(std::fs::remove_file(path.join(file)));
+        }
         meta.write(path)?;
         let (runs, workers) =
             (Log::open(path.join("runs.csv"), runs)?, Log::open(path.join("workers.csv"), workers)?);
@@ -99,6 +102,7 @@ impl<'a> Folder<'a> {
             tag: &design.tag,
             set: &design.sets[run.set].name,
             search: &design.variants[run.variant].search,
+            variant: &design.variants[run.variant].id,
             job: &job,
             repeat: run.repeat,
         };
@@ -106,13 +110,15 @@ impl<'a> Folder<'a> {
         for (file, bytes) in RUN_FILES.into_iter().zip([(!log.is_empty()).then_some(log), timeline, flows]) {
             let path = run_file(&self.path, file, &run.id);
             match bytes {
-                Some(bytes) => table::replace(&path, &bytes)?,
+                Some(bytes) => replace_file(&path, &bytes)?,
                 // An earlier attempt may have left one.
                 None => drop(std::fs::remove_file(path)),
             }
         }
         let mut workers = std::mem::take(&mut outcome.workers);
-        workers.iter_mut().for_each(|worker| drop(worker.insert("run_id".to_owned(), run.id.clone().into())));
+        for worker in &mut workers {
+            drop(worker.insert("run_id".to_owned(), run.id.clone().into()));
+        }
         self.workers.append(&workers)?;
         self.runs.append(&[rows::row(&identity, &outcome)])
     }
@@ -124,10 +130,6 @@ impl<'a> Folder<'a> {
         summary.write(&self.path)?;
         Ok(summary)
     }
-}
-
-pub(super) fn worker_columns() -> Vec<String> {
-    ["run_id"].iter().chain(WORKER_FIGURES).map(|&column| column.to_owned()).collect()
 }
 
 /// The folder's record, or a new one if it has no results.
@@ -149,7 +151,7 @@ pub(super) fn read_meta(path: &Path) -> Result<Meta> {
 /// Gives old rows the plan's columns and names, and drops those that it would run again.
 fn bring_up_to_date(runs: &mut Table, plan: &Plan) {
     let variants = &plan.design.variants;
-    runs.widen(&rows::columns(variants.iter().map(|variant| &variant.settings)));
+    runs.widen(&plan.run_columns);
     // A longer config may need longer names to tell its searches apart.
     let names: HashMap<&str, &str> =
         variants.iter().map(|variant| (&*variant.id, &*variant.search)).collect();
@@ -218,6 +220,10 @@ pub(super) fn lock(path: &Path) -> Result<File> {
             Err(Error::input(cause).at(path.display()))
         }
         // Some network file systems have no locks, and are no less usable for one runner.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+        Err(TryLockError::Error(_)) => Ok(file),
+        Ok(()) => {
+            remove_unfinished_files(path, std::time::Duration::ZERO);
+            Ok(file)
+        }
     }
 }

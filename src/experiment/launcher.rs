@@ -1,9 +1,8 @@
 //! The command that starts a child, directly or as ranks. No shell is involved.
 
-use super::child;
 use crate::error::{Error, Result};
 use crate::machine;
-use crate::registry::Job;
+use crate::run::Job;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -18,7 +17,7 @@ impl Launcher {
         let lost = |error| Error::failure(format!("cannot find this program's file: {error}"));
         if !job.has_ranks() {
             let mut command = Command::new(machine::this_program().map_err(lost)?);
-            command.arg0("parsearch").arg(child::COMMAND);
+            command.arg0("parsearch").arg(CHILD_COMMAND);
             return Ok(command);
         }
         // Ranks need a path that holds on other hosts. It leads nowhere once a build has replaced the file.
@@ -29,7 +28,10 @@ impl Launcher {
         if !self.0.iter().any(|argument| argument.contains(RANKS)) {
             command.args(["-n", ranks]);
         }
-        command.arg(program).args([child::COMMAND, "--ranks"]);
+        command.arg(program).args([CHILD_COMMAND, "--ranks"]);
         Ok(command)
     }
 }
+
+/// The hidden subcommand of a child.
+pub(crate) const CHILD_COMMAND: &str = "run-child";

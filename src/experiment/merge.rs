@@ -2,12 +2,13 @@
 
 use super::design::Design;
 use super::folder::{self, RUN_FILES, run_file};
-use super::meta::Meta;
-use super::summary::{Notice, Selection, Summary};
-use super::table::{self, Table};
+use super::meta::{Meta, Selection};
+use super::summary::{Notice, Summary};
+use super::table::Table;
 use crate::error::{Error, Result};
+use crate::machine::replace_file;
 use crate::options::Settings;
-use crate::registry::{LIMITS, Status};
+use crate::run::{LIMITS, Status};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -69,7 +70,7 @@ pub(crate) fn into(folders: &[PathBuf], out: &Path, selection: Selection, mixed:
         workers.append(own);
     }
     runs.widen(&["run_id".to_owned()]);
-    workers.widen(&folder::worker_columns());
+    workers.widen(&["run_id".to_owned()]);
     let summary = Summary::new(&meta, &runs, notices)?;
 
     let _lock = folder::lock(out)?;
@@ -82,7 +83,7 @@ pub(crate) fn into(folders: &[PathBuf], out: &Path, selection: Selection, mixed:
     for (id, folder) in &origins {
         for file in RUN_FILES {
             if let Ok(bytes) = std::fs::read(run_file(folder, file, id)) {
-                table::replace(&run_file(out, file, id), &bytes)?;
+                replace_file(&run_file(out, file, id), &bytes)?;
             }
         }
     }

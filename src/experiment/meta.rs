@@ -1,10 +1,8 @@
 //! `meta.json`: what a result folder holds, and what made it.
 
-use super::design::Design;
-use super::planner::MOST_RUNS;
-use super::summary::Selection;
-use super::table;
+use super::design::{Design, MAX_RUNS};
 use crate::error::{Error, Result};
+use crate::machine::replace_file;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -12,7 +10,7 @@ use std::path::Path;
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Meta {
+pub(crate) struct Meta {
     format_version: u64,
     /// For each tag, the config that ran last.
     pub designs: Vec<Design>,
@@ -47,8 +45,8 @@ impl Meta {
             )));
         }
         let meta: Self = serde_json::from_value(value).map_err(|error| damaged(&error))?;
-        match meta.designs.iter().any(|design| design.run_count() > MOST_RUNS) {
-            true => Err(damaged(&format!("it has more than the limit of {MOST_RUNS} runs"))),
+        match meta.designs.iter().any(|design| design.run_count() > MAX_RUNS) {
+            true => Err(damaged(&format!("it has more than the limit of {MAX_RUNS} runs"))),
             false => Ok(meta),
         }
     }
@@ -56,6 +54,16 @@ impl Meta {
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join("meta.json");
         let text = serde_json::to_string_pretty(self).map_err(|error| Error::io(&path, "write it", error))?;
-        table::replace(&path, (text + "\n").as_bytes())
+        replace_file(&path, (text + "\n").as_bytes())
     }
+}
+
+/// What a summary takes in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Selection {
+    /// The names of the searches to keep beside their baselines, separated by commas.
+    pub only: Option<String>,
+    pub reference: Option<String>,
+    /// Instances with a faster baseline are not compared.
+    pub min_baseline_s: Option<f64>,
 }

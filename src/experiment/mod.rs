@@ -5,11 +5,11 @@ pub(crate) mod child;
 mod config;
 mod design;
 mod folder;
-#[cfg(test)]
-mod fuzzing;
+
+pub(crate) mod ids;
 mod launcher;
 pub(crate) mod merge;
-mod meta;
+pub(crate) mod meta;
 mod names;
 mod plan;
 mod planner;
@@ -22,4 +22,5 @@ pub(crate) mod table;
 pub(crate) use config::Config;
 pub(crate) use design::{Run, Shard};
 pub(crate) use folder::Folder;
+pub(crate) use launcher::CHILD_COMMAND;
 pub(crate) use plan::Plan;

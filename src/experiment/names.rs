@@ -1,7 +1,7 @@
 //! Names for legends and tables: a search is called by the settings that set it apart.
 
 use super::design::Variant;
-use crate::registry::LIMITS;
+use crate::run::LIMITS;
 use std::collections::HashMap;
 
 /// Their values say enough without the option's name.
@@ -28,10 +28,9 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
         let mut alike: HashMap<_, usize> = HashMap::new();
         for variant in family.iter().map(|&index| &variants[index]) {
             *members.entry(kind(variant)).or_default() += 1;
-            variant
-                .settings
-                .iter()
-                .for_each(|setting| *alike.entry((kind(variant), setting)).or_default() += 1);
+            for setting in variant.settings.iter() {
+                *alike.entry((kind(variant), setting)).or_default() += 1;
+            }
         }
         let varies = |option: &str| {
             members.keys().any(|other| {

@@ -4,13 +4,17 @@ use super::design::{Design, Run};
 use super::launcher::Launcher;
 use crate::error::Result;
 use crate::input::Instance;
-use crate::registry::{Job, Registry};
+use crate::registry::Registry;
+use crate::run::{Job, RunLimits};
 
 pub(crate) struct Plan {
     pub design: Design,
     /// By set.
     pub instances: Vec<Vec<Instance>>,
     pub runs: Vec<Run>,
+    /// The columns that its rows fill in `runs.csv` and in `workers.csv`.
+    pub run_columns: Vec<String>,
+    pub worker_columns: Vec<String>,
     pub(super) launcher: Launcher,
 }
 
@@ -24,7 +28,9 @@ impl Plan {
         runs.dedup_by_key(|run| (run.variant, run.instance));
         for run in runs {
             if has_tables[run.variant] {
-                has_tables[run.variant] = registry.problem(&self.job(run))?.fill_cache()?;
+                let job = self.job(run);
+                let memory_limit = RunLimits::of(&job.settings)?.memory_per_process(1);
+                has_tables[run.variant] = registry.problem(&job)?.fill_cache(memory_limit)?;
             }
         }
         Ok(())

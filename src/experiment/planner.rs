@@ -1,32 +1,38 @@
 //! Sweeps a config into a plan, and finds every fault before anything runs.
 
 use super::config::{Config, Input, InstanceSet, Options, Search, Value, only};
-use super::design::{Design, Set, Shard, Variant};
-use super::{Plan, names, rows};
+use super::design::{Design, MAX_RUNS, Set, Shard, Variant};
+use super::ids::variant_id;
+use super::plan::Plan;
+use super::{names, rows};
 use crate::error::{Error, Result, unknown};
 use crate::input::{Instance, Source};
+use crate::kit::DomainEntry;
+use crate::kit::search::Backend;
 use crate::machine;
 use crate::options::{Kind, Settings};
-use crate::registry::{DomainEntry, LIMITS, Registry};
+use crate::registry::Registry;
+use crate::run::{LIMITS, RunSpec, backend_of};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub(super) const MOST_RUNS: usize = 1_000_000;
-const MOST_VARIANTS: usize = 20_000;
+const MAX_VARIANTS: usize = 20_000;
 
 /// One value for each option that the config gives a run.
 #[derive(Clone, Default)]
-struct Choice<'a>(BTreeMap<&'a str, &'a Value>);
+struct Choice<'a> {
+    values: BTreeMap<&'a str, &'a Value>,
+}
 
 impl Choice<'_> {
     fn settings(&self) -> Settings {
-        self.0.iter().fold(Settings::new(), |settings, (name, value)| settings.with(name, &value.text))
+        self.values.iter().fold(Settings::new(), |settings, (name, value)| settings.with(name, &value.text))
     }
 
     /// Gives an error about an option the place where that was set.
     fn locate(&self, error: Error, otherwise: &str) -> Error {
         let place = error
             .blamed_option()
-            .and_then(|option| self.0.get(option))
+            .and_then(|option| self.values.get(option))
             .map_or(otherwise, |value| &value.place);
         error.at(place)
     }
@@ -79,12 +85,24 @@ impl Plan {
         let Planner { mut design, instances, .. } = planner;
         names::tell_apart(&mut design.variants, &named);
         if !tag.is_empty() {
-            design.variants.iter_mut().for_each(|variant| variant.search += &format!(" [{tag}]"));
+            for variant in &mut design.variants {
+                variant.search += &format!(" [{tag}]");
+            }
         }
-        if design.run_count() > MOST_RUNS {
+        if design.run_count() > MAX_RUNS {
             return Err(too_many().at(config.source.name()));
         }
-        Ok(Self { runs: design.runs(), design, instances, launcher: config.launcher.clone() })
+        let run_columns =
+            rows::run_columns(registry, design.variants.iter().map(|variant| &variant.settings));
+        let worker_columns = rows::worker_columns(registry);
+        Ok(Self {
+            runs: design.runs(),
+            run_columns,
+            worker_columns,
+            design,
+            instances,
+            launcher: config.launcher.clone(),
+        })
     }
 }
 
@@ -93,7 +111,7 @@ impl<'a> Planner<'a> {
         let registry = self.registry;
         let options: BTreeMap<&str, &Vec<Value>> =
             self.config.defaults.iter().chain(&set.options).map(|(name, values)| (&**name, values)).collect();
-        let choice = Choice(options.iter().map(|(&name, values)| (name, &values[0])).collect());
+        let choice = Choice { values: options.iter().map(|(&name, values)| (name, &values[0])).collect() };
         let given = self.located(&choice);
         let named_domain =
             || registry.domain(given.text("domain")).map_err(|error| choice.locate(error, &set.place));
@@ -125,8 +143,8 @@ impl<'a> Planner<'a> {
             ),
             Input::Generated(generate) => {
                 let values = generate.iter().map(|(name, values)| Ok((&**name, only(name, values)?)));
-                let mut own = Choice(values.collect::<Result<_>>()?);
-                let domain = match own.0.remove("domain") {
+                let mut own = Choice { values: values.collect::<Result<_>>()? };
+                let domain = match own.values.remove("domain") {
                     Some(name) => registry.domain(Some(&name.text)).map_err(|error| error.at(&name.place))?,
                     None => named_domain()?,
                 };
@@ -134,10 +152,12 @@ impl<'a> Planner<'a> {
                 let is_of_domain = |name: &str| domain.options.iter().any(|(option, _)| option.name == name);
                 for option in domain.generator_options()?.iter().filter(|option| is_of_domain(option.name)) {
                     if let Some([value]) = options.get(option.name).map(|values| &values[..]) {
-                        own.0.entry(option.name).or_insert(value);
+                        own.values.entry(option.name).or_insert(value);
                     }
                 }
-                let text = domain.generate(&own.settings()).map_err(|error| own.locate(error, &set.place))?;
+                let text = registry
+                    .generate(domain, &own.settings())
+                    .map_err(|error| own.locate(error, &set.place))?;
                 (domain, vec![Source::inline(&set.place, &text)], format!("generated-{}", domain.name))
             }
         };
@@ -175,7 +195,7 @@ impl<'a> Planner<'a> {
         let paths = self
             .paths
             .iter()
-            .filter_map(|&name| Some((name, self.config.folder.join(&choice.0.get(name)?.text))));
+            .filter_map(|&name| Some((name, self.config.folder.join(&choice.values.get(name)?.text))));
         paths.fold(choice.settings(), |settings, (name, path)| settings.with(name, path.display()))
     }
 
@@ -239,20 +259,29 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Sequential A* on the same problem. It inherits no tuning, which could only slow it.
+    /// The default search, which is sequential, on the same problem. It inherits no tuning, which could only slow it.
     fn baseline_of<'c>(&self, choice: &Choice<'c>, shared: &[&'c Options]) -> Result<Choice<'c>>
     where
         'a: 'c,
     {
         let of_searches = |name: &str| {
-            self.registry.searches.iter().flat_map(|search| &search.options).any(|option| option.name == name)
+            self.registry
+                .search_descriptions()
+                .flat_map(|search| &search.options)
+                .any(|option| option.name == name)
         };
         let mut baseline = choice.clone();
-        baseline.0.retain(|name, _| {
+        baseline.values.retain(|name, _| {
             !["algorithm", "threads", "distribution", "trace"].contains(name) && !of_searches(name)
         });
-        // One process needs no ranks, and has their clock.
-        baseline.0.retain(|name, value| *name != "backend" || !value.text.eq_ignore_ascii_case("mpi"));
+        // The baseline runs in a single process, so it needs no MPI. Both measure wall-clock time.
+        if backend_of(&choice.settings()) == Backend::Mpi {
+            baseline.values.remove("backend");
+        }
+        // A search that is always optimal must not be compared with a weighted baseline.
+        if self.registry.is_always_optimal(&choice.settings()) {
+            baseline.values.remove("weight");
+        }
         let limits =
             shared.iter().flat_map(|options| options.iter()).filter(|(name, _)| LIMITS.contains(&&***name));
         if let Some(values) = self.config.baseline.get("backend") {
@@ -262,7 +291,7 @@ impl<'a> Planner<'a> {
             .at(&values[0].place));
         }
         for (name, values) in limits.chain(&self.config.baseline) {
-            baseline.0.insert(name, only(name, values)?);
+            baseline.values.insert(name, only(name, values)?);
         }
         Ok(baseline)
     }
@@ -284,17 +313,23 @@ impl<'a> Planner<'a> {
             self.used.extend(used.map(|name| (std::ptr::from_ref(options), &**name)));
         }
         let (set_name, instances) = (&self.design.sets[set].name, &self.instances[set]);
-        let id = rows::variant_id(&self.design.tag, set_name, &settings);
+        let id = variant_id(self.registry, &self.design.tag, set_name, &settings);
         let index = *self.known.entry(id.clone()).or_insert(self.design.variants.len());
         if index == self.design.variants.len() {
-            if index >= MOST_VARIANTS || (index + 1) * instances.len() > MOST_RUNS {
+            if index >= MAX_VARIANTS || (index + 1) * instances.len() > MAX_RUNS {
                 return Err(too_many().at(self.config.source.name()));
             }
+            let spec = RunSpec::new(self.registry, &settings)?;
             for instance in instances {
                 domain
                     .problem(instance, &settings)
-                    .and_then(|problem| self.registry.check(&problem, &settings))
+                    .and_then(|problem| spec.check_needs(&problem))
                     .map_err(locate)?;
+            }
+            for counter in &spec.search.description.counters {
+                if !self.design.counters.iter().any(|known| known == counter.name) {
+                    self.design.counters.push(counter.name.to_owned());
+                }
             }
             let search = settings.text("algorithm").unwrap_or_default().to_owned();
 
@@ -304,7 +339,7 @@ impl<'a> Planner<'a> {
                 search,
                 settings: settings.clone(),
                 baseline: String::new(),
-                optimal_for: self.registry.is_optimal(&settings).then(|| domain.defining(&settings)),
+                optimal_for: spec.is_optimal().then(|| domain.defining(&settings)),
             });
             self.tables.push(None);
         }
@@ -346,7 +381,7 @@ impl<'a> Planner<'a> {
 
 fn too_many() -> Error {
     Error::input(format!(
-        "it asks for more than the limit of {MOST_RUNS} runs or {MOST_VARIANTS} combinations of settings"
+        "it asks for more than the limit of {MAX_RUNS} runs or {MAX_VARIANTS} combinations of settings"
     ))
 }
 
@@ -372,11 +407,11 @@ fn product<'a>(options: &BTreeMap<&'a str, &'a [Value]>) -> Result<Vec<Choice<'a
             let advice = if name == "seed" { "; repeat r uses seed + r, so set repeats" } else { "" };
             only(name, values).map_err(|error| error.followed_by(advice))?;
         }
-        if choices.len() * values.len() > MOST_VARIANTS {
+        if choices.len() * values.len() > MAX_VARIANTS {
             return Err(too_many().at(&values[0].place));
         }
-        let with = |choice: &Choice<'a>, value| {
-            Choice(choice.0.clone().into_iter().chain([(name, value)]).collect())
+        let with = |choice: &Choice<'a>, value| Choice {
+            values: choice.values.clone().into_iter().chain([(name, value)]).collect(),
         };
         choices =
             choices.iter().flat_map(|choice| values.iter().map(move |value| with(choice, value))).collect();

@@ -2,10 +2,11 @@
 //! results do not depend on the real clock, share it.
 
 use super::child::{self, Report};
-use super::{Plan, Run};
+use super::design::Run;
+use super::plan::Plan;
 use crate::error::Result;
 use crate::machine;
-use crate::registry::Status;
+use crate::run::Status;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Makes `runs`, up to `jobs` simulated ones at a time, and hands each report to `finished`.

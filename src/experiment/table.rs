@@ -1,7 +1,8 @@
 //! CSV files in which a row is one line and users' text stays text.
 
 use crate::error::{Error, Result};
-use crate::registry::Figures;
+use crate::machine::replace_file;
+use crate::metrics::Figures;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fs::File;
@@ -38,30 +39,14 @@ pub(crate) fn row_line(columns: &[String], row: &Figures) -> Vec<u8> {
     line(columns.iter().map(|column| cell(row.get(column))))
 }
 
-/// Replaces a file in one step, so that a crash leaves either the old one or the new.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let temporary = path.with_extension("tmp");
-    let write = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut file = File::create(&temporary)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        std::fs::rename(&temporary, path)
-    };
-    write().map_err(|error| {
-        let _ = std::fs::remove_file(&temporary);
-        Error::io(path, "write it", error)
-    })
-}
-
 pub(super) fn write(path: &Path, columns: &[String], rows: &[Figures]) -> Result<()> {
     let lines = rows.iter().flat_map(|row| row_line(columns, row));
-    replace(path, &line(columns).into_iter().chain(lines).collect::<Vec<u8>>())
+    replace_file(path, &line(columns).into_iter().chain(lines).collect::<Vec<u8>>())
 }
 
 /// A CSV file as read, with its cells still guarded.
 #[derive(Default)]
-pub(super) struct Table {
+pub(crate) struct Table {
     pub columns: Vec<String>,
     positions: HashMap<String, usize>,
     pub records: Vec<csv::StringRecord>,
@@ -88,7 +73,9 @@ impl Table {
         };
         let mut reader = csv::Reader::from_reader(&bytes[..whole]);
         let mut table = Self { needs_rewrite: whole < bytes.len() || whole == 0, ..Self::default() };
-        reader.headers().map_err(damaged)?.iter().for_each(|column| table.add_column(column));
+        for column in reader.headers().map_err(damaged)? {
+            table.add_column(column);
+        }
         if whole > 0 && table.columns.first().is_none_or(|first| first != "run_id") {
             return Err(Error::input(
                 "its first column is not run_id; was it saved by a spreadsheet with another separator?",
@@ -169,7 +156,7 @@ impl Table {
                 (0..self.columns.len()).map(|position| record.get(position).unwrap_or_default()),
             ));
         }
-        replace(path, &bytes)
+        replace_file(path, &bytes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Ids for instances, and the `select` option.
 
-use super::Instance;
+use super::instance::Instance;
 use crate::error::{Error, Result, excerpt};
 use std::collections::HashMap;
 

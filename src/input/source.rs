@@ -1,13 +1,13 @@
 //! A text file, decoded in the one place that knows how editors save text.
 
-use super::Instance;
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// No input may be larger.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// The text of an input, with `\n` line ends and no byte-order mark.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,31 +37,32 @@ impl Source {
         Self { inline: true, ..Self::new(place, text) }
     }
 
-    /// Reads a file in UTF-8, UTF-16 or Latin-1.
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. Bytes that are neither, such as Latin-1 in
+    /// a comment, become U+FFFD.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::open_at_most(path, MOST_BYTES)
+        Self::open_within(path, MAX_BYTES)
     }
 
-    pub(crate) fn open_at_most(path: &Path, most_bytes: u64) -> Result<Self> {
+    pub(crate) fn open_within(path: &Path, max_bytes: u64) -> Result<Self> {
         let name = path.display().to_string();
         let file =
             std::fs::File::open(path).map_err(|error| Error::io(path, "read it", error).into_input())?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
-            return Err(too_large(most_bytes).at(name));
+        if file.metadata().is_ok_and(|metadata| metadata.len() > max_bytes) {
+            return Err(too_large(max_bytes).at(name));
         }
-        Ok(Self { path: Some(path.to_owned()), ..Self::read(name, file, most_bytes)? })
+        Ok(Self { path: Some(path.to_owned()), ..Self::read(name, file, max_bytes)? })
     }
 
     pub(crate) fn standard_input() -> Result<Self> {
-        Self::read("standard input".to_owned(), std::io::stdin(), MOST_BYTES)
+        Self::read("standard input".to_owned(), std::io::stdin(), MAX_BYTES)
     }
 
-    fn read(name: String, reader: impl Read, most_bytes: u64) -> Result<Self> {
+    fn read(name: String, reader: impl Read, max_bytes: u64) -> Result<Self> {
         let mut bytes = Vec::new();
-        let text = match reader.take(most_bytes + 1).read_to_end(&mut bytes) {
+        let text = match reader.take(max_bytes + 1).read_to_end(&mut bytes) {
             Err(error) => Err(Error::input(format!("cannot read it: {error}"))),
-            Ok(length) if length as u64 > most_bytes => Err(too_large(most_bytes)),
-            Ok(_) => decode(bytes),
+            Ok(length) if length as u64 > max_bytes => Err(too_large(max_bytes)),
+            Ok(_) => decode(&bytes),
         };
         Ok(Self::new(name.clone(), &text.map_err(|error| error.at(name))?))
     }
@@ -76,7 +77,7 @@ impl Source {
         (1..).zip(self.text.lines())
     }
 
-    /// `name:line`, for [`Error::at`] and [`Instance::new`](super::Instance::new).
+    /// `name:line`, for [`Error::at`] and [`Instance::new`](crate::Instance::new).
     pub fn place(&self, line: usize) -> String {
         if self.inline { self.name.clone() } else { format!("{}:{line}", self.name) }
     }
@@ -85,16 +86,6 @@ impl Source {
     pub(crate) fn before_line(&self, line: Option<usize>) -> Self {
         let text = self.text.split_inclusive('\n').take(line.map_or(usize::MAX, |line| line - 1)).collect();
         Self { name: self.name.clone(), text, path: self.path.clone(), inline: self.inline }
-    }
-
-    /// Calls instances after this file, for formats that have no ids and usually one instance a file.
-    pub(crate) fn name_instances(&self, instances: Vec<Instance>) -> Vec<Instance> {
-        let Some(stem) = self.path().and_then(Path::file_stem).map(|stem| stem.to_string_lossy()) else {
-            return instances;
-        };
-        let count = instances.len();
-        let name = |position| if count == 1 { stem.to_string() } else { format!("{stem}-{position}") };
-        (1..).zip(instances).map(|(position, instance)| instance.with_id(name(position))).collect()
     }
 
     pub(crate) fn is_inline(&self) -> bool {
@@ -112,26 +103,16 @@ impl Source {
     }
 }
 
-fn too_large(most_bytes: u64) -> Error {
-    Error::input(format!("it is larger than the limit of {} MiB", most_bytes >> 20))
-}
-
-fn decode(bytes: Vec<u8>) -> Result<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes[..] {
-        [0xFF, 0xFE, ..] | [1..=127, 0, 1..=127, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=127, 0, 1..=127, ..] => utf16(&bytes, u16::from_be_bytes),
-        // Every format here is ASCII but for comments and names, so Latin-1 is a safe reading.
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|error| error.as_bytes().iter().map(|&byte| char::from(byte)).collect()),
-    };
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
-        return Err(Error::input("it is not a text file; unpack it, or save it as plain text"));
+        return Err(Error::input("it is not a text file; unpack it, or save it as plain text in UTF-8"));
     }
     Ok(text)
+}
+
+fn too_large(max_bytes: u64) -> Error {
+    Error::input(format!("it is larger than the limit of {} MiB", max_bytes >> 20))
 }
 
 #[cfg(test)]
@@ -147,16 +128,16 @@ mod tests {
         let utf16 = |unit: fn(u16) -> [u8; 2]| {
             "\u{feff}é 1\r\n2\r\n".encode_utf16().flat_map(unit).collect::<Vec<u8>>()
         };
-        let saved: [&[u8]; 5] = [
+        let saved: [&[u8]; 4] = [
             "\u{feff}é 1\r\n2\r\n".as_bytes(),
             "é 1\r2\r".as_bytes(),
-            b"\xE9 1\n2\n",
             &utf16(u16::to_le_bytes),
             &utf16(u16::to_be_bytes),
         ];
         for bytes in saved {
             assert_eq!(read(bytes).unwrap(), "é 1\n2\n");
         }
+        assert_eq!(read(b"1 # caf\xE9\n2\n").unwrap(), "1 # caf\u{fffd}\n2\n");
     }
 
     #[test]

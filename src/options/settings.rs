@@ -1,6 +1,6 @@
 //! The values of the options for one run.
 
-use super::OptionSpec;
+use super::spec::{Kind, OptionSpec};
 use super::units::{self, Ratio};
 use crate::error::{Error, Result, unknown};
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,13 @@ impl Settings {
         self.read(name, units::bytes)
     }
 
-    pub(crate) fn ratio(&self, name: &str) -> Result<Option<Ratio>> {
+    /// Whether a [switch](super::OptionSpec::switch) is on.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.text(name) == Some("true")
+    }
+
+    /// The value of a [ratio option](super::OptionSpec::ratio).
+    pub fn ratio(&self, name: &str) -> Result<Option<Ratio>> {
         self.read(name, Ratio::parse)
     }
 
@@ -69,7 +75,7 @@ impl Settings {
             if let Some(text) = self.text(option.name).or(option.default) {
                 let value = option.canonical(text)?;
                 // A switch that is off names the same run as one that is absent.
-                if !(matches!(option.kind, super::Kind::Switch) && value == "false") {
+                if !(matches!(option.kind, Kind::Switch) && value == "false") {
                     resolved.set(option.name, value);
                 }
             }
@@ -87,6 +93,10 @@ impl Settings {
             Some((name, _)) => Err(Error::option(name, unknown("option", name, known))),
             None => Ok(()),
         }
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(&str, &str) -> bool) {
+        self.0.retain(|name, value| keep(name, value));
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl ToString) {

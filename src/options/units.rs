@@ -79,16 +79,27 @@ pub(crate) fn bytes_text(bytes: u64) -> String {
 
 /// An exact fraction of at least 1, in lowest terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Ratio {
-    pub numerator: u64,
-    pub denominator: u64,
+pub struct Ratio {
+    pub(crate) numerator: u64,
+    pub(crate) denominator: u64,
 }
 
 impl Ratio {
+    /// The ratio 1.
     pub const ONE: Self = Self { numerator: 1, denominator: 1 };
 
+    /// The number above the line.
+    pub fn numerator(self) -> u64 {
+        self.numerator
+    }
+
+    /// The number below the line, which is at most 1000.
+    pub fn denominator(self) -> u64 {
+        self.denominator
+    }
+
     /// Reads `2`, `1.5` or `4/3`. The bounds keep weighted costs far from overflow.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let whole = |digits: &str| digits.trim().parse::<u32>().ok().map(u64::from);
         let terms = match (text.split_once('/'), text.split_once('.')) {
             (Some((above, below)), _) => whole(above).zip(whole(below)),
@@ -101,7 +112,7 @@ impl Ratio {
         terms
             .filter(|&(_, below)| below > 0)
             .map(|(above, below)| {
-                let common = greatest_common_divisor(above, below);
+                let common = num_integer::gcd(above, below);
                 Self { numerator: above / common, denominator: below / common }
             })
             .filter(|ratio| ratio.denominator <= 1000)
@@ -109,7 +120,7 @@ impl Ratio {
             .ok_or_else(|| "must be from 1 to 1000 with at most 3 decimals, such as 1.5 or 4/3".to_owned())
     }
 
-    pub fn value(self) -> f64 {
+    pub(crate) fn value(self) -> f64 {
         self.numerator as f64 / self.denominator as f64
     }
 }
@@ -122,10 +133,6 @@ impl fmt::Display for Ratio {
             write!(out, "{}/{}", self.numerator, self.denominator)
         }
     }
-}
-
-fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! OPEN for small keys: a stack for each f and h, holding only states and links.
 
 use super::pool::{Block, LINE, Pool};
-use crate::domain::Cost;
+use super::state::Cost;
 use crate::machine::prefetch;
 use bytemuck::Pod;
 
@@ -79,10 +79,10 @@ impl<'pool, T: Pod> Stack<'pool, T> {
         self.filled += 1;
     }
 
-    /// Passes up to `most` items from the top block to `take`, and says how many.
+    /// Passes up to `limit` items from the top block to `take`, and says how many.
     #[inline(always)]
-    fn pop(&mut self, most: usize, take: impl FnOnce(&[T])) -> usize {
-        let count = most.min(self.filled);
+    fn pop(&mut self, limit: usize, take: impl FnOnce(&[T])) -> usize {
+        let count = limit.min(self.filled);
         self.filled -= count;
         take(&self.top[self.filled..self.filled + count]);
         if self.filled == 0
@@ -160,13 +160,13 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         self.layers.first = f;
     }
 
-    /// Passes up to `most` items of the f that [`Self::least_f`] just gave to `take`, in runs of
+    /// Passes up to `limit` items of the f that [`Self::least_f`] just gave to `take`, in runs of
     /// equal h, the lowest h first.
     #[inline(always)]
-    pub fn pop(&mut self, most: usize, mut take: impl FnMut(Cost, &[T])) {
+    pub fn pop(&mut self, limit: usize, mut take: impl FnMut(Cost, &[T])) {
         let (f, from_h) = (self.least / H_LIMIT, self.least % H_LIMIT);
         let Some(layer) = self.layers.get(f) else { return };
-        let mut wanted = most;
+        let mut wanted = limit;
         for (h, stack) in layer.starting_at(from_h) {
             self.least = f * H_LIMIT + h;
             while stack.filled > 0 {

@@ -9,10 +9,11 @@
 //! `n..2n`, and the fullest, `n`, splits into `2n` and `2n + 1`. Memory per state is therefore
 //! the same at every size, with no moment at which the whole table doubles.
 
+use super::node::{Kept, Layout, Link, Node};
+use super::nodes::Batch;
 use super::pool::{Block, LINE, PAGE, Pool};
+use super::state::{State, words_mut, words_of};
 use super::table::Table;
-use crate::domain::space::{Batch, Kept, Layout, Link, Node};
-use crate::domain::{State, words_mut, words_of};
 use crate::machine::prefetch;
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
@@ -20,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 const SLOTS: usize = 7;
 /// How full the fullest segment gets. Above this, probes spill into further cache lines.
-const MOST_LOAD: f64 = 0.85;
+const MAX_LOAD: f64 = 0.85;
 const UNDER_WAY: usize = 16;
 /// The bit of `origin` that marks a node until the batch is closed up.
 const DROPPED: u32 = 31;
@@ -158,7 +159,9 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         let start = self.segments[lookup.segment as usize]
             .as_ptr()
             .wrapping_add(lookup.group as usize * Self::STRIDE);
-        (0..Self::STRIDE.div_ceil(LINE).min(4)).for_each(|line| prefetch(start.wrapping_add(line * LINE)));
+        for line in 0..Self::STRIDE.div_ceil(LINE).min(4) {
+            prefetch(start.wrapping_add(line * LINE));
+        }
     }
 
     /// Finds where a state belongs, and starts loading that memory.
@@ -236,7 +239,9 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     #[cold]
     fn grow_under(&mut self, lookups: &mut [Lookup]) {
         self.grow();
-        lookups.iter_mut().for_each(|lookup| *lookup = self.begin(lookup.hash, lookup.node as usize));
+        for lookup in lookups.iter_mut() {
+            *lookup = self.begin(lookup.hash, lookup.node as usize);
+        }
     }
 
     #[cold]
@@ -269,7 +274,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             self.shift = 32 - self.first.ilog2();
         }
         let fullest_share = (1.0 + 1.0 / self.first as f64).log2();
-        self.grow_at = ((self.groups * SLOTS) as f64 * MOST_LOAD / fullest_share) as usize;
+        self.grow_at = ((self.groups * SLOTS) as f64 * MAX_LOAD / fullest_share) as usize;
 
         for index in 0..old.len() / Self::STRIDE {
             let group = Self::group(&old, index);
@@ -295,10 +300,6 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 }
 
 impl<L: Layout> Table<L> for Closed<'_, L> {
-    fn len(&self) -> usize {
-        self.len
-    }
-
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
         if self.len == 0 {
             return None;
@@ -319,13 +320,20 @@ impl<L: Layout> Table<L> for Closed<'_, L> {
     /// Memory delivers only so many lines at a time, and a burst of more stalls the processor. So a queue
     /// keeps that many look-ups under way, and one that must go on to another group joins its end again.
     #[inline(never)]
-    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) -> usize {
+        let len_before = self.len;
         while self.len + nodes.len() > self.grow_at {
             self.grow();
         }
         let (slots, mut queue) = (&mut nodes[..], [Lookup::default(); 2 * UNDER_WAY]);
         let mut begun = slots.len().min(UNDER_WAY);
-        (0..begun).for_each(|index| queue[index] = self.begin(hash_of(&slots[index].state), index));
+        for index in 0..begun {
+            queue[index] = self.begin(hash_of(&slots[index].state), index);
+        }
         let (mut front, mut back) = (0, begun);
         while front < back {
             let mut lookup = queue[front % queue.len()];
@@ -347,6 +355,7 @@ impl<L: Layout> Table<L> for Closed<'_, L> {
             back += 1;
         }
         nodes.retain(|_, node| node.origin >> DROPPED == 0);
+        self.len - len_before
     }
 
     #[inline(always)]
@@ -358,8 +367,8 @@ impl<L: Layout> Table<L> for Closed<'_, L> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::space::Shape;
     use crate::random::Random;
+    use crate::store::Shape;
     use std::collections::HashMap;
 
     fn agrees_with_a_hash_map<L: Layout>(state: impl Fn(u64) -> L::State, link: impl Fn(u64) -> L::Link) {
@@ -383,7 +392,7 @@ mod tests {
                 oracle.insert(number, (value, turn));
             }
         }
-        assert_eq!(closed.len(), oracle.len());
+        assert_eq!(closed.len, oracle.len());
         for number in 0..150_000 {
             let found =
                 closed.get(state(number)).map(|(value, kept)| (value, bytemuck::bytes_of(&kept).to_vec()));
@@ -410,7 +419,9 @@ mod tests {
         let crowd: Vec<u64> = (0..).filter(|state| hash_of(state) >> 60 == 15).take(20_000).collect();
         for states in crowd.chunks(100) {
             let mut batch = Batch::default();
-            states.iter().for_each(|&state| batch.push(Node::new(state, 0, 0, 0)));
+            for &state in states.iter() {
+                batch.push(Node::new(state, 0, 0, 0));
+            }
             closed.update(&mut batch, |node, _| Some(node.state % 200));
             assert_eq!(batch.len(), 100);
         }

@@ -1,10 +1,12 @@
 //! A table that all workers share.
 
-use super::Budget;
+use super::budget::Budget;
+use super::node::{Kept, Layout, Link, Node};
+use super::nodes::Batch;
 use super::table::Table;
-use crate::domain::space::{Batch, Kept, Layout, Link, Node};
 use dashmap::{DashMap, Entry};
 use rustc_hash::FxBuildHasher;
+use std::sync::Arc;
 
 /// Fixed, since by default it would follow the machine's cores and so change the results.
 const SHARDS: usize = 256;
@@ -23,16 +25,16 @@ impl<'a, L: Layout> Concurrent<'a, L> {
     }
 }
 
-impl<L: Layout> Table<L> for &Concurrent<'_, L> {
-    fn len(&self) -> usize {
-        self.states.len()
-    }
-
+impl<L: Layout> Table<L> for Arc<Concurrent<'_, L>> {
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
         self.states.get(&state).map(|record| *record)
     }
 
-    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) -> usize {
         let mut added = 0;
         nodes.retain(|_, node| {
             let entry = self.states.entry(node.state);
@@ -45,5 +47,6 @@ impl<L: Layout> Table<L> for &Concurrent<'_, L> {
         if added > 0 {
             self.budget.charge(added * Concurrent::<L>::BYTES_PER_STATE);
         }
+        added
     }
 }

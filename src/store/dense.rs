@@ -1,9 +1,10 @@
 //! A table for states that are small numbers: an array, filled in as it is touched.
 
+use super::node::{Kept, Layout, Node};
+use super::nodes::Batch;
 use super::pool::{Block, Pool};
+use super::state::words_of;
 use super::table::Table;
-use crate::domain::space::{Batch, Kept, Layout, Node};
-use crate::domain::words_of;
 use bytemuck::Zeroable;
 
 const STATES_PER_BLOCK: usize = 256;
@@ -11,15 +12,15 @@ const ABSENT: u64 = u64::MAX;
 
 pub(crate) struct Dense<'pool> {
     blocks: Vec<Block<'pool, u64>>,
-    len: usize,
+
     pool: &'pool Pool,
 }
 
 impl<'pool> Dense<'pool> {
-    pub(super) fn new(pool: &'pool Pool, states: usize) -> Self {
+    pub fn new(pool: &'pool Pool, states: usize) -> Self {
         let blocks: Vec<_> = (0..states.div_ceil(STATES_PER_BLOCK)).map(|_| Block::default()).collect();
         pool.budget.charge(size_of_val(&blocks[..]));
-        Self { blocks, len: 0, pool }
+        Self { blocks, pool }
     }
 
     #[cold]
@@ -30,10 +31,6 @@ impl<'pool> Dense<'pool> {
 }
 
 impl<L: Layout> Table<L> for Dense<'_> {
-    fn len(&self) -> usize {
-        self.len
-    }
-
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
         let index = words_of(&state)[0] as usize;
         let value = *self.blocks.get(index / STATES_PER_BLOCK)?.get(index % STATES_PER_BLOCK)?;
@@ -41,7 +38,12 @@ impl<L: Layout> Table<L> for Dense<'_> {
     }
 
     #[inline(always)]
-    fn update(&mut self, nodes: &mut Batch<L>, mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>) {
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) -> usize {
+        let mut added = 0;
         nodes.retain(
             #[inline(always)]
             |_, node| {
@@ -54,9 +56,10 @@ impl<L: Layout> Table<L> for Dense<'_> {
                 let old = *slot;
                 let new = decide(node, Some(old).filter(|&old| old != ABSENT));
                 *slot = std::hint::select_unpredictable(new.is_some(), new.unwrap_or(0), old);
-                self.len += usize::from((old == ABSENT) & new.is_some());
+                added += usize::from((old == ABSENT) & new.is_some());
                 new.is_some()
             },
         );
+        added
     }
 }

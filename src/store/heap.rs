@@ -1,8 +1,8 @@
 //! OPEN for keys of any width: a binary heap, which turns into layers as it grows if keys tie.
 
-use super::Budget;
-use super::layers::Layers;
-use crate::domain::Cost;
+use super::budget::Budget;
+use super::f_layers::FLayers;
+use super::state::Cost;
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
@@ -55,7 +55,7 @@ const LAYERS_FROM: usize = 32;
 pub(super) struct Heap<T> {
     items: BinaryHeap<Keyed<T>>,
     /// Once these exist they hold everything.
-    layers: Option<Box<Layers<T>>>,
+    layers: Option<Box<FLayers<T>>>,
     expects_ties: bool,
     charged: usize,
 }
@@ -77,10 +77,10 @@ impl<T: Copy> Heap<T> {
     fn push_to_heap(&mut self, keyed: Keyed<T>) {
         self.items.push(keyed);
         if self.expects_ties && self.items.len() >= LAYERS_FROM {
-            let layers = self.layers.insert(Box::new(Layers::new()));
-            std::mem::take(&mut self.items)
-                .into_iter()
-                .for_each(|Keyed { f, h, item }| layers.push(f, h, item));
+            let layers = self.layers.insert(Box::new(FLayers::new()));
+            for Keyed { f, h, item } in std::mem::take(&mut self.items) {
+                layers.push(f, h, item);
+            }
         }
     }
 
@@ -101,13 +101,13 @@ impl<T: Copy> Heap<T> {
             .map_or_else(|| self.items.peek().map(|least| (least.f, least.h)), |layers| layers.least())
     }
 
-    /// Passes up to `most` items of the least f, which is `f`, to `take`, each with its h.
+    /// Passes up to `limit` items of the least f, which is `f`, to `take`, each with its h.
     #[inline(always)]
-    pub fn pop(&mut self, f: Cost, most: usize, mut take: impl FnMut(&[(Cost, T)])) {
+    pub fn pop(&mut self, f: Cost, limit: usize, mut take: impl FnMut(&[(Cost, T)])) {
         if let Some(layers) = &mut self.layers {
-            return layers.pop(most, take);
+            return layers.pop(limit, take);
         }
-        for _ in 0..most {
+        for _ in 0..limit {
             let Some(least) = self.items.peek_mut().filter(|least| least.f == f).map(PeekMut::pop) else {
                 break;
             };

@@ -4,55 +4,13 @@
 
 use super::buckets::{Buckets, F_LIMIT, H_LIMIT};
 use super::heap::Heap;
+use super::node::{Layout, Node};
+use super::nodes::Batch;
 use super::pool::Pool;
-use crate::domain::space::{Batch, Layout, Node};
-use crate::domain::{Cost, DEAD_END};
-use crate::options::units::Ratio;
+use super::state::Cost;
+use super::weighting::{Overflow, Weighting};
+use crate::options::Ratio;
 use bytemuck::{Pod, Zeroable};
-
-/// A cost passed [`Order::MOST`].
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Overflow;
-
-/// How a list ranks its nodes. To keep a weight exact, f is g + w h times the weight's denominator.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Order {
-    pub weight: Ratio,
-    pub buckets: bool,
-}
-
-impl Order {
-    /// The largest f. The closed table needs a bit beside each cost.
-    pub const MOST: Cost = 1 << 62;
-
-    pub fn check(g: Cost) -> Result<(), Overflow> {
-        if g > Self::MOST { Err(Overflow) } else { Ok(()) }
-    }
-
-    /// The f of a node, or `None` for a dead end.
-    #[inline(always)]
-    pub fn f(self, g: Cost, h: Cost) -> Result<Option<Cost>, Overflow> {
-        if h == DEAD_END {
-            return Ok(None);
-        }
-        let f = u128::from(g) * u128::from(self.weight.denominator)
-            + u128::from(h) * u128::from(self.weight.numerator);
-        if f > u128::from(Self::MOST) { Err(Overflow) } else { Ok(Some(f as Cost)) }
-    }
-
-    /// The f from which nodes are useless beside a solution of cost `incumbent`.
-    #[inline(always)]
-    pub fn bound(self, incumbent: Cost) -> Cost {
-        incumbent.saturating_mul(self.weight.denominator)
-    }
-
-    #[inline(always)]
-    fn g(self, f: Cost, h: Cost) -> Cost {
-        let scaled = f - h * self.weight.numerator;
-        // The comparison spares unweighted searches a division.
-        if self.weight.denominator > 1 { scaled / self.weight.denominator } else { scaled }
-    }
-}
 
 /// The rest of a node is implied by its key.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -62,21 +20,25 @@ struct Entry<S, K> {
     link: K,
 }
 
+/// It is aligned so that the lists of two workers never share a cache line.
+#[repr(align(64))]
 pub(crate) struct Open<'pool, L: Layout> {
     buckets: Buckets<'pool, Entry<L::State, L::Link>>,
     heap: Heap<Entry<L::State, L::Link>>,
     len: usize,
-    order: Order,
+    weighting: Weighting,
+    uses_buckets: bool,
     pool: &'pool Pool,
 }
 
 impl<'pool, L: Layout> Open<'pool, L> {
-    pub fn new(order: Order, pool: &'pool Pool) -> Self {
+    pub fn new(weighting: Weighting, uses_buckets: bool, pool: &'pool Pool) -> Self {
         Self {
             buckets: Buckets::new(pool),
-            heap: Heap::new(order.buckets && order.weight == Ratio::ONE),
+            heap: Heap::new(uses_buckets && weighting.weight == Ratio::ONE),
             len: 0,
-            order,
+            weighting,
+            uses_buckets,
             pool,
         }
     }
@@ -88,7 +50,7 @@ impl<'pool, L: Layout> Open<'pool, L> {
     /// Adds the nodes with f below `bound`.
     #[inline(never)]
     pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
-        let Ratio { numerator, denominator } = self.order.weight;
+        let Ratio { numerator, denominator } = self.weighting.weight;
         // A weight's terms are below 2^20, so f cannot overflow where g and h are below this.
         const SAFE: Cost = 1 << 41;
         let mut dropped = 0;
@@ -110,9 +72,9 @@ impl<'pool, L: Layout> Open<'pool, L> {
 
     #[inline(never)]
     fn push_checked(&mut self, node: &Node<L>, bound: Cost) -> Result<bool, Overflow> {
-        let Some(f) = self.order.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(false) };
+        let Some(f) = self.weighting.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(false) };
         let entry = Entry { state: node.state, link: node.link };
-        if self.order.buckets && f < F_LIMIT && node.h < H_LIMIT {
+        if self.uses_buckets && f < F_LIMIT && node.h < H_LIMIT {
             self.buckets.push(f, node.h, entry);
         } else {
             self.heap.push(f, node.h, entry);
@@ -125,31 +87,26 @@ impl<'pool, L: Layout> Open<'pool, L> {
         self.buckets.least().into_iter().chain(self.heap.least()).min()
     }
 
-    /// The least f, or [`Cost::MAX`] for an empty list.
-    pub fn least_f(&mut self) -> Cost {
-        self.least().map_or(Cost::MAX, |(f, _)| f)
-    }
-
-    /// Replaces `batch` with up to `most` nodes of the least f, if it is below `bound`, and gives
+    /// Replaces `batch` with up to `limit` nodes of the least f, if it is below `bound`, and gives
     /// that f.
     #[inline(always)]
-    pub fn pop(&mut self, most: usize, bound: Cost, batch: &mut Batch<L>) -> Cost {
+    pub fn pop(&mut self, limit: usize, bound: Cost, batch: &mut Batch<L>) -> Cost {
         batch.clear();
-        let (order, slots) = (self.order, batch.room(most));
+        let (weighting, slots) = (self.weighting, batch.room(limit));
         let in_buckets = self.buckets.least_f().unwrap_or(Cost::MAX);
         let f = self.heap.least().map_or(in_buckets, |(f, _)| f.min(in_buckets));
         let mut count = 0;
         // At equal f the buckets go first, since they have the lower h.
         if f < bound.min(in_buckets) {
-            self.heap.pop(f, most, |entries| {
+            self.heap.pop(f, limit, |entries| {
                 for (slot, &(h, entry)) in slots[count..].iter_mut().zip(entries) {
-                    *slot = Node::new(entry.state, order.g(f, h), h, entry.link);
+                    *slot = Node::new(entry.state, weighting.g(f, h), h, entry.link);
                 }
                 count += entries.len();
             });
         } else if f < bound {
-            self.buckets.pop(most, |h, entries| {
-                let g = order.g(f, h);
+            self.buckets.pop(limit, |h, entries| {
+                let g = weighting.g(f, h);
                 for (slot, entry) in slots[count..].iter_mut().zip(entries) {
                     *slot = Node::new(entry.state, g, h, entry.link);
                 }
@@ -165,10 +122,10 @@ impl<'pool, L: Layout> Open<'pool, L> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::space::Shape;
     use crate::random::Random;
+    use crate::store::{DEAD_END, Shape};
 
-    type Plain = Shape<u64, u8, 0>;
+    type TestLayout = Shape<u64, u8, 0>;
 
     #[test]
     fn nodes_leave_by_f_then_h_as_from_a_sorted_list() {
@@ -177,7 +134,7 @@ mod tests {
             let weight = Ratio::parse(["1", "1.5", "1.001"][random.below(3)]).unwrap();
             let pool = Pool::new(u64::MAX);
             let buckets = random.below(4) > 0;
-            let mut open = Open::<Plain>::new(Order { weight, buckets }, &pool);
+            let mut open = Open::<TestLayout>::new(Weighting { weight }, buckets, &pool);
             let widest = [4, 300, 5000, 1 << 40][random.below(4)];
             let drift_per_node = (widest * random.below(3) / 50) as u64;
             let mut sorted = std::collections::BTreeSet::new();
@@ -208,7 +165,7 @@ mod tests {
     #[test]
     fn useless_nodes_are_dropped_and_overflow_is_an_error() {
         let pool = Pool::new(u64::MAX);
-        let mut open = Open::<Plain>::new(Order { weight: Ratio::ONE, buckets: true }, &pool);
+        let mut open = Open::<TestLayout>::new(Weighting { weight: Ratio::ONE }, true, &pool);
         open.extend(&[Node::new(0, 2, 2, 0), Node::new(1, 5, DEAD_END, 0), Node::new(2, 3, 2, 0)], 5)
             .unwrap();
         assert_eq!(open.len(), 1);

@@ -3,7 +3,7 @@
 //! Fresh memory costs about as much time as the search that fills it. So no list ever reallocates:
 //! large ones are made of whole pages, and a page that one list frees is the next that any takes.
 
-use super::Budget;
+use super::budget::Budget;
 use bytemuck::Pod;
 use crossbeam_utils::CachePadded;
 use memmap2::MmapMut;
@@ -202,7 +202,9 @@ mod tests {
     #[test]
     fn only_fresh_pages_count_against_the_budget() {
         let pool = Pool::new(2 * PAGE as u64);
-        (0..100).for_each(|_| drop(pool.take::<u8>(PAGE)));
+        for _ in 0..100 {
+            drop(pool.take::<u8>(PAGE));
+        }
         assert!(!pool.budget.is_spent());
         let _held = [(); 3].map(|()| pool.take::<u8>(PAGE));
         assert!(pool.budget.is_spent());

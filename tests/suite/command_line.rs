@@ -19,7 +19,7 @@ fn csv_and_json_have_the_same_columns_and_leave_empty_what_does_not_apply() {
         "run_id,tag,set,domain,instance,search,algorithm,distribution,heuristic,backend,threads,seed,repeat,"
     ));
     let object = run("solve korf100 --select 12 --format json").exits(0).objects().remove(0);
-    let keys: Vec<&str> = object.as_object().unwrap().keys().map(String::as_str).collect();
+    let keys: Vec<&str> = object.0.keys().map(String::as_str).collect();
     assert_eq!(keys.join(","), format!("{},solution", csv.lines().next().unwrap()));
     for column in ["distribution", "sent", "comm_overhead", "load_balance"] {
         assert!(rows(&csv)[0][column].is_empty() && object[column].is_null(), "{column}");
@@ -133,4 +133,26 @@ fn steps_show_the_solution_board_by_board() {
         ),
         "{text}"
     );
+}
+
+#[test]
+fn the_manual_has_every_column_as_the_program_defines_it() {
+    let scratch = Scratch::new();
+    let table = scratch.run("list --columns").exits(0).out;
+    assert!(
+        include_str!("../../docs/columns.md").contains(&table),
+        "docs/columns.md needs this table:\n{table}"
+    );
+
+    scratch
+        .write("own.toml", "[[instances]]\nboard = '1 0 2 3'\n[[searches]]\nalgorithm = 'pbnf'\nthreads = 1");
+    scratch.run("run own.toml").exits(0);
+    let flags = scratch.run("solve --help").out;
+    for file in ["runs", "workers", "instances", "summary"] {
+        for column in scratch.rows(&format!("results/own/{file}.csv"))[0].keys() {
+            let name = column.trim_end_matches("_low").trim_end_matches("_high");
+            let is_option = flags.contains(&format!("--{} ", name.replace('_', "-")));
+            assert!(is_option || table.contains(&format!("`{name}`")), "{file}: {column}");
+        }
+    }
 }

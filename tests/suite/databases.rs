@@ -153,9 +153,12 @@ fn every_search_finds_korfs_costs_with_every_kind_of_table() {
             assert!(results.iter().map(|result| &result["cost"]).eq(&[45, 42, 41]), "{options}");
             results
         };
-        ["hda --threads 3", "pbnf --threads 3", "spa", "multiqueue", "hda --backend sim --threads 70"]
-            .iter()
-            .for_each(|search| drop(solve(search)));
+        for search in
+            ["hda --threads 3", "pbnf --threads 3", "spa", "multiqueue", "hda --backend sim --threads 70"]
+                .iter()
+        {
+            drop(solve(search));
+        }
         assert!(blank == "minimum" || solve("astar").iter().all(|result| result["reexpanded"] == 0));
         // The kernel carries its look-ups from node to node, and the plain walk makes them afresh.
         let finished = |search| {

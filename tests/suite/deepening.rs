@@ -1,11 +1,11 @@
 //! IDA*, and the blind searches.
 
 use crate::support::graph::Graph;
+use crate::support::program::Object;
 use crate::support::program::{Scratch, rows, run};
 use crate::support::{THREADS, puzzle, solve};
 use parsearch::domain::tiles::Board;
 use parsearch::{Random, Status};
-use serde_json::Value;
 
 fn kernels_and_threads() -> impl Iterator<Item = String> {
     let mut kernels = vec!["off", "auto"];
@@ -60,9 +60,9 @@ fn every_kernel_and_thread_count_finds_the_cost_and_counts_finished_iterations_a
                 results.iter().map(|result| &result["cost"]).eq(cases.iter().map(|case| &case.2)),
                 "{search}"
             );
-            let finished = |result: &Value| {
+            let finished = |result: &Object| {
                 ["bounds", "expanded", "generated"].map(|name| {
-                    result[format!("iteration_{name}")].as_array().unwrap().split_last().unwrap().1.to_vec()
+                    result[&format!("iteration_{name}")].as_array().unwrap().split_last().unwrap().1.to_vec()
                 })
             };
             let finished: Vec<_> = results.iter().map(finished).collect();
@@ -172,6 +172,6 @@ fn blind_searches_solve_exactly_the_solvable_graphs_and_bfs_in_the_fewest_moves(
         let status = if fewest.is_some() { Status::Solved } else { Status::Unsolvable };
         assert_eq!([bfs.status, dfs.status], [status; 2], "graph {seed}");
         assert_eq!(bfs.figure("length"), fewest.map(|path| path.len() as f64 - 1.0), "graph {seed}");
-        assert!(dfs.figure("expanded") <= Some(graph.edges.len() as f64));
+        assert!(dfs.figure("expanded").unwrap() <= graph.edges.len() as f64);
     }
 }

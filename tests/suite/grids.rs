@@ -1,9 +1,9 @@
 //! Grid maps: costs against Dijkstra in floating point, files, and the generator.
 
+use crate::support::program::Object;
 use crate::support::program::{Scratch, run};
 use crate::support::{THREADS, every_search, flags};
 use parsearch::Random;
-use serde_json::Value;
 
 /// `/` parts the rows.
 fn map(rows: &str) -> String {
@@ -11,7 +11,7 @@ fn map(rows: &str) -> String {
     format!("type octile\nheight {}\nwidth {}\nmap\n{}\n", rows.len(), rows[0].len(), rows.join("\n"))
 }
 
-fn solve(rows: &str, options: &str) -> Value {
+fn solve(rows: &str, options: &str) -> Object {
     Scratch::new()
         .write("a.map", map(rows))
         .run(&format!("solve a.map --format json {options}"))
@@ -113,8 +113,7 @@ fn random_maps_get_dijkstras_cost_from_every_search() {
                 assert!(right, "{moves} moves, {search}: {costs:?} and {result}");
                 assert!(
                     !search.contains("pase")
-                        || result["reexpanded"] == 0
-                            && result["expanded"].as_u64() <= result["stored"].as_u64(),
+                        || result["reexpanded"] == 0 && result.number("expanded") <= result.number("stored"),
                     "{result}"
                 );
             }

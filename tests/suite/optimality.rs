@@ -92,7 +92,7 @@ fn a_domain_on_the_public_traits_expands_the_same_states() {
     let tuned = run("solve korf100 --select 12 --format json").objects();
     assert_eq!(
         (outcome.cost, outcome.figure("expanded_below")),
-        (Some(45), tuned[0]["expanded_below"].as_f64())
+        (Some(45), Some(tuned[0].number("expanded_below")))
     );
 }
 

@@ -115,11 +115,9 @@ impl Task {
 
     fn apply(&self, state: &[usize], operator: &Operator) -> Option<(Vec<usize>, u64)> {
         let mut next = self.holds(state, &operator.needs).then(|| state.to_vec())?;
-        operator
-            .effects
-            .iter()
-            .filter(|rule| self.holds(state, &rule.0))
-            .for_each(|&(_, (variable, value))| next[variable] = value);
+        for &(_, (variable, value)) in operator.effects.iter().filter(|rule| self.holds(state, &rule.0)) {
+            next[variable] = value;
+        }
         Some((next, operator.cost))
     }
 

@@ -68,7 +68,9 @@ impl Domain for Faulty {
 
     fn successors(&self, at: u64, mut emit: impl FnMut(u64, Cost)) {
         assert!(self.off_by("panicked", at) == 0);
-        (1..=2).filter(|step| at + step <= 40).for_each(|step| emit(at + step, step));
+        for step in (1..=2).filter(|step| at + step <= 40) {
+            emit(at + step, step);
+        }
     }
 
     fn move_name(&self, _: u64, to: u64) -> String {
@@ -163,7 +165,9 @@ fn the_checker_names_each_broken_contract() {
 
 #[test]
 fn the_checker_passes_sound_domains() {
-    (0..60).for_each(|seed| _ = Graph::random(seed, seed % 2 == 0).problem().check(500).unwrap());
+    for seed in 0..60 {
+        Graph::random(seed, seed % 2 == 0).problem().check(500).unwrap();
+    }
     let scratch = Scratch::new();
     scratch.write("random.scen", scratch.run("generate grid --size 40x40 --count 2").out);
     scratch.write("turns.txt", scratch.run("generate rotation --count 1").out);

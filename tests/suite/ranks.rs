@@ -1,28 +1,12 @@
 //! The `mpi` backend, with real ranks on this machine alone.
 #![cfg(all(feature = "mpi", target_os = "linux"))]
 
-use crate::support::program::{Reply, Scratch, distinct, process_status, wait_until};
+use crate::support::program::{Reply, SHARED_MEMORY, Scratch, distinct, local, process_status, wait_until};
 use rustix::process::{Pid, Signal, kill_process};
 use std::process::{Command, Stdio};
 
-const SHARED_MEMORY: &str = "self,vader";
 const TCP: &str = "self,tcp";
 const HDA: &str = "--algorithm hda --backend mpi --format json";
-
-/// Open MPI's settings for tests: loopback only, any number of ranks, and as root too, as in a container.
-fn local(mut command: Command, transports: &str) -> Command {
-    let settings = [
-        ("btl", transports),
-        ("pml", "ob1"),
-        ("btl_tcp_if_include", "lo"),
-        ("oob_tcp_if_include", "lo"),
-        ("rmaps_base_oversubscribe", "1"),
-        ("hwloc_base_binding_policy", "none"),
-    ];
-    command.envs(settings.map(|(name, value)| (format!("OMPI_MCA_{name}"), value)));
-    command.envs(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"].map(|name| (name, "1")));
-    command
-}
 
 /// Each part is a number of ranks and their command line.
 fn mpirun(scratch: &Scratch, transports: &str, parts: &[(usize, &str)]) -> Reply {

@@ -14,7 +14,9 @@ fn turn(mut cells: [u8; 24], letter: char) -> [u8; 24] {
     };
     let mut symbols = line.map(|cell| cells[cell]);
     symbols.rotate_left(if letter <= 'D' { 1 } else { 6 });
-    line.into_iter().zip(symbols).for_each(|(cell, symbol)| cells[cell] = symbol);
+    for (cell, symbol) in line.into_iter().zip(symbols) {
+        cells[cell] = symbol;
+    }
     cells
 }
 

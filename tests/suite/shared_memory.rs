@@ -71,11 +71,12 @@ impl Domain for Ring {
         let scope = [state % 12, (state + 1) % 12].map(|nblock| &self.in_use[nblock as usize]);
         assert!(scope.iter().all(|users| users.fetch_add(1, SeqCst) == 0), "two scopes meet");
         std::thread::sleep(Duration::from_micros(50));
-        scope.iter().for_each(|users| _ = users.fetch_sub(1, SeqCst));
-        [state + self.stride, state + 12]
-            .into_iter()
-            .filter(|&next| next < 1200)
-            .for_each(|next| emit(next, 1));
+        for users in scope.iter() {
+            users.fetch_sub(1, SeqCst);
+        }
+        for next in [state + self.stride, state + 12].into_iter().filter(|&next| next < 1200) {
+            emit(next, 1);
+        }
     }
 
     fn move_name(&self, _: u64, to: u64) -> String {

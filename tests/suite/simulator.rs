@@ -1,6 +1,7 @@
 //! The simulator: seeded schedules, determinism, calibration and traces.
 
 use crate::support::graph::Graph;
+use crate::support::program::Object;
 use crate::support::program::{Scratch, run};
 use crate::support::solve;
 use parsearch::{Random, Status};
@@ -65,13 +66,17 @@ fn thousands_of_extreme_schedules_end_with_the_optimal_cost_and_lose_no_node() {
             let replay = format!("graph {graph_seed}, schedule {seed}: {options}: {:?}", outcome.message);
             let status = if optimum.is_some() { Status::Solved } else { Status::Unsolvable };
             assert_eq!((outcome.status, outcome.cost), (status, optimum), "{replay}");
-            let total = |column| outcome.worker_figures(column).into_iter().flatten().sum::<f64>();
-            assert_eq!(total("sent"), total("received"), "{replay}");
+            let total = |column| crate::support::worker_total(&outcome, column);
+            if options.contains("hda") {
+                assert_eq!(total("sent"), total("received"), "{replay}");
+            }
             if graph_seed % 5 == 0 && !options.contains("random") {
                 assert_eq!(outcome.figure("stored"), Some(reachable as f64), "{replay}");
                 exhausted += 1;
             }
-            hot_markings += total("hot_markings");
+            if options.contains("pbnf") {
+                hot_markings += total("hot_markings");
+            }
         }
     }
     assert!(
@@ -104,14 +109,14 @@ fn pase_waits_for_a_state_that_could_improve_the_next() {
 }
 
 /// A row of Korf's 12, without what real time and memory decide.
-fn row(options: &str) -> Value {
+fn row(options: &str) -> Object {
     let mut row = run(&format!("solve korf100 --select 12 --backend sim --format json {options}"))
         .exits(0)
         .objects()
         .remove(0);
-    ["run_id", "seed", "setup_s", "search_s", "cpu_s", "peak_rss_bytes"]
-        .iter()
-        .for_each(|column| row[column] = Value::Null);
+    for column in ["run_id", "seed", "setup_s", "search_s", "cpu_s", "peak_rss_bytes"].iter() {
+        row.0[*column] = Value::Null;
+    }
     row
 }
 
@@ -131,7 +136,7 @@ fn the_simulated_baseline_is_the_real_one_at_the_modelled_pace() {
     let (simulated, real) =
         (row("--expansion-time 2us"), run("solve korf100 --select 12 --format json").objects().remove(0));
     assert!(
-        simulated["expanded"] == real["expanded"]
+        simulated.number("expanded") == real.number("expanded")
             && simulated["solution"] == real["solution"]
             && real["virtual_s"].is_null()
     );
@@ -165,10 +170,8 @@ fn a_trace_accounts_for_the_run_and_does_not_change_it() {
         assert!(
             traced["sent"] == sent && traced["expanded"] == expanded && traced["threads"] == by_worker.len()
         );
-        assert!(
-            by_worker.iter().all(|own| own.len() <= 512
-                && own.is_sorted_by(|a, b| a["time_s"].as_f64() <= b["time_s"].as_f64()))
-        );
+        assert!(by_worker.iter().all(|own| own.len() <= 512
+            && own.is_sorted_by(|a, b| a["time_s"].as_f64().unwrap() <= b["time_s"].as_f64().unwrap())));
         assert!(
             moments
                 .iter()

@@ -36,3 +36,14 @@ fn version_1_resumes_and_gives_its_summary_again() {
     scratch.run("solve --board '1 2 5 / 3 4 0' --heuristic pdb --cache-dir cache").exits(0);
     assert_eq!(std::fs::read_dir(scratch.path("cache")).unwrap().count(), 2);
 }
+
+#[test]
+fn the_first_releases_example_programs_still_work() {
+    let solve =
+        |program: &str, line: &str| Scratch::for_example(program).run(line).exits(0).objects().remove(0);
+    let sparse =
+        "solve korf100 --select 12 --algorithm hda --distribution sparse --hashed-share 0.5 --format json";
+    assert_eq!(solve("released_distribution", sparse)["cost"], 45);
+    let pancakes = "solve --domain pancakes --board '4 6 2 5 1 3' --algorithm hda --threads 2 --format json";
+    assert_eq!(solve("released_domain", pancakes)["cost"], 7);
+}

@@ -193,9 +193,9 @@ fn generated_boards_are_seeded_solvable_and_uniform() {
     assert_eq!(boards, generate("--size 2x2 --count 6000 --seed 1 --goal blank-last"));
     assert_ne!(boards, generate("--size 2x2 --count 6000 --seed 2 --goal blank-last"));
     let mut counts: HashMap<Vec<u8>, usize> = HashMap::new();
-    rows(&boards).iter().for_each(|row| {
+    for row in rows(&boards).iter() {
         *counts.entry(row["tiles"].parse::<Board>().unwrap().tiles().to_vec()).or_default() += 1
-    });
+    }
     let reachable = puzzle::distances(&Board::blank_last("2x2".parse().unwrap()));
     assert_eq!(counts.len(), 12);
     assert!(

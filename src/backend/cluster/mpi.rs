@@ -1,6 +1,6 @@
 //! The transport over MPI. Sends never block: with every rank sending to every other, they could deadlock.
 
-use super::Transport;
+use super::transport::Transport;
 use mpi::collective::SystemOperation;
 use mpi::datatype::PartitionMut;
 use mpi::environment::{Threading, Universe};

@@ -1,9 +1,12 @@
 //! The protocol on threads, over a transport that delays and reorders messages and sums.
 
-use super::{Cluster, Rank, Transport};
-use crate::backend::{Limits, Traffic};
+use super::process::MpiProcess;
+use super::transport::Transport;
+use super::world::Cluster;
+use crate::backend::limits::Limits;
+use crate::backend::traffic::Traffic;
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Step};
 use crate::random::Random;
-use crate::search::{Gauge, Halt, Port, Step, Worker};
 use crate::store::Budget;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -82,24 +85,20 @@ struct Relay<'a> {
     steps_left: usize,
 }
 
-impl Worker for Relay<'_> {
-    fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
+impl DrivenWorker for Relay<'_> {
+    fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt> {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Halt::OutOfMemory)?;
-        port.receive(&mut |bytes| {
+        connection.receive(&mut |_, bytes| {
             self.tokens.extend(bytes);
-            Ok(())
-        })?;
+            true
+        });
         let Some(hops) = self.tokens.pop() else { return Ok(Step::Idle) };
         for _ in 0..usize::from(hops > 0) * (1 + self.random.below(4) / 3) {
             self.alive.fetch_add(1, SeqCst);
-            port.send(self.random.below(self.ranks), &[hops - 1], 1);
+            connection.send(self.random.below(self.ranks), Content::Nodes(1), &[hops - 1]);
         }
         self.alive.fetch_sub(1, SeqCst);
         Ok(Step::Busy)
-    }
-
-    fn gauge(&self) -> Gauge {
-        Gauge::default()
     }
 }
 
@@ -130,8 +129,8 @@ fn relay(seed: u64, last_ranks_steps: usize) -> Vec<(Option<Halt>, usize)> {
             steps_left,
         };
         let (budget, mut traffic) = (Budget::new(u64::MAX), Traffic::default());
-        let halt = Rank::new(&cluster, &Limits::new(&budget, None, None), Duration::ZERO, &mut traffic)
-            .take_part(Ok(&mut worker));
+        let halt = MpiProcess::new(&cluster, &Limits::new(&budget, None, None), Duration::ZERO, &mut traffic)
+            .drive(vec![&mut worker]);
         (halt, alive.load(SeqCst))
     };
     let answers = std::thread::scope(|scope| {

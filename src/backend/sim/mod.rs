@@ -8,17 +8,19 @@ mod model;
 
 pub(crate) use model::CostModel;
 
+use super::limits::Limits;
 use super::termination::Termination;
-use super::{Limits, Traffic};
-use crate::domain::Cost;
+use super::traffic::Traffic;
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Step, guarded};
 use crate::machine::prefetch_all;
 use crate::random::{Random, mix};
-use crate::search::{Backend, Halt, Port, Step, Worker, guarded};
+use crate::store::Cost;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+const SHORTEST_LIMITED_STEP: u64 = 50;
 const NEVER: u64 = u64::MAX;
 /// About 146 years. Clocks saturate, and one that gets this far ends the run.
 const LAST_MOMENT: u64 = 1 << 62;
@@ -29,17 +31,18 @@ pub(crate) struct Simulator<'a> {
     /// Added to each expansion, in nanoseconds.
     pub delay: u64,
     pub seed: u64,
-    /// When the workers take their first steps.
+    /// For the checker of searches: the steps after which a search counts as hung.
+    pub steps_left: Option<u64>,
+    /// When the workers take their next steps.
     pub start: u64,
-    /// An entry per worker, which [`Backend::drive`] fills in. Each one's whole time is the search's.
+    /// An entry per worker, which [`Driver::drive`] fills in. Each one's whole time is the search's.
     pub traffic: &'a mut [Traffic],
 }
 
-/// A batch of nodes, or with none a wake-up call.
 struct Message {
     arrival: u64,
     sent_at: u64,
-    nodes: usize,
+    content: Content,
     /// With many workers most messages are one node, and so need no allocation.
     bytes: SmallVec<[u8; 24]>,
 }
@@ -51,7 +54,7 @@ impl Message {
     }
 }
 
-struct Seat {
+struct SimulatedWorker {
     /// By arrival, then by sending.
     inbox: VecDeque<Message>,
     /// The memory of the messages in it, and how much of that has been charged.
@@ -66,7 +69,7 @@ struct Seat {
     heard: usize,
 }
 
-impl Seat {
+impl SimulatedWorker {
     fn put(&mut self, message: Message) {
         self.queued += message.memory();
         // Most messages arrive in the order of sending.
@@ -89,7 +92,7 @@ struct Solution {
 
 struct World<'a, 'b> {
     simulator: &'b mut Simulator<'a>,
-    seats: Vec<Seat>,
+    simulated: Vec<SimulatedWorker>,
     events: BinaryHeap<Reverse<(u64, usize)>>,
     termination: Termination,
     solutions: Vec<Solution>,
@@ -104,24 +107,25 @@ struct World<'a, 'b> {
     horizon: u64,
 }
 
-impl Backend for Simulator<'_> {
+impl Driver for Simulator<'_> {
     fn begin_after(&mut self, nanoseconds: u64) {
         self.start = nanoseconds;
     }
 
-    fn drive(&mut self, mut workers: Vec<&mut dyn Worker>) -> Option<Halt> {
-        let seat = |_| Seat {
+    fn drive(&mut self, mut workers: Vec<&mut dyn DrivenWorker>) -> Option<Halt> {
+        let last_end = self.traffic[0].whole_nanoseconds;
+        let worker = |_| SimulatedWorker {
             inbox: VecDeque::new(),
             queued: 0,
             charged: 0,
             active: true,
-            idle_since: (self.start > 0).then_some(0),
+            idle_since: (self.start > last_end).then_some(last_end),
             due: self.start,
             incumbent: Cost::MAX,
             heard: 0,
         };
         let mut world = World {
-            seats: (0..workers.len()).map(seat).collect(),
+            simulated: (0..workers.len()).map(worker).collect(),
             events: (0..workers.len()).map(|worker| Reverse((self.start, worker))).collect(),
             termination: Termination::new(workers.len()),
             solutions: Vec::new(),
@@ -134,30 +138,35 @@ impl Backend for Simulator<'_> {
             simulator: self,
         };
         let halt = guarded(|| world.run(&mut workers)).err();
-        for (seat, traffic) in world.seats.iter().zip(&mut *world.simulator.traffic) {
-            seat.idle_since.into_iter().for_each(|since| traffic.note_idle(since, world.horizon));
+        for (worker, traffic) in world.simulated.iter().zip(&mut *world.simulator.traffic) {
+            if let Some(since) = worker.idle_since {
+                traffic.note_idle(since, world.horizon);
+            }
             traffic.whole_nanoseconds = world.horizon;
         }
+        // If the workers are driven again, they must first hear that all of them are idle.
+        world.simulator.start = world.horizon + world.simulator.model.latency_between(0, workers.len() - 1);
         halt
     }
 }
 
 impl World<'_, '_> {
-    fn run(&mut self, workers: &mut [&mut dyn Worker]) -> Result<(), Halt> {
+    fn run(&mut self, workers: &mut [&mut dyn DrivenWorker]) -> Result<(), Halt> {
         while let Some(Reverse((time, id))) = self.events.pop() {
-            if self.seats[id].due != time {
+            if self.simulated[id].due != time {
                 continue;
             }
             // With many workers, none is still in the cache when its turn comes again.
             if let Some(&Reverse((_, next))) = self.events.peek() {
-                prefetch_all(&*workers[next]);
-                prefetch_all(&self.seats[next]);
+                workers[next].prefetch();
+                prefetch_all(&self.simulated[next]);
                 prefetch_all(&self.simulator.traffic[next]);
             }
             self.begin_step(id, time);
             let step = workers[id].step(self)?;
             // A step that only drops duplicates is not free, or a clock could stand still.
             self.now = self.now.max(time + 1);
+            self.count_step(time)?;
             self.horizon = self.horizon.max(self.now);
             if self.horizon >= LAST_MOMENT {
                 return Err(Halt::Fault("the virtual clock passed 146 years".to_owned()));
@@ -165,13 +174,13 @@ impl World<'_, '_> {
             self.simulator.traffic[id].observe(|| self.now, &*workers[id]);
             self.simulator.limits.check()?;
 
-            let seat = &mut self.seats[id];
+            let worker = &mut self.simulated[id];
             let next = match step {
                 Step::Busy => self.now,
-                Step::Idle if self.termination.go_idle(&mut seat.active) => return Ok(()),
+                Step::Idle if self.termination.go_idle(&mut worker.active) => return Ok(()),
                 Step::Idle => {
-                    seat.idle_since = Some(self.now);
-                    seat.inbox.front().map_or(NEVER, |first| first.arrival.max(self.now))
+                    worker.idle_since = Some(self.now);
+                    worker.inbox.front().map_or(NEVER, |first| first.arrival.max(self.now))
                 }
             };
             self.schedule(id, next);
@@ -179,8 +188,18 @@ impl World<'_, '_> {
         Err(Halt::Fault("every worker waits, yet the search has not ended".to_owned()))
     }
 
+    /// Under a step limit, a worker that polls for a message must not use up the steps while it waits.
+    fn count_step(&mut self, began: u64) -> Result<(), Halt> {
+        if let Some(steps_left) = &mut self.simulator.steps_left {
+            let cause = "it hangs: its workers never all go idle, or never stop waking each other";
+            *steps_left = steps_left.checked_sub(1).ok_or_else(|| Halt::Fault(cause.to_owned()))?;
+            self.now = self.now.max(began + SHORTEST_LIMITED_STEP);
+        }
+        Ok(())
+    }
+
     fn schedule(&mut self, worker: usize, time: u64) {
-        self.seats[worker].due = time;
+        self.simulated[worker].due = time;
         if time != NEVER {
             self.events.push(Reverse((time, worker)));
         }
@@ -188,22 +207,31 @@ impl World<'_, '_> {
 
     fn begin_step(&mut self, id: usize, time: u64) {
         (self.current, self.began, self.now) = (id, time, time);
-        let seat = &mut self.seats[id];
-        if let Some(since) = seat.idle_since.take() {
+        let worker = &mut self.simulated[id];
+        if let Some(since) = worker.idle_since.take() {
             self.simulator.traffic[id].note_idle(since, time);
         }
-        while seat.take(|first| first.nodes == 0 && first.arrival <= time).is_some() {
-            self.termination.received(&mut seat.active);
+        while worker.take(|first| first.content == Content::WakeUp && first.arrival <= time).is_some() {
+            self.termination.received(&mut worker.active);
         }
-        for (index, solution) in self.solutions.iter().enumerate().skip(seat.heard) {
+        for (index, solution) in self.solutions.iter().enumerate().skip(worker.heard) {
             // The same draw at every look, so that the news has one time of arrival.
             let mut random = Random::new(self.simulator.seed ^ mix((index as u64) << 32 | id as u64), "news");
             let model = &self.simulator.model;
             let latency = model.jittered(model.latency_between(solution.finder, id), &mut random);
             if solution.found_at.saturating_add(latency) <= time {
-                seat.incumbent = seat.incumbent.min(solution.cost);
+                worker.incumbent = worker.incumbent.min(solution.cost);
             }
-            seat.heard += usize::from(seat.heard == index && solution.cost >= seat.incumbent);
+            worker.heard += usize::from(worker.heard == index && solution.cost >= worker.incumbent);
+        }
+    }
+
+    /// Pays one side's share of a message. A wake-up call costs only its latency.
+    fn pay_for(&mut self, content: Content) {
+        match content {
+            Content::Nodes(nodes) => self.pay(self.simulator.model.handling(nodes as usize)),
+            Content::Control => self.pay(self.simulator.model.handling(0)),
+            Content::WakeUp => {}
         }
     }
 
@@ -211,47 +239,66 @@ impl World<'_, '_> {
         self.now = self.now.saturating_add(self.simulator.model.jittered(cost, &mut self.random));
     }
 
-    fn post(&mut self, to: usize, bytes: &[u8], nodes: usize) {
+    fn post(&mut self, to: usize, content: Content, bytes: &[u8]) {
         let latency = self
             .simulator
             .model
             .jittered(self.simulator.model.latency_between(self.current, to), &mut self.random);
         let arrival = self.now.saturating_add(latency).min(LAST_MOMENT);
-        let message = Message { arrival, sent_at: self.now, nodes, bytes: SmallVec::from_slice(bytes) };
-        let seat = &mut self.seats[to];
-        self.termination.send(|| seat.put(message));
-        self.simulator.limits.budget.track(&mut seat.charged, seat.queued);
-        if let Some(time) = seat.idle_since.map(|since| arrival.max(since)).filter(|&time| time < seat.due) {
+        let message = Message { arrival, sent_at: self.now, content, bytes: SmallVec::from_slice(bytes) };
+        let worker = &mut self.simulated[to];
+        self.termination.send(|| worker.put(message));
+        self.simulator.limits.budget.track(&mut worker.charged, worker.queued);
+        if let Some(time) =
+            worker.idle_since.map(|since| arrival.max(since)).filter(|&time| time < worker.due)
+        {
             self.schedule(to, time);
         }
     }
 }
 
-impl Port for World<'_, '_> {
+impl Connection for World<'_, '_> {
     fn incumbent(&self) -> Cost {
-        self.seats[self.current].incumbent
+        self.simulated[self.current].incumbent
     }
 
-    fn offer(&mut self, cost: Cost) {
-        let seat = &mut self.seats[self.current];
-        seat.incumbent = seat.incumbent.min(cost);
+    fn announce(&mut self, cost: Cost) {
+        let worker = &mut self.simulated[self.current];
+        worker.incumbent = worker.incumbent.min(cost);
         self.solutions.push(Solution { cost, finder: self.current, found_at: self.now });
     }
 
-    fn spend(&mut self, wanted: usize) -> usize {
+    fn start_expansions(&mut self, wanted: usize) -> usize {
         let allowed = self.simulator.limits.grant(wanted);
         self.pay((self.simulator.model.expansion + self.simulator.delay).saturating_mul(allowed as u64));
         allowed
     }
 
-    fn send(&mut self, to: usize, bytes: &[u8], nodes: usize) {
-        self.pay(self.simulator.model.handling(nodes));
-        self.simulator.traffic[self.current].note_sent(to, nodes);
-        self.post(to, bytes, nodes);
+    fn charge(&mut self, nanoseconds: u64) {
+        self.pay(nanoseconds);
     }
 
-    fn wake(&mut self, worker: usize) {
-        self.post(worker, &[], 0);
+    fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
+        self.pay_for(content);
+        self.simulator.traffic[self.current].note_sent(to, content);
+        self.post(to, content, bytes);
+    }
+
+    fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool) {
+        loop {
+            let worker = &mut self.simulated[self.current];
+            let Some(message) = worker.take(|first| first.arrival <= self.began) else { return };
+            self.termination.received(&mut worker.active);
+            self.simulator.traffic[self.current].note_received(message.content, self.now - message.sent_at);
+            self.pay_for(message.content);
+            if !read(message.content, &message.bytes) {
+                return;
+            }
+        }
+    }
+
+    fn has_unread_message(&self) -> bool {
+        self.simulated[self.current].inbox.front().is_some_and(|first| first.arrival <= self.began)
     }
 
     /// Steps run in the order of their clocks, so locks are granted in the order of asking.
@@ -261,43 +308,28 @@ impl Port for World<'_, '_> {
         self.now += wait;
         self.pay(self.simulator.model.lock);
         self.locks.insert(lock, self.now);
-        attempt(true);
-    }
-
-    fn receive(&mut self, read: &mut dyn FnMut(&[u8]) -> Result<(), Halt>) -> Result<(), Halt> {
-        loop {
-            let seat = &mut self.seats[self.current];
-            let Some(message) = seat.take(|first| first.arrival <= self.began) else { return Ok(()) };
-            self.termination.received(&mut seat.active);
-            self.simulator.traffic[self.current].note_received(message.nodes, self.now - message.sent_at);
-            self.pay(self.simulator.model.handling(message.nodes));
-            read(&message.bytes)?;
-        }
+        // No other worker is in the middle of a step, so only this one can hold the lock.
+        attempt(false);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::search::Gauge;
     use crate::store::Budget;
 
     /// Does what its script says for each of its steps.
     struct Scripted<F>(F, usize);
 
-    impl<F: FnMut(&mut dyn Port, usize) -> Step + Send> Worker for Scripted<F> {
-        fn step(&mut self, port: &mut dyn Port) -> Result<Step, Halt> {
-            port.receive(&mut |_| Ok(()))?;
+    impl<F: FnMut(&mut dyn Connection, usize) -> Step + Send> DrivenWorker for Scripted<F> {
+        fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt> {
+            connection.receive(&mut |_, _| true);
             self.1 += 1;
-            Ok(self.0(port, self.1 - 1))
-        }
-
-        fn gauge(&self) -> Gauge {
-            Gauge::default()
+            Ok(self.0(connection, self.1 - 1))
         }
     }
 
-    fn simulate(workers: Vec<&mut dyn Worker>) -> Vec<Traffic> {
+    fn simulate(workers: Vec<&mut dyn DrivenWorker>) -> Vec<Traffic> {
         let model = CostModel {
             expansion: 100,
             message: 40,
@@ -311,8 +343,16 @@ mod tests {
         let (budget, mut traffic) = (Budget::new(u64::MAX), vec![Traffic::default(); workers.len()]);
         let limits = Limits::new(&budget, None, None);
         assert_eq!(
-            Simulator { limits: &limits, model, delay: 11, seed: 0, start: 0, traffic: &mut traffic }
-                .drive(workers),
+            Simulator {
+                limits: &limits,
+                model,
+                delay: 11,
+                seed: 0,
+                steps_left: None,
+                start: 0,
+                traffic: &mut traffic
+            }
+            .drive(workers),
             None
         );
         traffic
@@ -321,15 +361,16 @@ mod tests {
     #[test]
     fn a_message_costs_both_sides_and_an_idle_worker_no_steps() {
         let mut sender = Scripted(
-            |port: &mut dyn Port, _| {
-                port.spend(2);
-                port.send(1, &[0], 10);
-                port.send(2, &[0], 10);
+            |connection: &mut dyn Connection, _| {
+                connection.start_expansions(2);
+                connection.send(1, Content::Nodes(10), &[0]);
+                connection.send(2, Content::Nodes(10), &[0]);
                 Step::Idle
             },
             0,
         );
-        let [mut near, mut far, mut unused] = [(); 3].map(|()| Scripted(|_: &mut dyn Port, _| Step::Idle, 0));
+        let [mut near, mut far, mut unused] =
+            [(); 3].map(|()| Scripted(|_: &mut dyn Connection, _| Step::Idle, 0));
         let traffic = simulate(vec![&mut sender, &mut near, &mut far, &mut unused]);
         // Two expansions, two sends of 50, the way to the other machine, and 50 to receive.
         assert_eq!(traffic[0].whole_nanoseconds, 222 + 100 + 5000 + 50);
@@ -340,15 +381,19 @@ mod tests {
     #[test]
     fn a_solution_is_heard_of_after_the_latency() {
         let mut finder = Scripted(
-            |port: &mut dyn Port, _| {
-                port.offer(7);
-                assert_eq!(port.incumbent(), 7);
+            |connection: &mut dyn Connection, _| {
+                connection.announce(7);
+                assert_eq!(connection.incumbent(), 7);
                 Step::Idle
             },
             0,
         );
-        let listen = |port: &mut dyn Port, _| {
-            if port.incumbent() == 7 || port.spend(1) == 0 { Step::Idle } else { Step::Busy }
+        let listen = |connection: &mut dyn Connection, _| {
+            if connection.incumbent() == 7 || connection.start_expansions(1) == 0 {
+                Step::Idle
+            } else {
+                Step::Busy
+            }
         };
         let (mut near, mut far) = (Scripted(listen, 0), Scripted(listen, 0));
         simulate(vec![&mut finder, &mut near, &mut far]);
@@ -358,13 +403,13 @@ mod tests {
     #[test]
     fn holders_of_one_lock_queue_up() {
         let hold = |lock| {
-            move |port: &mut dyn Port, _| {
-                port.acquire(lock, &mut |_| true);
+            move |connection: &mut dyn Connection, _| {
+                connection.acquire(lock, &mut |_| true);
                 Step::Idle
             }
         };
         let mut workers = [1, 1, 2, 1].map(|lock| Scripted(hold(lock), 0));
-        let traffic = simulate(workers.iter_mut().map(|worker| worker as &mut dyn Worker).collect());
+        let traffic = simulate(workers.iter_mut().map(|worker| worker as &mut dyn DrivenWorker).collect());
         assert_eq!(
             traffic.iter().map(|worker| worker.lock_wait_nanoseconds).collect::<Vec<_>>(),
             [0, 70, 0, 140]

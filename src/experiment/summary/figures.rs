@@ -1,59 +1,15 @@
 //! One search on one instance: the medians of its repeats, and its ratios to other searches.
 
-use super::statistics::{Mean, median, ratio};
+use super::statistics::{median, ratio};
 use crate::experiment::table::Table;
-use crate::registry::Status;
+use crate::metrics::{self, Column, File};
+use crate::run::Status;
 use csv::StringRecord;
+use std::sync::LazyLock;
 
-/// A figure of `instances.csv`, and how `summary.csv` sums it up.
-pub(super) struct Column {
-    pub name: &'static str,
-    pub mean: Option<Mean>,
-    pub has_interval: bool,
-}
-
-const fn estimated(name: &'static str, mean: Mean) -> Column {
-    Column { name, mean: Some(mean), has_interval: true }
-}
-
-const fn averaged(name: &'static str) -> Column {
-    Column { name, mean: Some(Mean::Arithmetic), has_interval: false }
-}
-
-const fn own(name: &'static str) -> Column {
-    Column { name, mean: None, has_interval: false }
-}
-
-pub(super) const COLUMNS: [Column; 25] = [
-    own("cost"),
-    estimated("speedup", Mean::Geometric),
-    estimated("efficiency", Mean::Geometric),
-    estimated("self_speedup", Mean::Geometric),
-    estimated("search_overhead", Mean::GeometricOverOne),
-    estimated("search_overhead_below", Mean::GeometricOverOne),
-    estimated("time_ratio", Mean::Geometric),
-    estimated("expanded_ratio", Mean::Geometric),
-    estimated("comm_overhead", Mean::Arithmetic),
-    estimated("load_balance", Mean::Arithmetic),
-    averaged("load_balance_assigned"),
-    averaged("idle_share"),
-    averaged("mean_message_size"),
-    averaged("latency_p50_s"),
-    averaged("latency_p90_s"),
-    averaged("latency_p99_s"),
-    averaged("search_s"),
-    averaged("virtual_s"),
-    own("time_min_s"),
-    own("time_max_s"),
-    averaged("time_spread"),
-    averaged("expanded"),
-    averaged("expanded_spread"),
-    averaged("expanded_below"),
-    averaged("peak_rss_bytes"),
-];
-
-/// What a run that a limit stopped would have had more of than any that ended.
-const EFFORTS: [&str; 4] = ["search_s", "virtual_s", "expanded", "peak_rss_bytes"];
+/// The columns that are figures of one search on one instance.
+pub(super) static FIGURES: LazyLock<Vec<&Column>> =
+    LazyLock::new(|| metrics::columns_of(File::Instances).filter(|column| column.is_per_instance).collect());
 
 #[derive(Clone, Default)]
 pub(super) struct Entry {
@@ -62,16 +18,16 @@ pub(super) struct Entry {
     pub oversubscribed: bool,
     /// On the real clock, or for a simulated run the modelled one.
     pub time: Option<f64>,
-    /// By [`COLUMNS`].
-    pub values: [Option<f64>; COLUMNS.len()],
+    /// By [`FIGURES`], followed by the searches' own counters. It is empty unless the instance is solved.
+    values: Vec<Option<f64>>,
 }
 
 fn position(name: &str) -> usize {
-    COLUMNS.iter().position(|column| column.name == name).expect("it is one of the columns")
+    FIGURES.iter().position(|column| column.name == name).expect("it is one of the columns")
 }
 
 impl Entry {
-    pub fn new(table: &Table, repeats: &[&StringRecord], simulated: bool) -> Self {
+    pub fn new(table: &Table, repeats: &[&StringRecord], simulated: bool, counters: &[&str]) -> Self {
         let status = |record| Status::from_name(table.get(record, "status"));
         let solved: Vec<_> = repeats.iter().filter(|record| status(record) == Some(Status::Solved)).collect();
         let stopped = repeats.iter().filter(|record| status(record).is_some_and(Status::is_limit)).count();
@@ -87,9 +43,10 @@ impl Entry {
             return entry;
         }
         let values = |column| solved.iter().filter_map(move |record| table.number(record, column));
-        for (value, Column { name, .. }) in entry.values.iter_mut().zip(&COLUMNS) {
-            *value = median(values(name), if EFFORTS.contains(name) { stopped } else { 0 });
+        for column in FIGURES.iter() {
+            entry.values.push(median(values(column.name), if column.is_effort { stopped } else { 0 }));
         }
+        entry.values.extend(counters.iter().map(|counter| median(values(counter), 0)));
         let clock = if simulated { "virtual_s" } else { "search_s" };
         entry.time = entry.get(clock);
         let range = |column| values(column).reduce(f64::min).zip(values(column).reduce(f64::max));
@@ -104,11 +61,17 @@ impl Entry {
     }
 
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.values[position(name)]
+        self.at(position(name))
+    }
+
+    pub fn at(&self, position: usize) -> Option<f64> {
+        *self.values.get(position)?
     }
 
     fn set(&mut self, name: &str, value: Option<f64>) {
-        self.values[position(name)] = value;
+        if let Some(own) = self.values.get_mut(position(name)) {
+            *own = value;
+        }
     }
 
     /// Oversubscribed times measure the scheduler, not the search.

@@ -2,8 +2,8 @@
 
 use crate::experiment::design::{Design, Run};
 use crate::experiment::table::Table;
+use crate::run::Status;
 
-use crate::registry::Status;
 use csv::StringRecord;
 use std::collections::HashMap;
 

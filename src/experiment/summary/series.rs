@@ -4,7 +4,7 @@ use super::figures::Entry;
 use crate::error::{Error, Result, unknown};
 use crate::experiment::design::{Design, Set, Variant};
 use crate::options::Settings;
-use crate::registry::{LIMITS, Status};
+use crate::run::{LIMITS, Status};
 use std::collections::{BTreeSet, HashMap};
 
 pub(super) struct Series<'a> {

@@ -1,10 +1,11 @@
-//! Means, medians and intervals. Each is `None` for no values.
+//! Medians, ratios and intervals. Each is `None` for no values.
 
+use crate::metrics::Mean;
 use crate::random::Random;
 
 const RESAMPLES: usize = 2000;
 /// Resampling fewer values than this says nothing.
-const FEWEST_RESAMPLED: usize = 3;
+const MIN_RESAMPLED: usize = 3;
 
 /// The median of `values` and of `larger` more, of which it is known only that they exceed them all.
 pub(super) fn median(values: impl IntoIterator<Item = f64>, larger: usize) -> Option<f64> {
@@ -20,54 +21,22 @@ pub(super) fn ratio(above: Option<f64>, below: Option<f64>) -> Option<f64> {
     above.zip(below).filter(|&(above, below)| above > 0.0 && below > 0.0).map(|(above, below)| above / below)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mean {
-    Arithmetic,
-    Geometric,
-    /// Of ratios that are given less 1, as overheads are.
-    GeometricOverOne,
-}
-
-impl Mean {
-    /// Onto the scale on which this mean is the arithmetic one.
-    fn there(self, value: f64) -> f64 {
-        match self {
-            Self::Arithmetic => value,
-            Self::Geometric => value.ln(),
-            Self::GeometricOverOne => value.ln_1p(),
-        }
+/// The 95% percentile bootstrap interval. The seed is fixed, so equal values give equal intervals.
+pub(super) fn interval(mean: Mean, values: &[f64]) -> Option<[f64; 2]> {
+    if values.len() < MIN_RESAMPLED {
+        return None;
     }
-
-    fn back(self, value: f64) -> f64 {
-        match self {
-            Self::Arithmetic => value,
-            Self::Geometric => value.exp(),
-            Self::GeometricOverOne => value.exp_m1(),
-        }
+    if values.iter().all(|&value| value == values[0]) {
+        return Some([values[0]; 2]);
     }
-
-    pub fn of(self, values: &[f64]) -> Option<f64> {
-        let sum: f64 = values.iter().map(|&value| self.there(value)).sum();
-        (!values.is_empty()).then(|| self.back(sum / values.len() as f64))
-    }
-
-    /// The 95% percentile bootstrap interval. The seed is fixed, so equal values give equal intervals.
-    pub fn interval(self, values: &[f64]) -> Option<[f64; 2]> {
-        if values.len() < FEWEST_RESAMPLED {
-            return None;
-        }
-        if values.iter().all(|&value| value == values[0]) {
-            return Some([values[0]; 2]);
-        }
-        let values: Vec<f64> = values.iter().map(|&value| self.there(value)).collect();
-        let mut random = Random::new(0, "bootstrap");
-        let mut resample = || values.iter().map(|_| values[random.below(values.len())]).sum::<f64>();
-        let mut sums: Vec<f64> = (0..RESAMPLES).map(|_| resample()).collect();
-        let tail = RESAMPLES / 40;
-        Some([tail, RESAMPLES - 1 - tail].map(|rank| {
-            self.back(*sums.select_nth_unstable_by(rank, f64::total_cmp).1 / values.len() as f64)
-        }))
-    }
+    let values: Vec<f64> = values.iter().map(|&value| mean.transformed(value)).collect();
+    let mut random = Random::new(0, "bootstrap");
+    let mut resample = || values.iter().map(|_| values[random.below(values.len())]).sum::<f64>();
+    let mut sums: Vec<f64> = (0..RESAMPLES).map(|_| resample()).collect();
+    let tail = RESAMPLES / 40;
+    Some([tail, RESAMPLES - 1 - tail].map(|rank| {
+        mean.restored(*sums.select_nth_unstable_by(rank, f64::total_cmp).1 / values.len() as f64)
+    }))
 }
 
 #[cfg(test)]
@@ -79,7 +48,7 @@ mod tests {
         let mut random = Random::new(1, "coverage");
         let covers = |_: &i32| {
             let sample: Vec<f64> = (0..40).map(|_| (2.0 * random.fraction()).exp()).collect();
-            let [low, high] = Mean::Geometric.interval(&sample).unwrap();
+            let [low, high] = interval(Mean::Geometric, &sample).unwrap();
             (low..high).contains(&std::f64::consts::E)
         };
         assert!((365..=392).contains(&(0..400).filter(covers).count()));

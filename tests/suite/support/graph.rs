@@ -26,7 +26,9 @@ impl Graph {
     pub fn new(edges: &[(u64, u64, Cost)]) -> Self {
         let last = edges.iter().map(|&(from, to, _)| from.max(to)).max().unwrap_or(0);
         let mut lists = vec![Vec::new(); last as usize + 1];
-        edges.iter().for_each(|&(from, to, cost)| lists[from as usize].push((to, cost)));
+        for &(from, to, cost) in edges.iter() {
+            lists[from as usize].push((to, cost));
+        }
         Self {
             estimates: vec![0; lists.len()],
             edges: lists,
@@ -112,7 +114,9 @@ impl Domain for Graph {
         if self.slow_vertex == Some(vertex) {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        self.edges[vertex as usize].iter().for_each(|&(to, cost)| emit(to, cost));
+        for &(to, cost) in self.edges[vertex as usize].iter() {
+            emit(to, cost);
+        }
     }
 
     fn move_name(&self, _: u64, to: u64) -> String {
@@ -144,7 +148,9 @@ impl Nblocks for Graph {
     }
 
     fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
-        self.edges.iter().skip(3 * nblock as usize).take(3).flatten().for_each(|&(to, _)| emit(to / 3));
+        for &(to, _) in self.edges.iter().skip(3 * nblock as usize).take(3).flatten() {
+            emit(to / 3);
+        }
     }
 }
 

@@ -49,3 +49,10 @@ pub fn every_search() -> Vec<String> {
         .chain(parallel)
         .collect()
 }
+
+/// The sum of a column over the workers, all of which must have it.
+pub fn worker_total(outcome: &Outcome, column: &str) -> f64 {
+    let figures = outcome.worker_figures(column);
+    assert!(!figures.is_empty());
+    figures.into_iter().sum::<Option<f64>>().unwrap_or_else(|| panic!("a worker has no {column}"))
+}

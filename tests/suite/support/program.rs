@@ -8,6 +8,32 @@ use std::time::{Duration, Instant};
 
 pub type Row = HashMap<String, String>;
 
+/// A line of `solve --format json`. Asking for a column that it lacks is a failure, and not a null.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object(pub serde_json::Map<String, Value>);
+
+impl std::ops::Index<&str> for Object {
+    type Output = Value;
+
+    #[track_caller]
+    fn index(&self, column: &str) -> &Value {
+        self.0.get(column).unwrap_or_else(|| panic!("there is no column {column} in {self}"))
+    }
+}
+
+impl Object {
+    #[track_caller]
+    pub fn number(&self, column: &str) -> f64 {
+        self[column].as_f64().unwrap_or_else(|| panic!("{column} is no number in {self}"))
+    }
+}
+
+impl std::fmt::Display for Object {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        Value::Object(self.0.clone()).fmt(out)
+    }
+}
+
 /// A folder, and the program to run in it.
 pub struct Scratch(tempfile::TempDir, PathBuf);
 
@@ -49,7 +75,7 @@ impl Scratch {
 
     /// `line` is split at spaces outside single quotes.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(&self.1);
+        let mut command = local(Command::new(&self.1), SHARED_MEMORY);
         for (index, part) in line.split('\'').enumerate() {
             if index % 2 == 1 {
                 command.arg(part)
@@ -122,8 +148,8 @@ impl Reply {
     }
 
     #[track_caller]
-    pub fn objects(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    pub fn objects(&self) -> Vec<Object> {
+        self.out.lines().map(|line| Object(serde_json::from_str(line).unwrap())).collect()
     }
 
     /// Exit code 2, no output, and a message that holds `words`.
@@ -133,3 +159,20 @@ impl Reply {
         self.exits(2);
     }
 }
+
+/// Open MPI's settings for tests: loopback only, any number of ranks, and as root too, as in a container.
+pub fn local(mut command: Command, transports: &str) -> Command {
+    let settings = [
+        ("btl", transports),
+        ("pml", "ob1"),
+        ("btl_tcp_if_include", "lo"),
+        ("oob_tcp_if_include", "lo"),
+        ("rmaps_base_oversubscribe", "1"),
+        ("hwloc_base_binding_policy", "none"),
+    ];
+    command.envs(settings.map(|(name, value)| (format!("OMPI_MCA_{name}"), value)));
+    command.envs(["OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"].map(|name| (name, "1")));
+    command
+}
+
+pub const SHARED_MEMORY: &str = "self,vader";

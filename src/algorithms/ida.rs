@@ -1,0 +1,265 @@
+//! Iterative-deepening A* (Korf, 1985): depth-first walks under a rising bound on f.
+//!
+//! On one thread without a vector kernel, each iteration is one walk in the textbook order. Otherwise its top
+//! is expanded breadth first, and the subtrees below are shared out through rayon. Either way each node within
+//! the bound is expanded once, so finished iterations count the same.
+//!
+//! This is the one search that reaches past the public kit. An expansion here takes 8 to 20 ns, which leaves no
+//! room for a dynamic call per node, so its inner loops are compiled with the domain.
+
+use crate::error::{Error, Result};
+use crate::kit::domain::{IterationCounts, Simd};
+use crate::kit::search::{
+    Backend, Counters, DepthFirstWalker, Environment, Halt, LimitCheck, Promise, SearchContext, SearchEntry,
+    Solution, WalkRules, guarded,
+};
+use crate::options::{OptionSpec, Ratio, Settings};
+use crate::store::{Cost, NodeRef, Nodes};
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+/// An iteration gets a subtree for this many expansions of the one before. That is small enough for an even
+/// load, and for a subtree in which a kernel found a goal to be walked again for its path. It is large enough
+/// to fill the kernel's lanes.
+const EXPANSIONS_PER_SUBTREE: u64 = 2000;
+const MAX_SUBTREES: u64 = 1 << 16;
+const MAX_SPLIT_DEPTH: usize = 64;
+/// What the figures of one iteration take on their way into a row, roughly.
+const BYTES_PER_ITERATION: usize = 256;
+
+pub(super) fn entry() -> SearchEntry {
+    let simd = OptionSpec::choice(
+        "simd",
+        &["auto", "off", "avx2", "avx512"],
+        "ida: the vector kernel, for tiles with the Manhattan distance",
+    );
+    let mut entry =
+        SearchEntry::new("ida", "iterative-deepening A*, in almost no memory", Promise::Bounded, search)
+            .parallel()
+            .backends(&[Backend::Threads])
+            .option(simd)
+            .series("iteration_bounds", "the bound on f in each iteration")
+            .series("iteration_expanded", "the nodes expanded in each iteration")
+            .series("iteration_generated", "the nodes generated in each iteration");
+    entry.description.has_workers = false;
+    entry.description.series[0].holds_f = true;
+    entry
+}
+
+/// One level of the top of an iteration.
+#[derive(Default)]
+struct Level {
+    nodes: Nodes,
+    /// The position of each node's parent in the level above.
+    parents: Vec<u32>,
+}
+
+/// The top of an iteration, from the root down.
+struct Top(Vec<Level>);
+
+impl Top {
+    fn deepest(&self) -> &Nodes {
+        &self.0[self.0.len() - 1].nodes
+    }
+
+    /// Replaces `path` with the nodes above the one at `position` of the deepest level.
+    fn ancestors(&self, mut position: usize, path: &mut Nodes) {
+        path.clear();
+        for levels in self.0.windows(2).rev() {
+            position = levels[1].parents[position] as usize;
+            path.push(levels[0].nodes.get(position));
+        }
+        path.reverse();
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.iter().map(|level| level.nodes.len() * (level.nodes.bytes_per_node() + 4)).sum()
+    }
+}
+
+struct Iteration<'a> {
+    bound: Cost,
+    top: Top,
+    limits: &'a dyn LimitCheck,
+    next_subtree: AtomicUsize,
+    stop: AtomicBool,
+    /// The first path found, or the first halt.
+    ending: Mutex<Option<Result<Nodes, Halt>>>,
+}
+
+impl Iteration<'_> {
+    /// Deepens the top until it has `subtrees` or holds a goal, which then is the only subtree.
+    fn split(&mut self, walker: &mut dyn DepthFirstWalker, subtrees: usize) -> Result<(), Halt> {
+        let mut ancestors = Nodes::new();
+        while (1..subtrees).contains(&self.top.deepest().len()) && self.top.0.len() < MAX_SPLIT_DEPTH {
+            let goal = self.top.deepest().iter().position(|node| walker.is_goal(node));
+            if let Some((position, level)) = goal.zip(self.top.0.last_mut()) {
+                let mut nodes = Nodes::new();
+                nodes.push(level.nodes.get(position));
+                *level = Level { nodes, parents: vec![level.parents[position]] };
+                break;
+            }
+            let mut next = Level::default();
+            for (position, node) in self.top.deepest().iter().enumerate() {
+                self.top.ancestors(position, &mut ancestors);
+                walker.branch(&ancestors, node, self.bound, self.limits, &mut next.nodes)?;
+                next.parents.resize(next.nodes.len(), position as u32);
+            }
+            self.top.0.push(next);
+        }
+        Ok(())
+    }
+
+    /// One thread's part: it takes subtrees in order until none is left or the iteration has ended.
+    fn work(&self, walker: &mut dyn DepthFirstWalker) {
+        if let Some(ending) = guarded(|| self.take_subtrees(walker)).transpose() {
+            self.ending.lock().get_or_insert(ending);
+            self.stop.store(true, Relaxed);
+        }
+    }
+
+    fn take_subtrees(&self, walker: &mut dyn DepthFirstWalker) -> Result<Option<Nodes>, Halt> {
+        let (roots, mut ancestors) = (self.top.deepest(), Nodes::new());
+        loop {
+            let position = self.next_subtree.fetch_add(1, Relaxed);
+            if position >= roots.len() || self.stop.load(Relaxed) {
+                return Ok(None);
+            }
+            self.top.ancestors(position, &mut ancestors);
+            if let Some(path) =
+                walker.search(&ancestors, roots.get(position), self.bound, self.limits, &self.stop)?
+            {
+                return Ok(Some(path));
+            }
+        }
+    }
+}
+
+/// The walkers of all threads.
+struct Walkers<'a>(Vec<CachePadded<Mutex<Box<dyn DepthFirstWalker + 'a>>>>);
+
+impl<'a> Walkers<'a> {
+    fn new(environment: &Environment<'a>, settings: &Settings) -> Result<Self> {
+        let parameters = environment.parameters;
+        let name = settings.text("simd").unwrap_or_default();
+        let kinds = [("auto", Simd::Auto), ("avx2", Simd::Avx2), ("avx512", Simd::Avx512)];
+        let simd = kinds.into_iter().find_map(|(own, simd)| (own == name).then_some(simd));
+        let is_delayed = !parameters.expansion_delay.is_zero();
+        let rules = WalkRules {
+            weighting: environment.weighting,
+            simd: simd.filter(|_| parameters.weight == Ratio::ONE && !is_delayed),
+            counts_each_expansion: parameters.has_expansion_limit || is_delayed,
+        };
+        let new_walker = |_| environment.space.walker(rules, &environment.pool.budget);
+        let walkers =
+            Self((0..parameters.workers).map(new_walker).map(Mutex::new).map(CachePadded::new).collect());
+        if simd.is_some_and(|simd| simd != Simd::Auto) && !walkers.have_kernel() {
+            let cause = format!(
+                "the {name} kernel needs a processor with those instructions, up to 16 tiles, the Manhattan \
+                 distance, and no weight or delay; try --simd auto"
+            );
+            return Err(Error::option("simd", cause));
+        }
+        Ok(walkers)
+    }
+
+    fn have_kernel(&self) -> bool {
+        self.0[0].lock().has_kernel()
+    }
+
+    fn counts(&self) -> impl Iterator<Item = IterationCounts> {
+        self.0.iter().map(|walker| *walker.lock().counts())
+    }
+
+    /// The nodes expanded and generated so far.
+    fn totals(&self) -> (u64, u64) {
+        (
+            self.counts().map(|counts| counts.expanded).sum(),
+            self.counts().map(|counts| counts.generated).sum(),
+        )
+    }
+
+    /// The least f that any of them has cut off since the last call.
+    fn take_next_bound(&self) -> Cost {
+        let bounds =
+            self.0.iter().map(|walker| std::mem::replace(&mut walker.lock().counts().next_bound, Cost::MAX));
+        bounds.min().unwrap_or(Cost::MAX)
+    }
+
+    /// How many subtrees an iteration is split into, after one of `expansions`.
+    fn subtrees(&self, expansions: u64) -> usize {
+        let threads = self.0.len();
+        if threads == 1 && !self.have_kernel() {
+            return 1;
+        }
+        let fewest = if threads > 1 { 8 * threads } else { 1 };
+        fewest.max((expansions / EXPANSIONS_PER_SUBTREE).min(MAX_SUBTREES) as usize)
+    }
+}
+
+fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+    let (environment, root) = (context.environment, context.parts().start());
+    let walkers = Walkers::new(environment, context.settings())?;
+    let limits =
+        context.driver.limit_check().ok_or_else(|| Error::option("backend", "ida needs real threads"))?;
+    let pool = (context.workers() > 1)
+        .then(|| rayon::ThreadPoolBuilder::new().num_threads(context.workers()).build());
+    let pool =
+        pool.transpose().map_err(|error| Error::failure(format!("cannot start another thread: {error}")))?;
+    let _pinned = if pool.is_none() { limits.pin(0) } else { None };
+    if let Some(pool) = &pool {
+        // The pool's threads stay pinned until they end with it.
+        pool.broadcast(|thread| std::mem::forget(limits.pin(thread.index())));
+    }
+
+    let mut bound = environment.weighting.f(0, root.get(0).h())?.unwrap_or(Cost::MAX);
+    let (mut bounds, mut expanded, mut generated) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut ending, mut charged) = (None, 0);
+    while bound < Cost::MAX && ending.is_none() {
+        let (expanded_before, generated_before) = walkers.totals();
+        let mut iteration = Iteration {
+            bound,
+            top: Top(vec![Level { nodes: root.clone(), parents: vec![0] }]),
+            limits,
+            next_subtree: AtomicUsize::new(0),
+            stop: AtomicBool::new(false),
+            ending: Mutex::new(None),
+        };
+        let subtrees = walkers.subtrees(expanded.last().copied().unwrap_or(0));
+        let split = iteration.split(&mut **walkers.0[0].lock(), subtrees);
+        match (&split, &pool) {
+            (Err(_), _) => {}
+            (Ok(()), Some(pool)) => {
+                _ = pool.broadcast(|thread| iteration.work(&mut **walkers.0[thread.index()].lock()))
+            }
+            (Ok(()), None) => iteration.work(&mut **walkers.0[0].lock()),
+        }
+
+        let (expanded_after, generated_after) = walkers.totals();
+        bounds.push(bound);
+        expanded.push(expanded_after - expanded_before);
+        generated.push(generated_after - generated_before);
+        environment
+            .pool
+            .budget
+            .track(&mut charged, iteration.top.bytes() + bounds.len() * BYTES_PER_ITERATION);
+        ending = split.err().map(Err).or(iteration.ending.into_inner());
+        bound = walkers.take_next_bound();
+    }
+
+    context.record_series("iteration_bounds", bounds);
+    context.record_series("iteration_expanded", expanded);
+    context.record_series("iteration_generated", generated);
+    let counters = walkers.counts().map(|IterationCounts { expanded, generated, .. }| Counters {
+        expanded,
+        generated,
+        ..Counters::default()
+    });
+    let (path, halt) = match ending.transpose() {
+        Ok(path) => (path, None),
+        Err(halt) => (None, Some(halt)),
+    };
+    context.set_result(counters.collect(), halt);
+    Ok(path.map(|path| Solution::new(path.get(path.len() - 1).g(), path.iter().map(NodeRef::state))))
+}

@@ -1,0 +1,29 @@
+//! The built-in searches, a file or folder each.
+//!
+//! All but IDA* are written as a plug-in would be, against the public items of `parsearch`. The tests compile
+//! them outside this crate to prove it, and you can copy one as the start of your own.
+
+mod astar;
+mod blind;
+mod hda;
+mod ida;
+mod pase;
+mod pbnf;
+mod shared_queues;
+
+use parsearch::search::SearchEntry;
+
+/// The first is the default, and the baseline of every speedup.
+pub(crate) fn entries() -> Vec<SearchEntry> {
+    vec![
+        astar::entry(),
+        hda::entry(),
+        pbnf::entry(),
+        pase::entry(),
+        shared_queues::spa(),
+        shared_queues::multiqueue(),
+        ida::entry(),
+        blind::bfs(),
+        blind::dfs(),
+    ]
+}

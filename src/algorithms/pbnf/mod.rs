@@ -1,0 +1,189 @@
+//! Safe parallel best-nblock-first search (Burns, Lemons, Ruml and Zhou, 2010).
+//!
+//! Each nblock has lists of its own. A worker holds one nblock and its abstract successors, which is
+//! everywhere that the nblock's moves lead, and so searches there without a lock. It switches when its nblock
+//! runs dry or, after a minimum of expansions, when another is better.
+
+mod graph;
+mod signals;
+
+use graph::{Graph, Holding};
+use parsearch::search::{
+    Capability, Expander, Lists, Locked, NblockView, Nodes, Parts, Port, Promise, SearchContext, SearchEntry,
+    Solution, Step, WaitingRoom, Worker,
+};
+use parsearch::{Error, OptionSpec, Result};
+use signals::{NblockPriority, Signals};
+
+/// What the lists of an nblock take before they hold a node, roughly.
+const BYTES_PER_LISTS: usize = 512;
+
+pub fn entry() -> SearchEntry {
+    let min_expansions = OptionSpec::integer(
+        "min_expansions",
+        1..=1 << 30,
+        "pbnf: expansions before a worker may leave its nblock for a better one",
+    );
+    SearchEntry::new("pbnf", "Safe PBNF: workers take turns on nblocks", Promise::Bounded, search)
+        .parallel()
+        .needs(Capability::Nblocks)
+        .never_sends()
+        .best_first()
+        .option(min_expansions.default("32"))
+        .counter("switches", "nblocks acquired")
+        .counter("hot_markings", "nblocks made hot")
+}
+
+struct Pbnf<'a, 'b> {
+    graph: &'b Locked<Graph<'a, Lists<'a>>>,
+    signals: &'b Signals,
+    waiting: &'b WaitingRoom,
+    parts: Parts<'a>,
+    nblocks: &'a dyn NblockView,
+    min_expansions: usize,
+    expander: Expander<'a>,
+    holding: Holding<Lists<'a>>,
+    parents: Nodes,
+    /// It is empty between steps, but the first worker's holds the start before its first.
+    successors: Nodes,
+    successor_nblocks: Vec<u64>,
+    /// The successors for each member of the scope.
+    successors_by_member: Vec<Nodes>,
+    expansions_since_switch: usize,
+}
+
+fn priority(lists: &mut Lists<'_>) -> NblockPriority {
+    lists.open.best_key().map_or(NblockPriority::EMPTY, |key| NblockPriority::new(key.value, key.tie))
+}
+
+impl Worker for Pbnf<'_, '_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        if self.should_switch(port.worker()) {
+            return self.switch(port);
+        }
+        let own_lists =
+            self.holding.members.get_mut(self.holding.own).and_then(|member| member.lists.as_mut());
+        if !own_lists.is_some_and(|lists| lists.close_best(&mut self.parents, port)) {
+            return self.switch(port);
+        }
+        self.expander.expand(&mut self.parents, &mut self.successors, port);
+        self.expansions_since_switch += self.parents.len();
+        self.insert_successors(port)?;
+        Ok(Step::Busy)
+    }
+}
+
+impl Pbnf<'_, '_> {
+    fn refresh_priorities(&mut self) {
+        for member in &mut self.holding.members {
+            member.priority = member.lists.as_mut().map_or(NblockPriority::EMPTY, priority);
+        }
+    }
+
+    /// Whether, after the minimum of expansions, a free or a blocked nblock is better.
+    fn should_switch(&mut self, worker: usize) -> bool {
+        if self.expansions_since_switch < self.min_expansions {
+            return false;
+        }
+        self.refresh_priorities();
+        let in_scope = self.holding.members.iter().map(|member| member.priority);
+        let best = in_scope.fold(self.signals.best_elsewhere(worker), Ord::min);
+        best < self.holding.members[self.holding.own].priority.worth_leaving_for()
+    }
+
+    /// Releases the nblock that this worker holds, and acquires the best free one.
+    fn switch(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        self.refresh_priorities();
+        self.expansions_since_switch = 0;
+        let mut graph = self.graph.lock(port);
+        if !self.successors.is_empty() {
+            let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
+            let mut lists = self.parts.lists();
+            lists.insert(&mut self.successors, &mut self.expander, port)?;
+            let priority = priority(&mut lists);
+            graph.seed(nblock, lists, priority);
+        }
+        let bound = NblockPriority::new(port.f_bound(), 0);
+        let has_marked_hot = graph.release(&mut self.holding, bound);
+        let has_acquired = graph.acquire(port.worker(), &mut self.holding, bound);
+        let has_more_work = graph.publish() < bound;
+        let new_bytes = std::mem::take(&mut graph.bytes);
+        if !has_acquired {
+            self.waiting.enter(port);
+        }
+        drop(graph);
+
+        if new_bytes > 0 {
+            port.charge_memory(new_bytes);
+        }
+        if has_more_work {
+            self.waiting.wake_one(port);
+        }
+        if has_marked_hot {
+            port.count("hot_markings", 1);
+        }
+        port.count("switches", has_acquired.into());
+        Ok(if has_acquired { Step::Busy } else { Step::Idle })
+    }
+
+    /// Puts each fresh successor into the lists of its nblock.
+    fn insert_successors(&mut self, port: &mut Port<'_>) -> Result<()> {
+        let members = &mut self.holding.members;
+        if self.successors_by_member.len() < members.len() {
+            self.successors_by_member.resize_with(members.len(), Nodes::new);
+        }
+        self.nblocks.nblocks_of(&self.successors, &mut self.successor_nblocks);
+        for (node, nblock) in self.successors.iter().zip(&self.successor_nblocks) {
+            let Ok(position) = members.binary_search_by_key(nblock, |member| member.number) else {
+                let own = members[self.holding.own].number;
+                return Err(Error::failure(format!(
+                    "a move leads from nblock {own} to nblock {nblock}, which is not among its nblock_successors"
+                )));
+            };
+            self.successors_by_member[position].push(node);
+        }
+        self.successors.clear();
+
+        for (member, nodes) in members.iter_mut().zip(&mut self.successors_by_member) {
+            if !nodes.is_empty() {
+                let lists = member.lists.get_or_insert_with(|| {
+                    port.charge_memory(BYTES_PER_LISTS);
+                    self.parts.lists()
+                });
+                lists.insert(nodes, &mut self.expander, port)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+    let (parts, nblocks) = (context.parts(), context.nblocks()?);
+    let min_expansions = context.settings().get("min_expansions")?;
+    let abstract_successors =
+        |nblock, successors: &mut Vec<u64>| nblocks.abstract_successors(nblock, successors);
+    let signals = Signals::new(context.workers());
+    let graph = Locked::new(Graph::new(&abstract_successors, &signals));
+    let waiting = WaitingRoom::new();
+
+    let new_worker = |number| Pbnf {
+        graph: &graph,
+        signals: &signals,
+        waiting: &waiting,
+        parts,
+        nblocks,
+        min_expansions,
+        expander: parts.expander(),
+        holding: Holding::default(),
+        parents: Nodes::new(),
+        successors: if number == 0 { parts.start() } else { Nodes::new() },
+        successor_nblocks: Vec::new(),
+        successors_by_member: Vec::new(),
+        expansions_since_switch: 0,
+    };
+    context.run(&mut context.local_workers().map(new_worker).collect::<Vec<_>>())?;
+
+    // Idle workers hold nothing, so all lists are back in the graph.
+    let graph = graph.into_inner();
+    context.rebuild_path_by(|state| Some(&graph.lists(nblocks.nblock_of(state))?.closed))
+}

@@ -1,0 +1,150 @@
+//! `auto`: tries projections of every coarseness on a few random walks, and takes the one for which the
+//! cost model predicts the shortest search.
+
+mod ladders;
+mod sample;
+
+use super::hyperplane::{self, Hyperplane};
+use crate::error::Result;
+use crate::kit::distribution::{Context, Distribution, DistributionEntry, ModelCosts, Preparation};
+use crate::kit::domain::Capability;
+use crate::random::mix;
+use ladders::Merging;
+use sample::{Behaviour, Changes, Groups, STEPS, WALKS};
+
+/// A sample cannot tell how long the search will be, so the choice is made for this many expansions.
+const EXPANSIONS: f64 = 2e6;
+/// This and the factors in the forecast were fitted to simulated runs on one instance of each domain.
+const SPREAD_WITH_DEPTH: f64 = 0.65;
+/// A weak heuristic says nothing of the depth.
+const MIN_DEPTH: f64 = 48.0;
+/// With no more variables than this, ignoring one leaves too little to hash.
+const MIN_VARIABLES_TO_IGNORE_ONE: usize = 5;
+
+pub(crate) fn entry() -> DistributionEntry {
+    DistributionEntry::new("auto", "chooses a projection for this instance and these workers", build)
+        .needs(Capability::Features)
+}
+
+struct Forecast {
+    costs: ModelCosts,
+    workers: f64,
+    expansion: f64,
+    successors: f64,
+    depth: f64,
+    /// HDA*'s flush interval, halfway through the search.
+    interval: f64,
+}
+
+impl Forecast {
+    /// The search's time, where each worker sends to `receivers` others.
+    fn time(&self, Behaviour { crossing, classes }: Behaviour, receivers: f64) -> f64 {
+        let Self { costs, workers, expansion, successors, depth, interval } = *self;
+
+        let sent = successors * crossing * (1.0 - 1.0 / workers);
+        let messages = receivers * (1.0 - libm::exp(-sent * interval / receivers)) / interval;
+        let pace = expansion + sent * costs.node + messages * costs.message;
+        // The search goes deeper than the walks, and so spreads over more classes.
+        let classes =
+            (classes - 1.0).max(0.01) * libm::pow(depth.max(MIN_DEPTH) / STEPS as f64, SPREAD_WITH_DEPTH);
+        // Each crossing on the way to the goal waits for a flush, while other workers expand in vain.
+        let waits = depth * crossing * (4.0 * (costs.latency + costs.message) + 0.4 * interval * pace);
+        EXPANSIONS / workers * pace * (1.0 + workers / classes) + waits
+    }
+}
+
+/// The best of the projections tried so far.
+struct Contest<'a> {
+    changes: &'a Changes,
+    forecast: &'a Forecast,
+    time: f64,
+    name: String,
+    groups: Box<Groups>,
+}
+
+impl Contest<'_> {
+    /// Counts on the share `trust` of the classes seen. True if a still coarser projection could be of use.
+    fn enter(&mut self, name: String, groups: &Groups, trust: f64) -> bool {
+        let seen = self.changes.behaviour(groups);
+        let behaviour = Behaviour { classes: trust * seen.classes, ..seen };
+        let time = self.forecast.time(behaviour, self.forecast.workers);
+        if time < self.time {
+            (self.time, self.name, self.groups) = (time, name, groups.into());
+        }
+
+        time < 1.25 * self.time && behaviour.classes > 1.0
+    }
+
+    /// Gives the size of the transition graph.
+    fn try_ladders(&mut self, context: &Context<'_>, features: usize) -> usize {
+        let mut merging = Merging::new(features, context.views.transitions.as_deref());
+        let (variables, size) = (merging.variables(), features + merging.edges.len());
+        self.enter("zobrist".to_owned(), &merging.groups, 1.0);
+        for values in (1..32).map(|round| 1u32 << round) {
+            if !(merging.coarsen()
+                && self.enter(format!("zobrist on groups of up to {values} values"), &merging.groups, 1.0))
+            {
+                break;
+            }
+        }
+        let can_spare =
+            variables.iter().enumerate().filter(|(feature, variable)| feature == *variable).count()
+                > MIN_VARIABLES_TO_IGNORE_ONE;
+        // A heuristic holds single variables far tighter than random walks do.
+        let trust = if self.forecast.depth > STEPS as f64 { 0.1 } else { 1.0 };
+        for percent in [75, 50, 25].into_iter().filter(|_| can_spare) {
+            let groups = ladders::calmest(&variables, self.changes, f64::from(percent) / 100.0);
+            self.enter(
+                format!("zobrist on the features that make {percent}% of the changes"),
+                &groups,
+                trust,
+            );
+        }
+        // With transitions, the first ladder holds projections like a domain's own, at every size.
+        let own = [
+            ("abstract-zobrist", &context.views.abstract_features),
+            ("abstraction", &context.views.abstract_state),
+        ];
+        for (name, projection) in own.into_iter().filter(|_| context.views.transitions.is_none()) {
+            let Some(projection) = projection else { continue };
+            let groups =
+                (0..features).map(|feature| projection(feature).map(|group| mix(group as u64) as u32));
+            self.enter(name.to_owned(), &groups.collect::<Vec<_>>(), 1.0);
+        }
+        size
+    }
+}
+
+fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
+    let (features, walks, costs) = (context.features()?, (context.walks)(WALKS, STEPS), context.costs);
+    let changes = Changes::new(&walks, &*features);
+    let successors = walks.generated as f64 / (WALKS * STEPS) as f64;
+    let guess = if walks.has_costly_heuristic { 2000.0 * successors } else { 50.0 + 50.0 * successors };
+    let expansion = costs.expansion.unwrap_or(guess) + costs.delay;
+    let (workers, is_slow) = (context.workers() as f64, walks.has_costly_heuristic || costs.delay > 0.0);
+    let interval = if is_slow { 1.0 } else { (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0) };
+    let forecast = Forecast { costs, workers, expansion, successors, depth: walks.depth, interval };
+    let mut contest = Contest {
+        changes: &changes,
+        forecast: &forecast,
+        time: f64::INFINITY,
+        name: String::new(),
+        groups: Box::default(),
+    };
+    let graph_size = contest.try_ladders(context, features.count());
+
+    let planes = context.views.coordinates.as_ref().map(|_| Hyperplane::new(context, hyperplane::CONSTANT));
+    let planes = planes.transpose()?.filter(|planes| {
+        let spread = Behaviour { crossing: 1.0, classes: f64::INFINITY };
+        forecast.time(spread, planes.receivers(successors).min(forecast.workers)) < contest.time
+    });
+    // Fitted to what all this takes on a machine where a 15-puzzle's expansion takes 100 ns.
+
+    let nanoseconds = (100_000 + 36 * walks.generated + 32 * graph_size + 25 * changes.features.len()) as u64;
+    let choice = Some(if planes.is_some() { "hyperplane".to_owned() } else { contest.name });
+    *context.preparation.borrow_mut() = Preparation { choice, nanoseconds };
+    match planes {
+        Some(planes) => Ok(Box::new(planes)),
+        None => context.zobrist(|feature| contest.groups[feature].map(|group| group as usize)),
+    }
+}

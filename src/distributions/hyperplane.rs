@@ -1,0 +1,67 @@
+//! The hyperplane distribution (Kobayashi, Kishimoto and Watanabe, 2011). A move adds little to the sum
+//! of a state's coordinates, so each worker sends to only a few others.
+
+use crate::error::Result;
+use crate::kit::distribution::{Context, Distribution, DistributionEntry, Zobrist};
+use crate::kit::domain::{Capability, FeatureView};
+use crate::options::OptionSpec;
+use std::sync::Arc;
+
+/// The default of the option.
+pub(super) const CONSTANT: f64 = 0.003;
+
+pub(crate) fn entry() -> DistributionEntry {
+    let help = "a plane's thickness is this times the total length over log2(workers)";
+    DistributionEntry::new("hyperplane", "an owner per plane of equal coordinate sums: few receivers", build)
+        .needs(Capability::Coordinates)
+        .option(OptionSpec::number("hyperplane_constant", 1e-6..=1.0, help).default("0.003"))
+}
+
+pub(super) struct Hyperplane {
+    features: Arc<dyn FeatureView>,
+    /// By feature: its coordinate, and its Zobrist key.
+    values: Vec<(u64, u32)>,
+    /// A plane is this thick, or else each sum is cut into this many slices.
+    thickness: f64,
+    slices: u64,
+    workers: u64,
+}
+
+fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
+    Ok(Box::new(Hyperplane::new(context, context.settings().get("hyperplane_constant")?)?))
+}
+
+impl Hyperplane {
+    pub fn new(context: &Context<'_>, constant: f64) -> Result<Self> {
+        let view = context.views.coordinates.as_ref().ok_or_else(|| Capability::Coordinates.missing())?;
+        let thickness =
+            constant * view.total_length().max(1) as f64 / libm::log2(context.workers().max(2) as f64);
+        let keys = Zobrist::new(context.features()?, context.seed(), context.workers(), Some)
+            .keys
+            .into_iter()
+            .enumerate();
+        Ok(Self {
+            features: context.features()?,
+            values: keys.map(|(feature, key)| (view.coordinate(feature), key)).collect(),
+            thickness: thickness.max(1.0),
+            slices: (1.0 / thickness).round().max(1.0) as u64,
+            workers: context.workers() as u64,
+        })
+    }
+
+    /// About how many workers each sends to, where a move raises any of the coordinates by one.
+    pub fn receivers(&self, successors: f64) -> f64 {
+        (libm::log2(successors + 1.0) / self.thickness).max(1.0) * self.slices as f64
+    }
+}
+
+impl Distribution for Hyperplane {
+    fn owner(&self, state: &[u64]) -> usize {
+        let (mut sum, mut hash) = (0, 0);
+        self.features.features(state, &mut |feature| {
+            (sum, hash) = (sum + self.values[feature].0, hash ^ self.values[feature].1)
+        });
+        let plane = (sum as f64 / self.thickness) as u64 * self.slices + u64::from(hash) % self.slices;
+        (plane % self.workers) as usize
+    }
+}

@@ -1,0 +1,216 @@
+//! The grid domain by name: its options, files and generator.
+
+use super::generate::{self, Generated};
+use super::map::{Cell, Map};
+use super::scenario::{self, Scenario};
+use super::search_graph::{Grid, Moves};
+use super::space::{GridLayout, GridSpace};
+use crate::error::{Error, Result, excerpt};
+use crate::input::{Attachment, Instance, Source};
+use crate::kit::domain::Capability;
+use crate::kit::{DomainEntry, Problem, Solver, ViewType};
+use crate::options::{OptionSpec, Settings};
+use crate::random::Random;
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+/// The map used last. Scenarios come in long runs on one map, which is so parsed once.
+type Cache = Mutex<Option<(u64, Arc<Map>)>>;
+
+pub(crate) fn entry() -> DomainEntry {
+    let cache = Cache::default();
+    let side = |name, help| OptionSpec::integer(name, 1..=1 << 20, help).default("16");
+    let nblock_size = side("nblock_size", "for pbnf and abstraction: the side of an nblock");
+    let generator = vec![
+        OptionSpec::text("size", "WxH").default("256x256"),
+        OptionSpec::number("obstacles", 0.0..=0.9, "the chance that a cell is blocked").default("0.25"),
+        OptionSpec::choice("lengths", &["optimal", "none"], "whether to solve each scenario for its length"),
+        OptionSpec::choice(
+            "part",
+            &["both", "map", "scenario"],
+            "what to print; solve reads both from one file",
+        ),
+        OptionSpec::text("map_name", "the map's file, as the scenarios name it").default("generated.map"),
+    ];
+    let mut entry =
+        DomainEntry::new("grid", "path finding on Moving AI maps", instances, move |instance, settings| {
+            problem(instance, settings, &cache)
+        })
+        .extensions(&["scen", "map"])
+        .heuristic("distance", "the octile distance, or with 4 moves the Manhattan distance")
+        .option(OptionSpec::choice("moves", &["8", "4"], "the moves from a cell"))
+        .option(OptionSpec::text("start", "x,y on a map without scenarios").list())
+        .option(OptionSpec::text("goal", "x,y on a map without scenarios").list())
+        .option_for(
+            Capability::AbstractFeatures,
+            side("block_size", "for abstract-zobrist: the side of a block"),
+        )
+        .option_for(Capability::AbstractState, nblock_size.clone())
+        .option_for(Capability::Nblocks, nblock_size)
+        .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
+    entry.generator = Some((generator, Box::new(generated)));
+    entry.view = Some(ViewType::of::<Grid>());
+    entry.companion_extensions = &["map"];
+    entry.openings = &["type octile", "version 1"];
+    entry
+}
+
+/// A scenario file, a bare map, or a map with its scenarios below it.
+fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
+    let first_word = source
+        .lines()
+        .filter(|(_, line)| !line.starts_with('#'))
+        .find_map(|(_, line)| line.split_whitespace().next());
+    let is_map = first_word
+        .is_some_and(|word| ["type", "height", "width"].iter().any(|key| word.eq_ignore_ascii_case(key)));
+    if is_map || source.path().and_then(Path::extension).is_some_and(|extension| extension == "map") {
+        let (map, scenarios) = Map::parse_start(source)?;
+        let attachment = Attachment::new(source.before_line(scenarios));
+        return match scenarios {
+            None => Ok(vec![Instance::new("", source.name()).with_attachment(attachment)]),
+            Some(first) => scenario::read(source, first)
+                .map(|scenario| instance(source, &scenario?, &map, &attachment))
+                .collect(),
+        };
+    }
+    let mut maps = HashMap::new();
+    let with_map = |scenario: Result<Scenario<'_>>| {
+        let scenario = scenario?;
+        if !maps.contains_key(scenario.map) {
+            let file =
+                open_map(source, scenario.map).map_err(|error| error.at(source.place(scenario.line)))?;
+            maps.insert(scenario.map.to_owned(), (Map::parse_start(&file)?.0, Attachment::new(file)));
+        }
+        let (map, attachment) = &maps[scenario.map];
+        instance(source, &scenario, map, attachment)
+    };
+    scenario::read(source, 1).map(with_map).collect()
+}
+
+/// Looks for a map under its written path and its bare name, beside the scenario.
+fn open_map(scenarios: &Source, written: &str) -> Result<Source> {
+    let folder = scenarios.path().and_then(Path::parent).unwrap_or(Path::new(""));
+    let name = written.rsplit(['/', '\\']).next().unwrap_or(written);
+    match [folder.join(written), folder.join(name)].iter().find(|path| path.is_file()) {
+        Some(path) => Source::open(path),
+        None => Err(Error::input(format!(
+            "the map {:?} is missing; put {:?} beside this file",
+            excerpt(written),
+            excerpt(name)
+        ))),
+    }
+}
+
+fn instance(
+    source: &Source,
+    scenario: &Scenario<'_>,
+    map: &Map,
+    attachment: &Attachment,
+) -> Result<Instance> {
+    let Scenario { line, size: (width, height), start, goal, length, .. } = *scenario;
+    if (width, height) != (map.width(), map.height()) {
+        let cause = format!(
+            "this scenario is for a map of {width} x {height}, but {} is {} x {}",
+            attachment.source().name(),
+            map.width(),
+            map.height()
+        );
+        return Err(Error::input(cause).at(source.place(line)));
+    }
+    let instance =
+        Instance::new(format!("{},{} {},{}", start.0, start.1, goal.0, goal.1), source.place(line))
+            .with_attachment(attachment.clone());
+    // Files round to two decimals or to six digits.
+    Ok(length
+        .into_iter()
+        .fold(instance, |instance, length| instance.with_optimum(length, 0.006f64.max(length * 6e-6))))
+}
+
+fn problem(instance: &Instance, settings: &Settings, cache: &Cache) -> Result<Problem> {
+    let attachment = instance.attachment().ok_or_else(|| Error::input("a grid instance needs its map"))?;
+    let cached = cache.lock().clone().filter(|(hash, _)| *hash == attachment.hash());
+    let map = cached.map_or_else(
+        || Map::parse_start(attachment.source()).map(|(map, _)| Arc::new(map)),
+        |(_, map)| Ok(map),
+    )?;
+    *cache.lock() = Some((attachment.hash(), map.clone()));
+
+    let moves = if settings.text("moves") == Some("4") { Moves::Four } else { Moves::Eight };
+    let written = instance.text().split_once(' ');
+    let end = |name: &str, written: Option<&str>| match (written, settings.text(name)) {
+        (Some(_), Some(_)) => {
+            Err(Error::option(name, format!("{} has a {name} of its own; leave out {name}", instance.place)))
+        }
+        (None, None) => Err(Error::input("a map without scenarios needs --start x,y and --goal x,y")),
+        (Some(text), _) | (_, Some(text)) => scenario::cell(text)
+            .ok_or_else(|| Error::option(name, format!("{name} is written x,y, not {:?}", excerpt(text)))),
+    };
+    let grid = Grid::new(
+        map,
+        moves,
+        end("start", written.map(|ends| ends.0))?,
+        end("goal", written.map(|ends| ends.1))?,
+    );
+    let mut grid = grid.map_err(|error| if written.is_some() { error.at(&instance.place) } else { error })?;
+    if let Some(side) = settings.optional("block_size")? {
+        grid = grid.with_block_size(side);
+    }
+    if let Some(side) = settings.optional("nblock_size")? {
+        grid = grid.with_nblock_size(side);
+    }
+    Ok(Problem { optimum_applies: moves == Moves::Eight, ..tuned(grid) })
+}
+
+fn tuned(grid: Grid) -> Problem {
+    let builder = Problem::builder(grid.clone())
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_perfect_hash()
+        .with_nblocks()
+        .with_transition_graphs()
+        .with_pairwise_heuristic();
+    builder
+        .space::<GridLayout>(|grid, set_up| Ok(Box::new(GridSpace::new(grid, set_up.zero_heuristic))))
+        .with_view(grid)
+}
+
+fn generated(settings: &Settings, solver: Solver<'_>) -> Result<String> {
+    let size: String = settings.get("size")?;
+    let (width, height) = size.split_once(['x', 'X', '×']).unwrap_or((&size, &size));
+    let (Ok(width), Ok(height)) = (width.trim().parse(), height.trim().parse()) else {
+        return Err(Error::option(
+            "size",
+            format!("a size is written WxH, such as 512x256, not {:?}", excerpt(&size)),
+        ));
+    };
+    let mut random = Random::new(settings.get("seed")?, "generate grid");
+    let count = if settings.text("part") == Some("map") { 0 } else { settings.get("count")? };
+    let Generated { map, pairs } =
+        generate::generate((width, height), settings.get("obstacles")?, count, &mut random)?;
+    if settings.text("part") == Some("map") {
+        return Ok(map);
+    }
+    let solvable = (settings.text("lengths") == Some("optimal"))
+        .then(|| Map::parse(&Source::new("generated", &map)).map(Arc::new))
+        .transpose()?;
+    let name: String = settings.get("map_name")?;
+    let length = |start: Cell, goal: Cell| match &solvable {
+        None => Ok(0.0),
+        Some(map) => solver(&tuned(Grid::new(map.clone(), Moves::Eight, start, goal)?)),
+    };
+    let mut text = if settings.text("part") == Some("both") { map } else { String::new() } + "version 1\n";
+    for (start, goal) in pairs {
+        let length = length(start, goal)?;
+        text += &format!(
+            "{}\t{name}\t{width}\t{height}\t{}\t{}\t{}\t{}\t{length:.8}\n",
+            (length / 4.0) as u64,
+            start.0,
+            start.1,
+            goal.0,
+            goal.1
+        );
+    }
+    Ok(text)
+}

@@ -1,0 +1,145 @@
+//! The pairwise heuristic, and the tuned expansion that goes with it.
+//!
+//! A column's cost and the heuristic after it are both sums over the pairs, and so quadratic in which
+//! sequences advance. The successors are therefore built by doubling, with one addition each.
+
+use super::alignment::{Alignment, Family, MAX_SEQUENCES, Positions, pairs};
+use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
+use crate::store::{Batch, Cost, Node, Shape};
+use std::sync::Arc;
+
+/// The least cost of the rest of two sequences, from each pair of positions.
+struct Table {
+    costs: Vec<u32>,
+    width: usize,
+}
+
+pub(crate) struct AlignmentSpace<S> {
+    alignment: Arc<Alignment<S>>,
+    /// In the order of [`pairs`]; none for the zero heuristic.
+    tables: Vec<Table>,
+}
+
+impl<S: Positions> AlignmentSpace<S> {
+    pub fn new(alignment: Arc<Alignment<S>>, zero_heuristic: bool) -> Self {
+        let Family { sequences, matrix, gap, .. } = &*alignment.family;
+        let table = |(first, second): (usize, usize)| {
+            let (down, across) = (&sequences[first].residues, &sequences[second].residues);
+            let width = across.len() + 1;
+            let mut costs = vec![0; (down.len() + 1) * width];
+            for (row, column) in
+                (0..=down.len()).rev().flat_map(|row| (0..width).rev().map(move |column| (row, column)))
+            {
+                let at = row * width + column;
+                costs[at] = match (down.get(row), across.get(column)) {
+                    (Some(&a), Some(&b)) => (costs[at + width + 1] + matrix.cost(a, b))
+                        .min(gap + costs[at + width].min(costs[at + 1])),
+                    _ => gap * (down.len() - row + across.len() - column) as u32,
+                };
+            }
+            Table { costs, width }
+        };
+        Self { tables: pairs(sequences.len()).filter(|_| !zero_heuristic).map(table).collect(), alignment }
+    }
+
+    /// The heuristic's share of two sequences at these positions.
+    #[inline(always)]
+    fn rest(&self, (first, second): (usize, usize), row: usize, column: usize) -> i64 {
+        let table = self.tables.get(second * (second - 1) / 2 + first);
+        table.map_or(0, |table| table.costs[row * table.width + column].into())
+    }
+}
+
+impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpace<S> {
+    fn profile(&self) -> Profile {
+        Profile::default()
+    }
+
+    fn start(&self) -> S {
+        self.alignment.start()
+    }
+
+    fn node(&self, state: S) -> Node<Shape<S, u8, TAIL>> {
+        let position = |sequence| self.alignment.position(state, sequence);
+        let h: i64 = pairs(self.alignment.sequences.len())
+            .map(|pair| self.rest(pair, position(pair.0), position(pair.1)))
+            .sum();
+        Node::new(state, 0, h as Cost, 0)
+    }
+
+    fn is_goal(&self, state: S) -> bool {
+        self.alignment.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<Shape<S, u8, TAIL>> + '_> {
+        Box::new(Doubling { space: self, changes: vec![[0; 2]; 1 << (self.alignment.sequences.len() - 1)] })
+    }
+
+    fn parents(&self, state: S, (): (), emit: &mut dyn FnMut(S, Cost)) {
+        for step in self.alignment.steps(|sequence| self.alignment.position(state, sequence) > 0) {
+            emit(state - step, self.alignment.column_cost(state - step, state));
+        }
+    }
+}
+
+struct Doubling<'a, S> {
+    space: &'a AlignmentSpace<S>,
+    /// What advancing one more sequence adds to g and h, for each set of the earlier ones.
+    changes: Vec<[i64; 2]>,
+}
+
+impl<S: Positions, const TAIL: usize> SpaceExpander<Shape<S, u8, TAIL>> for Doubling<'_, S> {
+    fn expand(&mut self, parents: &[Node<Shape<S, u8, TAIL>>], children: &mut Batch<Shape<S, u8, TAIL>>) {
+        let (space, alignment) = (self.space, &*self.space.alignment);
+        let (count, gap) = (alignment.sequences.len(), i64::from(alignment.gap));
+        children.clear();
+        let (slots, mut len) = (children.room(parents.len() << count), 0);
+        for (origin, parent) in (0..).zip(parents) {
+            let (mut at, mut next) = ([0; MAX_SEQUENCES], [None; MAX_SEQUENCES]);
+            for (index, sequence) in alignment.sequences.iter().enumerate() {
+                at[index] = alignment.position(parent.state, index);
+                next[index] = sequence.residues.get(at[index]).copied();
+            }
+            // The first slot is the empty column, and the last child takes its place in the end.
+            let (own, mut made) = (&mut slots[len..], 1);
+            own[0] = Node { origin, ..*parent };
+            for (new, residue) in (0..count).filter_map(|index| Some((index, next[index]?))) {
+                let (mut alone, mut known) = (0, 1);
+                self.changes[0] = [0; 2];
+                for other in (0..count).filter(|&other| other != new) {
+                    if other > new {
+                        alone += space.rest((new, other), at[new] + 1, at[other])
+                            - space.rest((new, other), at[new], at[other]);
+                        continue;
+                    }
+                    let gain = |step| {
+                        space.rest((other, new), at[other] + step, at[new] + 1)
+                            - space.rest((other, new), at[other] + step, at[new])
+                    };
+                    alone += gain(0);
+                    if let Some(partner) = next[other] {
+                        // Together they pay for their pair in place of a gap each.
+                        let together =
+                            [i64::from(alignment.matrix.cost(partner, residue)) - 2 * gap, gain(1) - gain(0)];
+                        let (without, with) = self.changes.split_at_mut(known);
+                        for (with, [g, h]) in with.iter_mut().zip(without) {
+                            *with = [*g + together[0], *h + together[1]];
+                        }
+                        known *= 2;
+                    }
+                }
+                let (unit, gaps) = (S::unit(alignment.fields[new].shift), gap * (count as i64 - 1));
+                let (without, with) = own.split_at_mut(made);
+                for ((child, before), [g, h]) in with.iter_mut().zip(&*without).zip(&self.changes) {
+                    let (g, h) =
+                        (before.g.wrapping_add_signed(gaps + g), before.h.wrapping_add_signed(alone + h));
+                    *child = Node { state: before.state + unit, g, h, origin, link: 0 };
+                }
+                made *= 2;
+            }
+            own[0] = own[made - 1];
+            len += made - 1;
+        }
+        children.set_len(len);
+    }
+}

@@ -1,0 +1,98 @@
+//! Classical planning by name: its heuristics, files and generator.
+
+use super::heuristics::{Estimate, Estimator};
+use super::packed_task::PackedTask;
+use super::state_space::Planning;
+use super::view::TaskView;
+use super::{generate, sas};
+use crate::error::{Error, Result};
+use crate::input::{Instance, Source, named_after};
+use crate::kit::domain::Capability;
+use crate::kit::{DomainEntry, Problem, ViewType};
+use crate::options::{OptionSpec, Settings};
+use crate::random::Random;
+use crate::store::State;
+use std::sync::Arc;
+
+pub(crate) fn entry() -> DomainEntry {
+    let count = |name, default, help| OptionSpec::integer(name, 1..=1 << 24, help).default(default);
+    let generator = vec![
+        OptionSpec::choice(
+            "kind",
+            &["delivery", "blocks"],
+            "trucks and parcels with uneven costs, or towers of blocks",
+        ),
+        OptionSpec::integer("size", 2..=30, "the parcels and towns, or the blocks").default("5"),
+    ];
+    let mut entry = DomainEntry::new("planning", "classical planning on SAS+ files", instances, problem)
+        .extensions(&["sas"])
+        .heuristic("blind", "0 at a goal, else the cheapest operator's cost")
+        .heuristic("hmax", "the costliest goal without deletes; not with axioms")
+        .heuristic("lmcut", "landmark cuts; not with axioms or conditional effects")
+        .option_for(
+            Capability::AbstractState,
+            count("abstract_states", "4000", "for abstraction: about how many there are"),
+        )
+        .option_for(Capability::Nblocks, count("nblocks", "60", "for pbnf: about how many there are"))
+        .example(include_str!("../../../experiments/instances/planning/lamps.sas"))
+        .generator(generator, generated);
+    entry.view = Some(ViewType::of::<TaskView>());
+    entry.openings = &["begin_version", "(define"];
+    entry
+}
+
+fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
+    let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
+    let tasks = sas::tasks(source)?.into_iter();
+    let instances = tasks
+        .map(|(own, _)| Instance::new(lines[own.start - 1..own.end - 1].concat(), source.place(own.start)));
+    Ok(named_after(source, instances.collect()))
+}
+
+fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
+    let (_, task) = sas::tasks(&Source::inline(&instance.place, instance.text()))?.pop().unwrap_or_default();
+    let heuristic = settings.text("heuristic").unwrap_or_default();
+    let estimate = match heuristic {
+        "hmax" => Estimate::Max,
+        "lmcut" => Estimate::LandmarkCut,
+        _ => Estimate::Blind,
+    };
+    if let Some(obstacle) = estimate.obstacle(&task) {
+        let way_out = if Estimate::Max.obstacle(&task).is_none() { "hmax" } else { "blind" };
+        let cause = format!(
+            "{} has {obstacle}, with which {heuristic} could overestimate; try --heuristic {way_out}",
+            instance.place
+        );
+        return Err(Error::option("heuristic", cause));
+    }
+    let packed = Arc::new(PackedTask::new(task));
+    let build = match packed.packing.words {
+        1 => with_states_of::<u64>,
+        2 => with_states_of::<[u64; 2]>,
+        3..=4 => with_states_of::<[u64; 4]>,
+        5..=8 => with_states_of::<[u64; 8]>,
+        _ => with_states_of::<[u64; 32]>,
+    };
+    Ok(build(
+        packed,
+        estimate,
+        settings.optional("nblocks")?.or(settings.optional("abstract_states")?).unwrap_or(1),
+    ))
+}
+
+fn with_states_of<S: State>(packed: Arc<PackedTask>, estimate: Estimate, abstract_states: u64) -> Problem {
+    let builder = Problem::builder(Planning::<S>::new(packed.clone(), abstract_states));
+    let builder = builder.with_abstract_state().with_nblocks().with_transition_graphs();
+    let view = TaskView(packed.clone());
+    builder.prepared_heuristic(move || Ok(Estimator::new(estimate, packed.clone()))).with_view(view)
+}
+
+fn generated(settings: &Settings) -> Result<String> {
+    let (count, size): (usize, usize) = (settings.get("count")?, settings.get("size")?);
+    if count * size.pow(3) > 2_000_000 {
+        return Err(Error::option("count", "count times the cube of size must be at most 2,000,000"));
+    }
+    let mut random = Random::new(settings.get("seed")?, "generate planning");
+    let task = if settings.text("kind") == Some("blocks") { generate::blocks } else { generate::delivery };
+    Ok((0..count).map(|_| task(size, &mut random)).collect())
+}

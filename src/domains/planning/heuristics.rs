@@ -1,0 +1,67 @@
+//! The planning heuristics behind one type, so that each width of state compiles one search space.
+
+use super::packed_task::PackedTask;
+use super::relaxation::{Relaxation, Scratch};
+use super::task::Task;
+use crate::kit::domain::Heuristic;
+use crate::store::{Cost, State, words_of};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Estimate {
+    Blind,
+    Max,
+    LandmarkCut,
+}
+
+impl Estimate {
+    /// What `task` has that could make this heuristic overestimate.
+    pub fn obstacle(self, task: &Task) -> Option<&'static str> {
+        match self {
+            Self::Max | Self::LandmarkCut if !task.axioms.is_empty() => Some("axioms"),
+            Self::LandmarkCut if task.has_conditional_effects() => Some("conditional effects"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Estimator {
+    estimate: Estimate,
+    packed: Arc<PackedTask>,
+    cheapest: Cost,
+    relaxation: Option<Arc<Relaxation>>,
+    scratch: Scratch,
+}
+
+impl Estimator {
+    pub fn new(estimate: Estimate, packed: Arc<PackedTask>) -> Self {
+        let cheapest = packed.actions.iter().map(|action| action.cost).min().unwrap_or(0);
+        let relaxation = (estimate != Estimate::Blind).then(|| Arc::new(Relaxation::new(&packed.task)));
+        Self { estimate, packed, cheapest, relaxation, scratch: Scratch::default() }
+    }
+}
+
+impl<S: State> Heuristic<S> for Estimator {
+    #[inline(always)]
+    fn estimate(&mut self, state: S) -> Cost {
+        let Some(relaxation) = &self.relaxation else {
+            return if self.packed.goal.hold(words_of(&state)) { 0 } else { self.cheapest };
+        };
+        self.scratch.facts.clear();
+        self.scratch.facts.extend(self.packed.facts(words_of(&state)).map(|fact| fact as u32));
+        if self.estimate == Estimate::Max {
+            relaxation.h_max(&mut self.scratch)
+        } else {
+            relaxation.landmark_cut(&mut self.scratch)
+        }
+    }
+
+    fn is_costly(&self) -> bool {
+        self.estimate != Estimate::Blind
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.estimate != Estimate::LandmarkCut
+    }
+}

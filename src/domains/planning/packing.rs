@@ -1,0 +1,102 @@
+//! Where each variable lies in a state's words.
+
+use super::task::{Fact, Variable};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Field {
+    pub word: usize,
+    pub shift: u32,
+    /// Of the value, before the shift.
+    pub mask: u64,
+}
+
+impl Field {
+    #[inline(always)]
+    pub fn get(&self, state: &[u64]) -> usize {
+        (state[self.word] >> self.shift & self.mask) as usize
+    }
+}
+
+/// Some variables of one word, with their values.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bits {
+    word: usize,
+    mask: u64,
+    values: u64,
+}
+
+impl Bits {
+    #[inline(always)]
+    pub fn hold(&self, state: &[u64]) -> bool {
+        state[self.word] & self.mask == self.values
+    }
+
+    #[inline(always)]
+    pub fn set(&self, state: &mut [u64]) {
+        state[self.word] = state[self.word] & !self.mask | self.values;
+    }
+}
+
+/// Facts as they lie in a state. Most sets of them touch one word, which so needs no loop.
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    first: Bits,
+    rest: Box<[Bits]>,
+}
+
+impl Facts {
+    #[inline(always)]
+    pub fn hold(&self, state: &[u64]) -> bool {
+        self.first.hold(state) & self.rest.iter().all(|bits| bits.hold(state))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, state: &mut [u64]) {
+        self.first.set(state);
+        for bits in &self.rest {
+            bits.set(state);
+        }
+    }
+}
+
+pub(crate) struct Packing {
+    pub(super) fields: Vec<Field>,
+    /// The variable of each bit.
+    pub(super) owners: Vec<usize>,
+    pub words: usize,
+}
+
+impl Packing {
+    /// Widest first, each into the first word with room. No variable straddles two.
+    pub fn new(variables: &[Variable]) -> Self {
+        let bits =
+            |variable: usize| (usize::BITS - (variables[variable].values.len() - 1).leading_zeros()).max(1);
+        let mut order: Vec<usize> = (0..variables.len()).collect();
+        order.sort_by_key(|&variable| std::cmp::Reverse(bits(variable)));
+        let (mut fields, mut used) = (vec![Field::default(); variables.len()], vec![0]);
+        for variable in order {
+            let word = used.iter().position(|used| used + bits(variable) <= u64::BITS).unwrap_or(used.len());
+            used.resize(used.len().max(word + 1), 0);
+            fields[variable] = Field { word, shift: used[word], mask: (1 << bits(variable)) - 1 };
+            used[word] += bits(variable);
+        }
+        let mut owners = vec![0; 64 * used.len()];
+        for (variable, field) in fields.iter().enumerate() {
+            owners[64 * field.word + field.shift as usize..][..bits(variable) as usize].fill(variable);
+        }
+        Self { fields, owners, words: used.len() }
+    }
+
+    /// Of two values of one variable, the later counts.
+    pub(super) fn facts(&self, facts: impl IntoIterator<Item = Fact>) -> Facts {
+        let mut all: Vec<Bits> = Vec::new();
+        for Fact { variable, value } in facts {
+            let Field { word, shift, mask } = self.fields[variable];
+            let place = all.iter().position(|bits| bits.word == word).unwrap_or(all.len());
+            all.resize(all.len().max(place + 1), Bits { word, mask: 0, values: 0 });
+            all[place].mask |= mask << shift;
+            all[place].values = all[place].values & !(mask << shift) | (value as u64) << shift;
+        }
+        Facts { first: all.pop().unwrap_or_default(), rest: all.into() }
+    }
+}

@@ -1,0 +1,93 @@
+//! A task's features, transition graphs, abstract state and nblocks.
+
+use super::abstraction::Abstraction;
+use super::state_space::Planning;
+use crate::kit::domain::{AbstractState, Features, Nblocks, TransitionGraphs};
+use crate::store::{State, words_of};
+
+/// Of a larger variable, only this many values stand for "any", or its graph would grow with the square.
+const MAX_SOURCES: usize = 32;
+
+impl<S> Planning<S> {
+    #[inline(always)]
+    fn abstraction(&self) -> &Abstraction {
+        self.abstraction.get_or_init(|| Abstraction::choose(&self.packed, self.abstract_states))
+    }
+}
+
+/// Each value of each variable, the first variable's first.
+impl<S: State> Features for Planning<S> {
+    fn feature_count(&self) -> usize {
+        self.packed.first_facts[self.packed.task.variables.len()]
+    }
+
+    #[inline(always)]
+    fn features(&self, state: S, emit: impl FnMut(usize)) {
+        self.packed.facts(words_of(&state)).for_each(emit);
+    }
+
+    #[inline(always)]
+    fn feature_changes(&self, parent: S, child: S, mut emit: impl FnMut(usize)) {
+        let (parent, child, packed) = (words_of(&parent), words_of(&child), &*self.packed);
+        for (word, (before, after)) in parent.iter().zip(child).enumerate() {
+            let mut difference = before ^ after;
+            while difference != 0 {
+                let variable = packed.packing.owners[64 * word + difference.trailing_zeros() as usize];
+                let (field, first) = (packed.packing.fields[variable], packed.first_facts[variable]);
+                emit(first + field.get(parent));
+                emit(first + field.get(child));
+                difference &= !(field.mask << field.shift);
+            }
+        }
+    }
+}
+
+/// A transition weighs as many operators as make it. One that needs no value before may start from any.
+impl<S: State> TransitionGraphs for Planning<S> {
+    fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
+        let (task, first_facts) = (&self.packed.task, &self.packed.first_facts);
+        let mut from_any = vec![0.0; self.feature_count()];
+        for (operator, effect) in task
+            .operators
+            .iter()
+            .flat_map(|operator| operator.effects.iter().map(move |effect| (operator, effect)))
+        {
+            let (variable, first) = (effect.fact.variable, first_facts[effect.fact.variable]);
+            let by_condition =
+                effect.conditions.iter().find(|fact| fact.variable == variable).map(|fact| fact.value);
+            match operator.requires(variable).or(by_condition) {
+                Some(before) => emit(first + before, first + effect.fact.value, 1.0),
+                None => from_any[first + effect.fact.value] += 1.0,
+            }
+        }
+        for facts in first_facts.windows(2).map(|ends| ends[0]..ends[1]) {
+            for to in facts.clone().filter(|&to| from_any[to] > 0.0) {
+                let stride = facts.len().div_ceil(MAX_SOURCES);
+                for from in facts.clone().skip(to % stride / 2).step_by(stride) {
+                    emit(from, to, from_any[to] * stride as f64);
+                }
+            }
+        }
+    }
+}
+
+impl<S: State> AbstractState for Planning<S> {
+    fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
+        self.abstraction()
+            .has(self.packed.first_facts.partition_point(|&first| first <= feature) - 1)
+            .then_some(feature)
+    }
+}
+
+impl<S: State> Nblocks for Planning<S> {
+    #[inline(always)]
+    fn nblock(&self, state: S) -> u64 {
+        self.abstraction().nblock(words_of(&state))
+    }
+
+    fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
+        for successor in self.abstraction().successors(nblock) {
+            emit(successor);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The Rotation Game's heuristics.
+
+use super::game::{CENTRE, LINES, placements, turn};
+use crate::kit::domain::Heuristic;
+use crate::store::Cost;
+use std::sync::OnceLock;
+
+/// Eight minus the centre's commonest symbol: a move brings one cell into the centre.
+#[derive(Clone, Copy)]
+pub(crate) struct Count;
+
+impl Heuristic<u64> for Count {
+    fn estimate(&mut self, state: u64) -> Cost {
+        let [ones, twos, _] = placements(state).map(|cells| (cells & CENTRE).count_ones());
+        Cost::from(8 - ones.max(twos).max(8 - ones - twos))
+    }
+
+    fn is_consistent(&self) -> bool {
+        true
+    }
+}
+
+const HALF: usize = 1 << 12;
+
+/// The moves that centre one symbol, for each of its 735,471 placements.
+struct Table {
+    /// A placement's index is the first of its upper twelve cells' run, plus the rank of its lower
+    /// twelve among those with as many bits.
+    runs: Vec<u32>,
+    ranks: Vec<u32>,
+    distances: Vec<u8>,
+}
+
+impl Table {
+    fn build() -> Self {
+        let mut with_bits = [0; 13];
+        let rank = |lower: usize| {
+            let count = &mut with_bits[lower.count_ones() as usize];
+            std::mem::replace(count, *count + 1)
+        };
+        let ranks = (0..HALF).map(rank).collect();
+        let mut total = 0;
+        let run = |upper: usize| {
+            let length = 8usize.checked_sub(upper.count_ones() as usize).map_or(0, |bits| with_bits[bits]);
+            total += length;
+            total - length
+        };
+        let runs = (0..HALF).map(run).collect();
+        let mut table = Self { runs, ranks, distances: vec![u8::MAX; total as usize] };
+
+        // Every move has its inverse, so the way out from the goal is the way back.
+        let mut queue = std::collections::VecDeque::from([(CENTRE, 0)]);
+        let goal = table.index(CENTRE);
+        table.distances[goal] = 0;
+        while let Some((cells, distance)) = queue.pop_front() {
+            for next in LINES.iter().map(|line| turn(cells.into(), line) as u32) {
+                let index = table.index(next);
+                if table.distances[index] == u8::MAX {
+                    table.distances[index] = distance + 1;
+                    queue.push_back((next, distance + 1));
+                }
+            }
+        }
+        table
+    }
+
+    #[inline(always)]
+    fn index(&self, cells: u32) -> usize {
+        (self.runs[cells as usize / HALF] + self.ranks[cells as usize % HALF]) as usize
+    }
+}
+
+/// The true distance: the least of the three symbols' own.
+#[derive(Clone, Copy)]
+pub(crate) struct Exact(&'static Table);
+
+impl Exact {
+    pub fn new() -> Self {
+        static TABLE: OnceLock<Table> = OnceLock::new();
+        Self(TABLE.get_or_init(Table::build))
+    }
+
+    pub(super) fn of(&self, state: u64) -> Cost {
+        placements(state)
+            .map(|cells| self.0.distances[self.0.index(cells)])
+            .into_iter()
+            .min()
+            .map_or(0, Cost::from)
+    }
+}
+
+impl Heuristic<u64> for Exact {
+    fn estimate(&mut self, state: u64) -> Cost {
+        self.of(state)
+    }
+
+    fn is_consistent(&self) -> bool {
+        true
+    }
+}

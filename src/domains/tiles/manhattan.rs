@@ -1,0 +1,51 @@
+//! The Manhattan distance.
+
+use super::board::Size;
+use super::packing::{Packing, SLOTS};
+use crate::kit::domain::Heuristic;
+use crate::store::Cost;
+
+/// The sum over the tiles of the rows and columns between each and its goal cell.
+#[derive(Clone, Debug)]
+pub struct Manhattan {
+    cells: usize,
+    /// By tile, then cell; zero for the blank.
+    distances: [[u8; SLOTS]; SLOTS],
+}
+
+impl Manhattan {
+    pub(super) fn new<P: Packing>(size: Size, goal: P) -> Self {
+        let mut distances = [[0; SLOTS]; SLOTS];
+        for (tile, row) in distances.iter_mut().enumerate().take(size.cells()).skip(1) {
+            for (cell, distance) in row.iter_mut().enumerate().take(size.cells()) {
+                *distance = size.distance(cell, goal.cell(tile)) as u8;
+            }
+        }
+        Self { cells: size.cells(), distances }
+    }
+
+    #[inline(always)]
+    pub(super) fn distance(&self, tile: usize, cell: usize) -> u8 {
+        self.distances[tile % SLOTS][cell % SLOTS]
+    }
+
+    pub(super) fn of<P: Packing>(&self, state: P) -> Cost {
+        (0..self.cells).map(|cell| Cost::from(self.distance(state.tile(cell), cell))).sum()
+    }
+}
+
+impl<P: Packing> Heuristic<P> for Manhattan {
+    fn estimate(&mut self, state: P) -> Cost {
+        self.of(state)
+    }
+
+    fn update(&mut self, parent: P, parent_estimate: Cost, child: P) -> Cost {
+        let (tile, low, high) = parent.moved(child);
+        let (from, to) = if child.tile(low) == 0 { (low, high) } else { (high, low) };
+        parent_estimate + Cost::from(self.distance(tile, to)) - Cost::from(self.distance(tile, from))
+    }
+
+    fn is_consistent(&self) -> bool {
+        true
+    }
+}

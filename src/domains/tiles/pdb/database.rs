@@ -1,0 +1,188 @@
+//! A set of pattern databases, and how it is built and loaded.
+
+use super::build::Distances;
+use super::cache::{CachedFile, Mapped, Sink};
+use super::index::Index;
+use super::patterns;
+use crate::domains::tiles::board::Board;
+use crate::error::{Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// What a table knows of the blank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blank {
+    /// Its region is part of the index: consistent, and the strongest.
+    ZeroAware,
+    /// The least over its regions: smaller, and inconsistent.
+    Minimum,
+    /// A tile may move to any cell outside the pattern: consistent, and weak.
+    Ignored,
+}
+
+/// Everything that decides a database.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Recipe {
+    pub(super) goal: Board,
+    /// The goal cells of each pattern.
+    pub(super) patterns: Vec<Vec<u8>>,
+    pub(super) blank: Blank,
+    pub(super) nibbles: bool,
+    pub(super) reflection: bool,
+    pub(super) folder: PathBuf,
+}
+
+pub(super) struct PatternTable {
+    pub(super) index: Arc<Index>,
+    pub(super) mapped: Mapped,
+}
+
+pub(crate) struct Database {
+    pub(super) recipe: Recipe,
+    pub(super) tables: Vec<PatternTable>,
+}
+
+impl Recipe {
+    /// `reflection` is used only where it is valid: on a square whose goal has the blank on the diagonal.
+    pub fn new(
+        goal: &Board,
+        patterns: Option<&str>,
+        blank: Blank,
+        nibbles: bool,
+        reflection: bool,
+        folder: PathBuf,
+    ) -> Result<Self> {
+        let (size, home) = (goal.size(), usize::from(goal.cells()[0]));
+        let reflection =
+            reflection && size.width() == size.height() && home / size.width() == home % size.width();
+        Ok(Self {
+            goal: goal.clone(),
+            patterns: patterns::goal_cells(patterns, goal)?,
+            blank,
+            nibbles,
+            reflection,
+            folder,
+        })
+    }
+
+    pub(super) fn bytes_of(&self, index: &Index) -> usize {
+        index.cohorts * if self.nibbles { index.orders.div_ceil(2) } else { index.orders }
+    }
+
+    pub(super) fn file(&self, cells: &[u8], index: &Index) -> CachedFile {
+        let Self { blank, nibbles, .. } = self;
+        let (size, home) = (self.goal.size(), self.goal.cells()[0]);
+        let cells: Vec<String> = cells.iter().map(u8::to_string).collect();
+        let blank = match blank {
+            Blank::ZeroAware => "zero-aware",
+            Blank::Minimum => "minimum",
+            Blank::Ignored => "ignored",
+        };
+        let encoding = if *nibbles { "nibble" } else { "byte" };
+        CachedFile::new(
+            &self.folder,
+            &format!("{size}, goal cells {}, blank in {home}, {blank}, {encoding}", cells.join(" ")),
+            self.bytes_of(index),
+        )
+    }
+
+    /// Maps the tables, building those that are not cached. Refuses if that takes over `memory` bytes.
+    pub fn load(&self, memory: u64) -> Result<Database> {
+        let mut indexes: Vec<Arc<Index>> = Vec::new();
+        for cells in &self.patterns {
+            let known = indexes.iter().find(|index| index.tiles == cells.len()).cloned();
+            indexes.push(known.unwrap_or_else(|| {
+                Arc::new(Index::new(self.goal.size(), cells.len(), self.blank == Blank::ZeroAware))
+            }));
+        }
+        let parts = || self.patterns.iter().zip(&indexes);
+        let searched = |index: &Arc<Index>| {
+            if self.blank == Blank::Minimum {
+                Arc::new(Index::new(index.size, index.tiles, true))
+            } else {
+                index.clone()
+            }
+        };
+        let mapped: usize = indexes.iter().map(|index| self.bytes_of(index)).sum();
+        let fits = |building: usize| {
+            let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
+            let needed = (mapped + building) as u64;
+            let cause = || {
+                format!(
+                    "these patterns need {}, and the memory limit is {}; use shorter ones",
+                    mebibytes(needed),
+                    mebibytes(memory)
+                )
+            };
+            if needed > memory { Err(Error::option("patterns", cause())) } else { Ok(()) }
+        };
+        let missing = parts().filter(|(cells, index)| !self.file(cells, index).exists());
+        fits(missing.map(|(_, index)| searched(index).entries()).max().unwrap_or(0))?;
+        let table = |(cells, index): (&Vec<u8>, &Arc<Index>)| {
+            let mapped = self.file(cells, index).open(|sink| {
+                // A file that exists may still turn out to be damaged.
+                let searched = searched(index);
+                fits(searched.entries()).and_then(|()| self.build(cells, &searched, sink))
+            })?;
+            Ok(PatternTable { index: index.clone(), mapped })
+        };
+        Ok(Database { recipe: self.clone(), tables: parts().map(table).collect::<Result<_>>()? })
+    }
+
+    pub(super) fn build(&self, cells: &[u8], index: &Index, sink: Sink<'_>) -> Result<()> {
+        let message = format!("building a table of {} entries for {} tiles", index.entries(), cells.len());
+        let style = ProgressStyle::with_template("{msg} {bar:24} {percent}% {elapsed}")
+            .expect("the template is valid");
+        let progress =
+            ProgressBar::new(index.entries() as u64).with_style(style).with_message(message.clone());
+        if progress.is_hidden() && index.entries() > 10_000_000 {
+            let _ = writeln!(std::io::stderr(), "{message}");
+        }
+        let threads = rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|error| Error::failure(format!("cannot start another thread: {error}")))?;
+        let built = threads.install(|| {
+            let distances = Distances::search(index, cells, self.goal.cells()[0].into(), &|settled| {
+                progress.inc(settled)
+            })?;
+            let subsets: Vec<usize> = (0..index.masks.len()).collect();
+            for run in subsets.chunks(4_000_000 / index.orders) {
+                let encode = |&subset: &usize| {
+                    self.encode(distances.excesses(subset, self.blank == Blank::Minimum), index.orders)
+                };
+                run.par_iter()
+                    .map(encode)
+                    .collect::<Result<Vec<_>>>()?
+                    .iter()
+                    .try_for_each(|bytes| sink(bytes))?;
+            }
+            Ok(())
+        });
+        progress.finish_and_clear();
+        built
+    }
+
+    /// A cohort of nibbles starts on a byte, with its first entry in the lower half.
+    pub(super) fn encode(&self, excesses: Vec<u8>, orders: usize) -> Result<Vec<u8>> {
+        if !self.nibbles {
+            return Ok(excesses);
+        }
+        if excesses.iter().any(|&excess| excess > 15) {
+            return Err(Error::option(
+                "pdb_encoding",
+                "a pattern needs over 30 moves beyond the Manhattan distance, which no nibble holds; use byte",
+            ));
+        }
+        let pairs = excesses.chunks(orders).flat_map(|cohort| cohort.chunks(2));
+        Ok(pairs.map(|pair| pair[0] | pair.get(1).map_or(0, |second| second << 4)).collect())
+    }
+}
+
+impl Database {
+    pub fn follows(&self, recipe: &Recipe) -> bool {
+        self.recipe == *recipe
+    }
+}

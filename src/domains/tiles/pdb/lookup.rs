@@ -1,0 +1,203 @@
+//! Look-ups for a batch of nodes. A move changes one pattern's entry on the board and one on its
+//! reflection, and each is a cache miss, so all of a batch are located before any is read.
+
+use super::database::Database;
+use super::index::{Index, Step};
+use super::patterns::MAX_PATTERNS;
+use crate::domains::tiles::links::{ROOT, TileLayout, blank_of};
+use crate::domains::tiles::packing::{Packing, SLOTS};
+use crate::machine::prefetch;
+use crate::store::{Cost, Node};
+
+/// Where one pattern's tiles are, and what its table says of that.
+#[derive(Clone, Copy, Default)]
+struct Spot {
+    mask: u32,
+    order: u16,
+    value: u16,
+}
+
+/// A board as its patterns see it, and then its reflection likewise.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Placement {
+    spots: [[Spot; MAX_PATTERNS]; 2],
+    sums: [u16; 2],
+}
+
+impl Placement {
+    /// What the tables add to the Manhattan distance.
+    #[inline(always)]
+    pub fn excess(&self) -> Cost {
+        2 * Cost::from(self.sums[0].max(self.sums[1]))
+    }
+
+    /// 1 if the reflection gives more than the board, else 0.
+    #[inline(always)]
+    pub fn leading_side(&self) -> usize {
+        usize::from(self.sums[1] > self.sums[0])
+    }
+
+    #[inline(always)]
+    fn sum_with(&self, lookup: &Lookup) -> u16 {
+        self.sums[lookup.side()] + lookup.spot.value
+            - self.spots[lookup.side()][usize::from(lookup.pattern)].value
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, lookup: &Lookup) {
+        self.sums[lookup.side()] = self.sum_with(lookup);
+        self.spots[lookup.side()][usize::from(lookup.pattern)] = lookup.spot;
+    }
+
+    /// The excess on the side of `lookup` after [`Self::apply`], without the copy.
+    #[inline(always)]
+    pub fn excess_with(&self, lookup: &Lookup) -> Cost {
+        2 * Cost::from(self.sum_with(lookup))
+    }
+}
+
+/// One entry of one table, on its way from a spot to a value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lookup {
+    spot: Spot,
+    /// The set of cells, and later the entry.
+    position: usize,
+    pattern: u8,
+    blank: u8,
+    reflected: bool,
+}
+
+impl Lookup {
+    #[inline(always)]
+    fn side(&self) -> usize {
+        self.reflected.into()
+    }
+}
+
+/// A tile's pattern, and its place in that. A tile in none has the first, and changes nothing there.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    pattern: u8,
+    place: u8,
+    counts: bool,
+}
+
+pub(super) struct Lookups<'a> {
+    tables: Vec<(&'a Index, &'a [u8])>,
+    nibbles: bool,
+    cells: usize,
+    /// 2 with reflection, else 1.
+    pub sides: usize,
+    /// By side: each tile's slot, and each cell's image.
+    slots: [[Slot; SLOTS]; 2],
+    images: [[u8; SLOTS]; 2],
+    /// By side and link: the tile's step, and where that leaves the blank.
+    steps: [[(Step, u8); ROOT as usize]; 2],
+}
+
+impl<'a> Lookups<'a> {
+    pub fn new(database: &'a Database) -> Self {
+        let (recipe, size) = (&database.recipe, database.recipe.goal.size());
+        let (width, sides) = (size.width(), 1 + usize::from(recipe.reflection));
+        let images = [
+            std::array::from_fn(|cell| cell as u8),
+            std::array::from_fn(|cell| (cell % width * width + cell / width) as u8),
+        ];
+        let mut slots = [[Slot::default(); SLOTS]; 2];
+        for side in 0..sides {
+            for (pattern, cells) in (0..).zip(&recipe.patterns) {
+                // On the reflection, a pattern's place is taken by the tile whose goal is its image.
+                for (place, &home) in (0..).zip(cells) {
+                    let tile = recipe.goal.tiles()[usize::from(images[side][usize::from(home)])];
+                    slots[side][usize::from(tile)] = Slot { pattern, place, counts: true };
+                }
+            }
+        }
+        let steps = images.map(|image: [u8; SLOTS]| {
+            let mut steps = [(Step::default(), 0); ROOT as usize];
+            for (link, step) in steps.iter_mut().enumerate().take(4 * size.cells()) {
+                if let Some(to) = size.neighbours(link / 4)[3 - link % 4] {
+                    let [from, to] = [link / 4, to].map(|cell| image[cell] % SLOTS as u8);
+                    *step = (Step::new(from.into(), to.into()), from);
+                }
+            }
+            steps
+        });
+        let tables = database.tables.iter().map(|table| (&*table.index, table.mapped.bytes())).collect();
+        Self { tables, nibbles: recipe.nibbles, cells: size.cells(), sides, slots, images, steps }
+    }
+
+    #[inline(always)]
+    fn begin(&self, side: usize, pattern: u8, (mask, order): (u32, u16), blank: u8) -> Lookup {
+        let index = self.tables[usize::from(pattern)].0;
+        let position = index.position(mask);
+        prefetch(index.subsets.as_ptr().wrapping_add(position));
+        Lookup { spot: Spot { mask, order, value: 0 }, position, pattern, blank, reflected: side == 1 }
+    }
+
+    /// Begins the look-up of the entry that changes on one side when `tile` makes the move of `link`.
+    #[inline(always)]
+    pub fn moved(&self, placement: &Placement, side: usize, tile: u8, link: u8) -> Lookup {
+        let Slot { pattern, counts, .. } = self.slots[side % 2][usize::from(tile) % SLOTS];
+        let Spot { mask, order, .. } = placement.spots[side % 2][usize::from(pattern)];
+        let (step, blank) = &self.steps[side % 2][usize::from(link % ROOT)];
+        let index = self.tables[usize::from(pattern)].0;
+        let moved = if counts { index.moved(mask, order, step) } else { (mask, order) };
+        self.begin(side, pattern, moved, *blank)
+    }
+
+    /// Gives the look-up of each item its value.
+    #[inline(always)]
+    pub fn complete<T>(&self, items: &mut [T], lookup: impl Fn(&mut T) -> &mut Lookup) {
+        if self.nibbles { self.read::<1, T>(items, lookup) } else { self.read::<0, T>(items, lookup) }
+    }
+
+    #[inline(always)]
+    fn read<const NIBBLES: usize, T>(&self, items: &mut [T], lookup: impl Fn(&mut T) -> &mut Lookup) {
+        for lookup in items.iter_mut().map(&lookup) {
+            let (index, bytes) = self.tables[usize::from(lookup.pattern)];
+            let cohort = index.subsets[lookup.position].cohort(lookup.blank.into());
+            lookup.position =
+                cohort * (index.orders + (index.orders & NIBBLES)) + usize::from(lookup.spot.order);
+            prefetch(bytes.as_ptr().wrapping_add(lookup.position >> NIBBLES));
+        }
+        for lookup in items.iter_mut().map(&lookup) {
+            let byte = self.tables[usize::from(lookup.pattern)].1[lookup.position >> NIBBLES];
+            lookup.spot.value = (byte >> (4 * (lookup.position & NIBBLES)) & 0xFF >> (4 * NIBBLES)).into();
+        }
+    }
+
+    /// Replaces `placements` with those of `nodes`, from scratch. `pending` is scratch space.
+    pub fn place<P: Packing>(
+        &self,
+        nodes: &[Node<TileLayout<P>>],
+        pending: &mut Vec<Lookup>,
+        placements: &mut Vec<Placement>,
+    ) {
+        pending.clear();
+        for node in nodes {
+            for side in 0..self.sides.min(2) {
+                let mut packed = [0; MAX_PATTERNS];
+                for cell in 0..self.cells.min(SLOTS) {
+                    let Slot { pattern, place, counts } = self.slots[side][node.state.tile(cell) % SLOTS];
+                    packed[usize::from(pattern)] |=
+                        (u64::from(self.images[side][cell]) * u64::from(counts)) << (8 * place);
+                }
+                let blank = self.images[side][blank_of(node.link)];
+                let patterns = (0..).zip(&self.tables).zip(packed);
+                pending.extend(patterns.map(|((pattern, (index, _)), cells)| {
+                    self.begin(side, pattern, index.locate(cells), blank)
+                }));
+            }
+        }
+        self.complete(pending, |lookup| lookup);
+        placements.clear();
+        placements.resize(nodes.len(), Placement::default());
+        for (placement, lookups) in placements.iter_mut().zip(pending.chunks(self.sides * self.tables.len()))
+        {
+            for lookup in lookups {
+                placement.apply(lookup);
+            }
+        }
+    }
+}

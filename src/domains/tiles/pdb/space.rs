@@ -1,0 +1,153 @@
+//! Tile boards under a pattern database.
+
+use super::database::{Blank, Database};
+use super::lookup::{Lookup, Lookups, Placement};
+use crate::domains::tiles::links::TileLayout;
+use crate::domains::tiles::packing::Packing;
+use crate::domains::tiles::puzzle::Tiles;
+use crate::domains::tiles::space::{Estimate, TileSpace};
+use crate::kit::domain::{Kernel, Profile, Simd, Space, SpaceExpander};
+use crate::store::{Batch, Cost, Node};
+use std::sync::Arc;
+
+pub(crate) struct PdbSpace<P> {
+    /// With the Manhattan distance, to which the tables add.
+    pub(super) plain: TileSpace<P>,
+    pub(super) database: Arc<Database>,
+}
+
+impl<P: Packing> PdbSpace<P> {
+    pub fn new(tiles: Arc<Tiles<P>>, database: Arc<Database>) -> Self {
+        Self { plain: TileSpace::new(tiles, Estimate::Manhattan), database }
+    }
+
+    fn own_expander(&self) -> PdbExpander<'_, P> {
+        PdbExpander {
+            plain: &self.plain,
+            lookups: Lookups::new(&self.database),
+            pending: Vec::new(),
+            placements: Vec::new(),
+        }
+    }
+}
+
+impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
+    fn profile(&self) -> Profile {
+        Profile { consistent: self.database.recipe.blank != Blank::Minimum, ..self.plain.profile() }
+    }
+
+    fn start(&self) -> P {
+        self.plain.start()
+    }
+
+    fn node(&self, state: P) -> Node<TileLayout<P>> {
+        let (root, mut expander) = (self.plain.node(state), self.own_expander());
+        expander.lookups.place(&[root], &mut expander.pending, &mut expander.placements);
+        Node { h: root.h + expander.placements[0].excess(), ..root }
+    }
+
+    fn is_goal(&self, state: P) -> bool {
+        self.plain.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<TileLayout<P>> + '_> {
+        Box::new(self.own_expander())
+    }
+
+    fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
+        self.plain.parents(state, (), emit);
+    }
+
+    fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
+        (simd == Simd::Auto).then(|| Box::new(self) as _)
+    }
+}
+
+struct PdbExpander<'a, P> {
+    plain: &'a TileSpace<P>,
+    lookups: Lookups<'a>,
+    pending: Vec<Lookup>,
+    /// Of the parents.
+    placements: Vec<Placement>,
+}
+
+impl<P: Packing> SpaceExpander<TileLayout<P>> for PdbExpander<'_, P> {
+    /// Open nodes keep no placements, which would take more memory than all the rest.
+    fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
+        let Self { plain, lookups, pending, placements } = self;
+        lookups.place(parents, pending, placements);
+        plain.expand(parents, children);
+        pending.clear();
+        for side in 0..lookups.sides {
+            pending.extend(children.iter().map(|child| {
+                let tile = parents[child.origin as usize].state.tile(usize::from(child.link / 4));
+                lookups.moved(&placements[child.origin as usize], side, tile as u8, child.link)
+            }));
+        }
+        lookups.complete(pending, |lookup| lookup);
+        let last_side = &pending[pending.len() - children.len()..];
+        for ((child, first), last) in children.iter_mut().zip(&*pending).zip(last_side) {
+            let placement = &placements[child.origin as usize];
+            child.h =
+                child.h + placement.excess_with(first).max(placement.excess_with(last)) - placement.excess();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domains::tiles::Board;
+    use crate::domains::tiles::links::ROOT;
+    use crate::domains::tiles::pdb::database::Recipe;
+    use crate::kit::domain::Domain;
+    use std::collections::HashMap;
+
+    #[test]
+    fn no_form_overestimates_on_any_8_puzzle() {
+        let folder = tempfile::tempdir().unwrap();
+        for goal in
+            ["012345678", "123456780", "123804765", "102345678"].map(|goal| goal.parse::<Board>().unwrap())
+        {
+            let tiles = Arc::new(Tiles::<u64>::new(&goal, &goal).unwrap());
+            let neighbours = |&state: &u64| {
+                let mut all = Vec::new();
+                tiles.successors(state, |next, cost| all.push((next, cost)));
+                all
+            };
+            let mut distances: HashMap<u64, Cost> =
+                pathfinding::prelude::dijkstra_all(&tiles.start(), neighbours)
+                    .into_iter()
+                    .map(|(state, (_, distance))| (state, distance))
+                    .collect();
+            distances.insert(tiles.start(), 0);
+            assert_eq!(distances.len(), 181_440);
+            let node =
+                |&state: &u64| Node::new(state, 0, tiles.manhattan().of(state), ROOT + state.cell(0) as u8);
+            let nodes: Vec<Node<TileLayout<u64>>> = distances.keys().map(node).collect();
+            for (blank, patterns) in [Blank::ZeroAware, Blank::Minimum, Blank::Ignored]
+                .into_iter()
+                .flat_map(|blank| [(blank, "4-4"), (blank, "1,3,5,7,8/2,4"), (blank, "8")])
+            {
+                let recipe = Recipe::new(
+                    &goal,
+                    Some(patterns),
+                    blank,
+                    patterns == "4-4",
+                    true,
+                    folder.path().to_owned(),
+                );
+                let (database, mut placements) = (recipe.unwrap().load(u64::MAX).unwrap(), Vec::new());
+                Lookups::new(&database).place(&nodes, &mut Vec::new(), &mut placements);
+                let gaps = nodes
+                    .iter()
+                    .zip(placements)
+                    .map(|(node, placement)| distances[&node.state].checked_sub(node.h + placement.excess()));
+                let slack =
+                    gaps.sum::<Option<Cost>>().unwrap_or_else(|| panic!("{goal}, {blank:?}, {patterns}"));
+                // One pattern of all the tiles is exact.
+                assert_eq!(slack == 0, patterns == "8", "{goal}, {blank:?}, {patterns}");
+            }
+        }
+    }
+}

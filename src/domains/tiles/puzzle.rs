@@ -1,0 +1,109 @@
+//! One puzzle: its start, its goal and its moves.
+
+use super::board::{Board, Size};
+use super::conflict::LinearConflict;
+use super::manhattan::Manhattan;
+use super::packing::Packing;
+use crate::error::{Error, Result};
+use crate::kit::domain::{Domain, Predecessors};
+use crate::store::Cost;
+
+/// One puzzle. `P` is `u64` for up to 16 cells and `u128` for any board.
+#[derive(Clone, Debug)]
+pub struct Tiles<P> {
+    pub(super) size: Size,
+    pub(super) start: P,
+    pub(super) goal: P,
+    /// The region of each cell, for abstract features.
+    pub(super) regions: Vec<u8>,
+    /// The tiles whose cells make the abstract state.
+    pub(super) abstraction_tiles: Vec<u8>,
+}
+
+impl<P: Packing> Tiles<P> {
+    /// Refuses a goal of another size or one that `start` cannot reach, and a board too large for `P`.
+    pub fn new(start: &Board, goal: &Board) -> Result<Self> {
+        let tiles = Self::unchecked(start, goal)?;
+        if !start.can_reach(goal) {
+            return Err(Error::input("the goal cannot be reached from this board"));
+        }
+        Ok(tiles)
+    }
+
+    /// As [`Self::new`], for a goal that may be out of reach.
+    pub(crate) fn unchecked(start: &Board, goal: &Board) -> Result<Self> {
+        let size = start.size();
+        if goal.size() != size {
+            return Err(Error::option(
+                "goal",
+                format!("the goal is {} and the board is {size}", goal.size()),
+            ));
+        }
+        if size.cells() > P::MOST_CELLS {
+            return Err(Error::input(format!(
+                "a {size} board does not fit a state of {} bits",
+                8 * size_of::<P>()
+            )));
+        }
+        let (start, goal) = (P::pack(start.tiles()), P::pack(goal.tiles()));
+        Ok(Self { size, start, goal, regions: halves(size), abstraction_tiles: vec![1, 2, 3] })
+    }
+
+    /// The board's size.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// The board that `state` stands for.
+    pub fn board(&self, state: P) -> Result<Board> {
+        Board::new(self.size, (0..self.size.cells()).map(|cell| state.tile(cell) as u8).collect())
+    }
+
+    /// The Manhattan distance to this puzzle's goal.
+    pub fn manhattan(&self) -> Manhattan {
+        Manhattan::new(self.size, self.goal)
+    }
+
+    /// The Manhattan distance with linear conflicts.
+    pub fn linear_conflict(&self) -> LinearConflict {
+        LinearConflict::new(self.size, self.goal)
+    }
+}
+
+impl<P: Packing> Domain for Tiles<P> {
+    type State = P;
+
+    fn start(&self) -> P {
+        self.start
+    }
+
+    fn is_goal(&self, state: P) -> bool {
+        state == self.goal
+    }
+
+    fn successors(&self, state: P, mut emit: impl FnMut(P, Cost)) {
+        let blank = state.cell(0);
+        for cell in self.size.neighbours(blank).into_iter().flatten() {
+            emit(state.slide(state.tile(cell), P::cell_pair(cell, blank)), 1);
+        }
+    }
+
+    fn move_name(&self, from: P, to: P) -> String {
+        from.moved(to).0.to_string()
+    }
+
+    fn state_text(&self, state: P) -> Option<String> {
+        self.board(state).ok().map(|board| format!("{board:#}"))
+    }
+}
+
+impl<P: Packing> Predecessors for Tiles<P> {
+    fn predecessors(&self, state: P, mut emit: impl FnMut(P)) {
+        self.successors(state, |neighbour, _| emit(neighbour));
+    }
+}
+
+/// The rows above `height / 2`, and the rest.
+pub(super) fn halves(size: Size) -> Vec<u8> {
+    (0..size.cells()).map(|cell| u8::from(cell / size.width() >= size.height() / 2)).collect()
+}

@@ -1,0 +1,207 @@
+//! The tuned expansion of tile boards: table-driven, without a branch, and never back to the parent.
+
+use super::conflict::LinearConflict;
+use super::links::{ROOT, TileLayout};
+use super::packing::{Packing, SLOTS};
+use super::puzzle::Tiles;
+use crate::kit::domain::{
+    Domain, IterationCounts, Kernel, Predecessors, Profile, Simd, Space, SpaceExpander,
+};
+use crate::store::{Batch, Cost, Node};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Estimate {
+    Zero,
+    Manhattan,
+    LinearConflict,
+}
+
+/// The move that leads to a node with some link.
+#[derive(Clone, Copy)]
+struct Move<P> {
+    pair: P,
+    /// Where the tile comes from.
+    cell: u8,
+    /// The change of h, by tile.
+    changes: [i8; SLOTS],
+}
+
+/// The links of a node's successors, in the order up, left, right, down.
+#[derive(Clone, Copy, Default)]
+struct Onward {
+    links: [u8; 4],
+    count: u8,
+}
+
+pub(crate) struct TileSpace<P> {
+    tiles: Arc<Tiles<P>>,
+    estimate: Estimate,
+    conflicts: LinearConflict,
+    moves: [Move<P>; ROOT as usize],
+    onward: [Onward; 256],
+}
+
+impl<P: Packing> TileSpace<P> {
+    pub fn new(tiles: Arc<Tiles<P>>, estimate: Estimate) -> Self {
+        let conflicts = tiles.linear_conflict();
+        let manhattan = (estimate != Estimate::Zero).then_some(&conflicts.manhattan);
+        let mut moves = [Move { pair: P::zeroed(), cell: 0, changes: [0; SLOTS] }; ROOT as usize];
+        let mut onward = [Onward::default(); 256];
+        let distance = |tile, cell| manhattan.map_or(0, |manhattan| manhattan.distance(tile, cell) as i8);
+        for blank in 0..tiles.size.cells() {
+            for (direction, cell) in tiles.size.neighbours(blank).into_iter().enumerate() {
+                let Some(cell) = cell else { continue };
+                let link = 4 * cell + direction;
+                let changes = std::array::from_fn(|tile| distance(tile, blank) - distance(tile, cell));
+                moves[link] = Move { pair: P::cell_pair(cell, blank), cell: cell as u8, changes };
+                let arrivals =
+                    (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
+                for before in arrivals.chain([usize::from(ROOT) + blank]) {
+                    let Onward { links, count } = &mut onward[before];
+                    links[usize::from(*count)] = link as u8;
+                    *count += 1;
+                }
+            }
+        }
+        Self { tiles, estimate, conflicts, moves, onward }
+    }
+
+    /// Calls `emit` with the link of each move onward from `link`, and whether that move exists.
+    #[inline(always)]
+    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) {
+        let Onward { links, count } = self.onward[usize::from(link)];
+        for index in 0..3 {
+            emit(links[usize::from(index)], index < count);
+        }
+        if count == 4 {
+            emit(links[3], true);
+        }
+    }
+
+    /// What h gains when `tile` makes the move of `link`.
+    #[inline(always)]
+    pub(super) fn change(&self, link: u8, tile: u8) -> i8 {
+        self.moves[usize::from(link % ROOT)].changes[usize::from(tile) % SLOTS]
+    }
+
+    #[inline(always)]
+    fn child(&self, parent: &Node<TileLayout<P>>, origin: u32, link: u8) -> Node<TileLayout<P>> {
+        let step = &self.moves[usize::from(link % ROOT)];
+        let tile = parent.state.tile(step.cell.into());
+        let h = parent.h.wrapping_add_signed(step.changes[tile % SLOTS].into());
+        Node { state: parent.state.slide(tile, step.pair), g: parent.g + 1, h, origin, link }
+    }
+}
+
+impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
+    fn profile(&self) -> Profile {
+        Profile { check_on_insert: false, surely_ends: true, ..Profile::default() }
+    }
+
+    fn start(&self) -> P {
+        self.tiles.start
+    }
+
+    fn node(&self, state: P) -> Node<TileLayout<P>> {
+        let h = match self.estimate {
+            Estimate::Zero => 0,
+            Estimate::Manhattan => self.conflicts.manhattan.of(state),
+            Estimate::LinearConflict => self.conflicts.of(state),
+        };
+        Node::new(state, 0, h, ROOT + state.cell(0) as u8)
+    }
+
+    fn is_goal(&self, state: P) -> bool {
+        self.tiles.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<TileLayout<P>> + '_> {
+        Box::new(self)
+    }
+
+    fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
+        self.tiles.predecessors(state, |parent| emit(parent, 1));
+    }
+
+    fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
+        #[cfg(target_arch = "x86_64")]
+        if self.estimate == Estimate::Manhattan {
+            return Some(Box::new(super::vector::Vector::new(&self.tiles, simd)?));
+        }
+        let _ = simd;
+        None
+    }
+}
+
+impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
+    fn dive(
+        &mut self,
+        stack: &mut Batch<TileLayout<P>>,
+        path: &mut Batch<TileLayout<P>>,
+        bound: Cost,
+        limit: u64,
+        counts: &mut IterationCounts,
+    ) {
+        if self.estimate != Estimate::Manhattan {
+            return;
+        }
+        // No path is longer than the bound, and each of its nodes leaves at most three on the stack.
+        let (mut len, mut depth) = (stack.len(), path.len());
+        stack.clear();
+        path.clear();
+        let (nodes, visited) = (stack.room(len + 3 * (bound as usize + 2)), path.room(bound as usize + 1));
+        let (first_len, mut expanded, mut generated) = (len, 0, 0);
+        while expanded < limit && len > 0 && nodes[len - 1].h > 0 {
+            len -= 1;
+            // Field by field: one wide load could not take its bytes from the narrow stores just made.
+            let Node { state, h, origin, link, .. } = nodes[len];
+            let parent = Node { state, g: origin.into(), h, origin, link };
+            visited[origin as usize] = parent;
+            depth = origin as usize + 1;
+            // Only the root has four moves, and it is never left to this loop.
+            let Onward { links, count } = self.onward[usize::from(link)];
+            for index in (0..3).rev() {
+                let child = self.child(&parent, origin + 1, links[index]);
+                nodes[len] = child;
+                len += usize::from((index < usize::from(count)) & (child.g.wrapping_add(child.h) <= bound));
+            }
+            expanded += 1;
+            generated += u64::from(count);
+        }
+        stack.set_len(len);
+        path.set_len(depth);
+        counts.expanded += expanded;
+        counts.generated += generated;
+        // A move raises f by 2 or not at all.
+        if generated + first_len as u64 > expanded + len as u64 {
+            counts.next_bound = counts.next_bound.min(bound + 2);
+        }
+    }
+
+    fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
+        children.clear();
+        let slots = children.room(4 * parents.len());
+        let mut len = 0;
+        for (origin, parent) in (0..).zip(parents) {
+            let Onward { links, count } = self.onward[usize::from(parent.link)];
+            let slots = &mut slots[len..len + 4];
+            // Three moves are made whether or not they exist, and the count keeps the real ones.
+            for index in 0..3 {
+                slots[index] = self.child(parent, origin, links[index]);
+            }
+            if count == 4 {
+                slots[3] = self.child(parent, origin, links[3]);
+            }
+            len += usize::from(count);
+        }
+        children.set_len(len);
+        if self.estimate == Estimate::LinearConflict {
+            for child in children.iter_mut() {
+                child.h = child
+                    .h
+                    .wrapping_add(self.conflicts.change(parents[child.origin as usize].state, child.state));
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The puzzle's features, projections, nblocks and ranks.
+
+use super::packing::{Packing, SLOTS};
+use super::puzzle::{Tiles, halves};
+use crate::error::{Error, Result, excerpt};
+use crate::kit::domain::{
+    AbstractFeatures, AbstractState, Features, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs,
+};
+use crate::store::Cost;
+
+/// 21! does not fit a word.
+const MAX_RANKED_CELLS: usize = 20;
+
+/// Reads lists such as `0,1,4/2,3`, in which each number of `range` may occur once.
+pub(super) fn number_lists(
+    text: &str,
+    range: std::ops::Range<usize>,
+    what: &str,
+) -> Result<Vec<Vec<u8>>, String> {
+    let mut seen = [false; SLOTS];
+    let mut number = |word: &str| match word.parse::<usize>() {
+        Ok(number) if !range.contains(&number) => Err(format!(
+            "names {what} {number}, but this board has {what}s {} to {}",
+            range.start,
+            range.end - 1
+        )),
+        Ok(number) if std::mem::replace(&mut seen[number], true) => {
+            Err(format!("names {what} {number} twice"))
+        }
+        Ok(number) => Ok(number as u8),
+        Err(_) => Err(format!("has {:?} where a {what}'s number belongs", excerpt(word))),
+    };
+    text.split('/')
+        .map(|list| list.split([',', ' ']).filter(|word| !word.is_empty()).map(&mut number).collect())
+        .collect()
+}
+
+impl<P: Packing> Tiles<P> {
+    /// Sets the regions of the abstract features: `halves`, `rows`, `blocks` (the four quarters),
+    /// or lists that name every cell, such as `0,1,4,5/2,3,6,7`.
+    pub fn with_regions(mut self, regions: &str) -> Result<Self> {
+        let (width, cells) = (self.size.width(), self.size.cells());
+        let refuse = |cause: String| Error::option("regions", format!("regions {cause}"));
+        self.regions = match regions {
+            "halves" => halves(self.size),
+            "rows" => (0..cells).map(|cell| (cell / width) as u8).collect(),
+            "blocks" => (0..)
+                .zip(halves(self.size))
+                .map(|(cell, half)| 2 * half + u8::from(cell % width >= width / 2))
+                .collect(),
+            _ if regions.starts_with(char::is_alphabetic) => {
+                return Err(refuse(format!(
+                    "must be halves, rows, blocks or lists of cells such as 0,1/2,3, not {:?}",
+                    excerpt(regions)
+                )));
+            }
+            _ => {
+                let lists = number_lists(regions, 0..cells, "cell").map_err(refuse)?;
+                let region = |cell| {
+                    let found =
+                        lists.iter().filter(|list| !list.is_empty()).position(|list| list.contains(&cell));
+                    found.map(|region| region as u8).ok_or_else(|| refuse(format!("leaves out cell {cell}")))
+                };
+                (0..cells as u8).map(region).collect::<Result<_>>()?
+            }
+        };
+        Ok(self)
+    }
+
+    /// Sets the tiles whose cells make the abstract state, such as `1,2,3`.
+    pub fn with_abstraction_tiles(mut self, tiles: &str) -> Result<Self> {
+        let refuse = |cause: String| Error::option("abstraction_tiles", format!("abstraction_tiles {cause}"));
+        self.abstraction_tiles = number_lists(tiles, 1..self.size.cells(), "tile").map_err(refuse)?.concat();
+        if self.abstraction_tiles.is_empty() {
+            return Err(refuse("names no tile".to_owned()));
+        }
+        Ok(self)
+    }
+
+    /// Why [`PerfectHash`] does not hold for this board, if it does not.
+    pub(crate) fn perfect_hash_refusal(&self) -> Option<String> {
+        let cells = self.size.cells();
+        (cells > MAX_RANKED_CELLS).then(|| {
+            format!("the perfect hash fits boards of up to {MAX_RANKED_CELLS} cells and this one has {cells}")
+        })
+    }
+
+    fn cells_by_tile(&self, state: P) -> [u8; SLOTS] {
+        let mut cells = [0; SLOTS];
+        for cell in 0..self.size.cells() {
+            cells[state.tile(cell) % SLOTS] = cell as u8;
+        }
+        cells
+    }
+}
+
+/// Feature `tile * cells + cell`, for every tile but the blank.
+impl<P: Packing> Features for Tiles<P> {
+    fn feature_count(&self) -> usize {
+        self.size.cells().pow(2)
+    }
+
+    #[inline(always)]
+    fn features(&self, state: P, mut emit: impl FnMut(usize)) {
+        let (cells, blank) = (self.size.cells(), state.cell(0));
+        for index in 0..cells - 1 {
+            let cell = index + usize::from(index >= blank);
+            emit(state.tile(cell) * cells + cell);
+        }
+    }
+
+    #[inline(always)]
+    fn feature_changes(&self, parent: P, child: P, mut emit: impl FnMut(usize)) {
+        let (tile, low, high) = parent.moved(child);
+        emit(tile * self.size.cells() + low);
+        emit(tile * self.size.cells() + high);
+    }
+}
+
+/// The tile, and the region of its cell.
+impl<P: Packing> AbstractFeatures for Tiles<P> {
+    fn abstract_feature(&self, feature: usize) -> Option<usize> {
+        let (tile, cell) = (feature / self.size.cells(), feature % self.size.cells());
+        Some(tile * self.size.cells() + usize::from(self.regions[cell]))
+    }
+}
+
+/// The cells of the abstraction tiles.
+impl<P: Packing> AbstractState for Tiles<P> {
+    fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
+        self.abstraction_tiles.contains(&((feature / self.size.cells()) as u8)).then_some(feature)
+    }
+}
+
+/// Each tile is a variable, and moves between neighbouring cells.
+impl<P: Packing> TransitionGraphs for Tiles<P> {
+    fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
+        let cells = self.size.cells();
+        for feature in cells..cells * cells {
+            for next in self.size.neighbours(feature % cells).into_iter().flatten() {
+                emit(feature, feature / cells * cells + next, 1.0);
+            }
+        }
+    }
+}
+
+/// The cells of the blank and of tiles 1 and 2.
+impl<P: Packing> Nblocks for Tiles<P> {
+    #[inline(always)]
+    fn nblock(&self, state: P) -> u64 {
+        nblock_number([0, 1, 2].map(|tile| state.cell(tile)))
+    }
+
+    fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
+        let [blank, one, two] = [SLOTS * SLOTS, SLOTS, 1].map(|unit| nblock as usize / unit % SLOTS);
+        for to in self.size.neighbours(blank).into_iter().flatten() {
+            let after = |cell| if cell == to { blank } else { cell };
+            emit(nblock_number([to, after(one), after(two)]));
+        }
+    }
+}
+
+#[inline(always)]
+fn nblock_number([blank, one, two]: [usize; 3]) -> u64 {
+    ((blank * SLOTS + one) * SLOTS + two) as u64
+}
+
+/// The sum over the tiles of the distance between their cells in the two boards.
+impl<P: Packing> PairwiseHeuristic for Tiles<P> {
+    fn between(&self, from: P, to: P) -> Cost {
+        let (from, to) = (self.cells_by_tile(from), self.cells_by_tile(to));
+        (1..self.size.cells())
+            .map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost)
+            .sum()
+    }
+}
+
+/// Lexicographic ranks, which are distinct for boards of up to 20 cells.
+impl<P: Packing> PerfectHash for Tiles<P> {
+    /// The rank of (the blank's cell, tile 1's cell, ...).
+    fn rank(&self, state: P) -> u64 {
+        rank(self.cells_by_tile(state)[..self.size.cells()].iter().map(|&cell| cell.into()))
+    }
+
+    /// The rank of the cells' contents, from the last cell to the first.
+    fn burns_rank(&self, state: P) -> u64 {
+        rank((0..self.size.cells()).rev().map(|cell| state.tile(cell)))
+    }
+}
+
+fn rank(permutation: impl ExactSizeIterator<Item = usize>) -> u64 {
+    let mut unused = u32::MAX;
+    (1..=permutation.len() as u64).rev().zip(permutation).fold(0, |rank: u64, (radix, item)| {
+        unused ^= 1 << item;
+        rank.wrapping_mul(radix).wrapping_add((unused & ((1 << item) - 1)).count_ones().into())
+    })
+}

@@ -1,0 +1,49 @@
+//! A puzzle as a plug-in's heuristic sees it.
+
+use super::board::{Board, Size};
+use super::packing::Packing;
+use crate::store::from_words;
+
+/// One sliding-tile puzzle, for a [`HeuristicEntry`](crate::HeuristicEntry).
+///
+/// Cells are numbered row by row from 0, and tile 0 is the blank. Every move costs 1.
+#[derive(Clone, Debug)]
+pub struct TilesView {
+    pub(super) start: Board,
+    pub(super) goal: Board,
+}
+
+impl TilesView {
+    /// The board's size.
+    pub fn size(&self) -> Size {
+        self.goal.size()
+    }
+
+    /// The board at the start.
+    pub fn start(&self) -> &Board {
+        &self.start
+    }
+
+    /// The board to reach.
+    pub fn goal(&self) -> &Board {
+        &self.goal
+    }
+
+    /// The tile that `state` has in `cell`.
+    #[inline]
+    pub fn tile(&self, state: &[u64], cell: usize) -> usize {
+        match state {
+            [word] => word.tile(cell),
+            _ => from_words::<u128>(state).tile(cell),
+        }
+    }
+
+    /// The cell in which `state` has `tile`.
+    #[inline]
+    pub fn cell(&self, state: &[u64], tile: usize) -> usize {
+        match state {
+            [word] => word.cell(tile),
+            _ => from_words::<u128>(state).cell(tile),
+        }
+    }
+}

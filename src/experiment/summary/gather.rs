@@ -1,0 +1,64 @@
+//! Sorts the rows of `runs.csv` by variant and instance.
+
+use super::figures::Entry;
+use super::notices::{self, Notice};
+use super::series::Series;
+use crate::experiment::design::Run;
+use crate::experiment::meta::Meta;
+use crate::experiment::table::Table;
+use crate::run::Status;
+use csv::StringRecord;
+use std::collections::HashMap;
+
+/// Sorts the rows into a series per variant, and adds the problems found in them to `notices`.
+pub(super) fn gather<'a>(
+    meta: &'a Meta,
+    table: &Table,
+    counters: &[&str],
+    notices: &mut Vec<Notice>,
+) -> Vec<Series<'a>> {
+    // Of two rows for one run, the first counts.
+    let records: HashMap<&str, &StringRecord> =
+        table.records.iter().rev().map(|record| (&record[0], record)).collect();
+    let runs: Vec<Vec<Run>> = meta.designs.iter().map(|design| design.runs()).collect();
+    let rows =
+        meta.designs.iter().zip(&runs).flat_map(|(design, runs)| runs.iter().map(move |run| (design, run)));
+    let rows = rows.map(|(design, run)| (design, run, records.get(&*run.id).copied()));
+    let counted = rows.clone().filter(|row| row.2.is_some()).count();
+    notices.extend(notices::of_runs(table, rows));
+    notices.extend(Notice::left_out(
+        records.len().saturating_sub(counted),
+        table.records.len() - records.len(),
+        "runs.csv",
+    ));
+    notices.extend(
+        meta.designs.iter().filter_map(notices::of_provenance).chain(notices::of_inputs(&meta.designs)),
+    );
+
+    let mut all = Vec::new();
+    for (design, runs) in meta.designs.iter().zip(&runs) {
+        let mut repeats: HashMap<(usize, usize), Vec<&StringRecord>> = HashMap::new();
+        for run in runs {
+            repeats.entry((run.variant, run.instance)).or_default().extend(records.get(&*run.id));
+        }
+        for (index, set, variant) in design.placed_variants() {
+            let own = |instance| repeats.get(&(index, instance)).map_or(&[][..], Vec::as_slice);
+            let entries = design.members(set).map(|(instance, member)| {
+                (&*member.id, Entry::new(table, own(instance), variant.is_simulated(), counters))
+            });
+            let records = design.members(set).flat_map(|(instance, _)| own(instance));
+            let statuses = records
+                .map(|record| Status::from_name(table.get(record, "status")).unwrap_or(Status::Crashed));
+            all.push(Series {
+                design,
+                set: &design.sets[set],
+                variant,
+                entries: entries.collect(),
+                statuses: statuses.collect(),
+            });
+        }
+    }
+    // A shard may have no instance of a set.
+    all.retain(|series| !series.entries.is_empty());
+    all
+}

@@ -1,0 +1,103 @@
+//! One problem to solve, as an input file states it.
+
+use super::source::Source;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// One problem to solve, in a form that can be hashed and handed to a child process.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    pub(crate) id: Option<String>,
+    pub(crate) text: String,
+    pub(crate) place: String,
+    pub(crate) optimum: Option<Optimum>,
+    pub(crate) attachment: Option<Attachment>,
+}
+
+/// A file that instances share, such as the map of several scenarios. Clones share its text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub(super) source: std::sync::Arc<Source>,
+    pub(super) hash: u64,
+}
+
+impl Attachment {
+    /// Wraps `source`.
+    pub fn new(source: Source) -> Self {
+        Self { hash: xxhash_rust::xxh3::xxh3_64(source.text().as_bytes()), source: source.into() }
+    }
+
+    /// The file.
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// A hash of its text, by which a domain can keep what it has parsed.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+}
+
+/// A cost that the input claims to be optimal.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Optimum {
+    pub cost: f64,
+    /// Files round their costs.
+    pub tolerance: f64,
+}
+
+impl Instance {
+    /// An instance that `text` describes to its domain, found at `place` (such as `file:line`).
+    pub fn new(text: impl Into<String>, place: impl Into<String>) -> Self {
+        Self { id: None, text: text.into(), place: place.into(), optimum: None, attachment: None }
+    }
+
+    /// Gives it an id. Without one it is known by its position in the input, from 1.
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
+    /// Gives its known optimal cost, which every solution is then checked against.
+    pub fn with_optimum(self, cost: f64, tolerance: f64) -> Self {
+        Self { optimum: Some(Optimum { cost, tolerance }), ..self }
+    }
+
+    /// Gives it a file that belongs to its description.
+    pub fn with_attachment(self, attachment: Attachment) -> Self {
+        Self { attachment: Some(attachment), ..self }
+    }
+
+    /// The file that belongs to its description, if any.
+    pub fn attachment(&self) -> Option<&Attachment> {
+        self.attachment.as_ref()
+    }
+
+    /// The text that describes it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or("1")
+    }
+
+    /// Changes with anything that could change the result.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64_with_seed(
+            self.text.as_bytes(),
+            self.attachment.as_ref().map_or(0, Attachment::hash)
+                ^ self.optimum.map_or(0, |known| !known.cost.to_bits()),
+        )
+    }
+}
+
+/// Calls instances after their file, for formats that have no ids and usually one instance a file.
+pub(crate) fn named_after(source: &Source, instances: Vec<Instance>) -> Vec<Instance> {
+    let Some(stem) = source.path().and_then(Path::file_stem).map(|stem| stem.to_string_lossy()) else {
+        return instances;
+    };
+    let count = instances.len();
+    let name = |position| if count == 1 { stem.to_string() } else { format!("{stem}-{position}") };
+    (1..).zip(instances).map(|(position, instance)| instance.with_id(name(position))).collect()
+}

@@ -1,0 +1,130 @@
+//! What a distribution is built from, and how it is registered.
+
+use super::owner::Distribution;
+use super::walks::Walks;
+use super::zobrist::Zobrist;
+use crate::error::Result;
+use crate::kit::domain::{Capability, FeatureView, PerfectHashView, Views};
+use crate::options::{OptionSpec, Settings};
+use std::cell::RefCell;
+use std::sync::Arc;
+
+/// What a distribution is built from: the run's settings and the domain's structure.
+pub struct Context<'a> {
+    pub(crate) workers: usize,
+    pub(crate) seed: u64,
+    pub(crate) settings: &'a Settings,
+    pub(crate) views: &'a Views,
+    pub(crate) start: &'a [u64],
+    /// Makes a number of random walks of a number of steps.
+    pub(crate) walks: &'a dyn Fn(usize, usize) -> Walks,
+    pub(crate) costs: ModelCosts,
+    pub(crate) preparation: &'a RefCell<Preparation>,
+}
+
+impl Context<'_> {
+    /// The number of workers.
+    pub fn workers(&self) -> usize {
+        self.workers
+    }
+
+    /// The run's seed, from which any randomness must come.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The run's settings, the distribution's own options among them.
+    pub fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    /// The domain's features.
+    pub fn features(&self) -> Result<Arc<dyn FeatureView>> {
+        self.views.features.clone().ok_or_else(|| Capability::Features.missing())
+    }
+
+    /// The instance's start state.
+    pub fn start(&self) -> &[u64] {
+        self.start
+    }
+
+    /// Calls `emit` with each of the domain's [transitions](crate::kit::domain::TransitionGraphs): a feature, one
+    /// that a move can replace it by, and a weight. They give a board's shape, or a task's variables.
+    pub fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) -> Result<()> {
+        self.views
+            .transitions
+            .as_ref()
+            .ok_or_else(|| Capability::TransitionGraphs.missing())?
+            .transitions(&mut emit);
+        Ok(())
+    }
+
+    pub(crate) fn ranks(&self) -> Result<Arc<dyn PerfectHashView>> {
+        self.views.ranks.clone().ok_or_else(|| Capability::PerfectHash.missing())
+    }
+
+    /// A Zobrist distribution in which features of one `group` share a key, and those of none have
+    /// no key.
+    pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
+        Ok(Box::new(Zobrist::new(self.features()?, self.seed, self.workers, group)))
+    }
+}
+
+type Build = dyn Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync;
+
+/// A distribution as the [`Registry`](crate::Registry) knows it.
+pub struct DistributionEntry {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) needs: Vec<Capability>,
+    /// The one domain that it is for, if it is not for all.
+    pub(crate) domain: Option<&'static str>,
+    pub(crate) options: Vec<OptionSpec>,
+    pub(crate) build: Box<Build>,
+}
+
+impl DistributionEntry {
+    /// A distribution called `name`. `build` runs once per search, and counts as search time.
+    pub fn new(
+        name: &'static str,
+        help: &'static str,
+        build: impl Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { name, help, needs: Vec::new(), domain: None, options: Vec::new(), build: Box::new(build) }
+    }
+
+    /// Refuses domains without `capability` before anything runs.
+    pub fn needs(mut self, capability: Capability) -> Self {
+        self.needs.push(capability);
+        self
+    }
+
+    /// Refuses every domain but the one of this name before anything runs.
+    pub fn only_for(self, domain: &'static str) -> Self {
+        Self { domain: Some(domain), ..self }
+    }
+
+    /// Declares an option of its own, which configs can sweep like any other.
+    pub fn option(mut self, option: OptionSpec) -> Self {
+        self.options.push(option);
+        self
+    }
+}
+
+/// The cost model, in nanoseconds.
+#[derive(Clone, Copy)]
+pub(crate) struct ModelCosts {
+    /// `None` where it must be guessed from the sample.
+    pub expansion: Option<f64>,
+    pub delay: f64,
+    pub message: f64,
+    pub node: f64,
+    pub latency: f64,
+}
+
+/// What preparing a distribution chose, and the nanoseconds that it stands for in the simulator.
+#[derive(Default)]
+pub(crate) struct Preparation {
+    pub choice: Option<String>,
+    pub nanoseconds: u64,
+}

@@ -1,0 +1,62 @@
+//! Zobrist hashing: the xor of a seeded key for each feature of a state.
+
+use super::owner::{Distribution, OwnParents};
+use crate::kit::domain::{FeatureView, Successors};
+use crate::random::{Random, mix};
+use std::sync::Arc;
+
+pub(crate) struct Zobrist {
+    features: Arc<dyn FeatureView>,
+    pub keys: Vec<u32>,
+    workers: u64,
+}
+
+impl Zobrist {
+    pub fn new(
+        features: Arc<dyn FeatureView>,
+        seed: u64,
+        workers: usize,
+        group: impl Fn(usize) -> Option<usize>,
+    ) -> Self {
+        let salt = Random::new(seed, "zobrist").word();
+        let key = |group: usize| (mix(mix(group as u64) ^ salt) >> 32) as u32;
+        let keys = (0..features.count()).map(|feature| group(feature).map_or(0, key)).collect();
+        Self { features, keys, workers: workers as u64 }
+    }
+
+    /// Turns the hash of each successor's parent into the successor's owner.
+    #[inline(always)]
+    fn apply_moves(&self, successors: &Successors<'_>, hashes: &mut [u32]) {
+        self.features.xor_changes(&self.keys, successors, hashes);
+        for hash in hashes {
+            *hash = self.owner_of(*hash);
+        }
+    }
+
+    #[inline(always)]
+    fn owner_of(&self, hash: u32) -> u32 {
+        ((u64::from(hash) * self.workers) >> 32) as u32
+    }
+}
+
+impl Distribution for Zobrist {
+    fn owner(&self, state: &[u64]) -> usize {
+        let mut hash = 0;
+        self.features.features(state, &mut |feature| hash ^= self.keys[feature]);
+        self.owner_of(hash) as usize
+    }
+
+    fn assign(&self, successors: &Successors<'_>, owners: &mut [u32]) {
+        self.features.xor_parents(&self.keys, successors, owners);
+        self.apply_moves(successors, owners);
+    }
+
+    fn assign_from_own_parents(&self, successors: &Successors<'_>, owners: &mut [u32], _: OwnParents) {
+        if !self.workers.is_power_of_two() {
+            return self.assign(successors, owners);
+        }
+        // The owner is the hash's leading bits, so those of the parents' hashes are the worker's number.
+        owners.fill(((successors.worker() as u64) << 32 >> self.workers.ilog2()) as u32);
+        self.apply_moves(successors, owners);
+    }
+}

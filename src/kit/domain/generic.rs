@@ -1,0 +1,180 @@
+//! The [`Space`] of any domain and heuristic, built on their public traits alone.
+
+use super::space::{Profile, Space, SpaceExpander};
+use super::traits::{Domain, Heuristic, Predecessors};
+use crate::store::{Batch, Cost, Kept, Layout, Link, Node, Shape};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// How the nodes of a domain find their parents.
+pub(crate) trait Ancestry<D: Domain>: Send + Sync + 'static {
+    type Link: Link;
+    fn link(parent: D::State) -> Self::Link;
+    fn leads_back(link: Self::Link, child: D::State) -> bool;
+    fn candidates(domain: &D, state: D::State, kept: <Self::Link as Link>::Kept, emit: impl FnMut(D::State));
+}
+
+/// Each node keeps its parent.
+pub(crate) struct KeepParent;
+
+impl<D: Domain> Ancestry<D> for KeepParent {
+    type Link = [D::State; 1];
+
+    #[inline(always)]
+    fn link(parent: D::State) -> Self::Link {
+        [parent]
+    }
+
+    #[inline(always)]
+    fn leads_back([parent]: Self::Link, child: D::State) -> bool {
+        parent == child
+    }
+
+    fn candidates(_: &D, _: D::State, parent: D::State, mut emit: impl FnMut(D::State)) {
+        emit(parent);
+    }
+}
+
+/// Nodes keep nothing, and the domain lists the candidates.
+pub(crate) struct AskDomain;
+
+impl<D: Predecessors> Ancestry<D> for AskDomain {
+    type Link = ();
+
+    fn link(_: D::State) {}
+
+    #[inline(always)]
+    fn leads_back((): (), _: D::State) -> bool {
+        false
+    }
+
+    fn candidates(domain: &D, state: D::State, (): (), emit: impl FnMut(D::State)) {
+        domain.predecessors(state, emit);
+    }
+}
+
+/// The cost of the cheapest move from `from` to `to`, if there is one.
+pub(crate) fn move_cost<D: Domain>(domain: &D, from: D::State, to: D::State) -> Option<Cost> {
+    let mut cheapest = None;
+    domain.successors(from, |child, cost| {
+        if child == to && cheapest.is_none_or(|known| cost < known) {
+            cheapest = Some(cost);
+        }
+    });
+    cheapest
+}
+
+pub(crate) struct GenericSpace<D, H, A> {
+    domain: Arc<D>,
+    /// `None` is the zero heuristic, which so needs no compiled copy of its own.
+    heuristic: Option<H>,
+    profile: Profile,
+    ancestry: PhantomData<A>,
+}
+
+impl<D: Domain, H: Heuristic<D::State>, A> GenericSpace<D, H, A> {
+    pub fn new(domain: Arc<D>, heuristic: Option<H>) -> Self {
+        let profile = match &heuristic {
+            Some(heuristic) => {
+                Profile::default().with_heuristic(heuristic.is_consistent(), heuristic.is_costly())
+            }
+            None => Profile::default(),
+        };
+        Self { domain, heuristic, profile, ancestry: PhantomData }
+    }
+
+    /// Makes its lists detect duplicates as they leave OPEN, as those of the sliding-tile puzzle do.
+    pub fn checking_on_pop(mut self) -> Self {
+        self.profile.check_on_insert = self.profile.deferred;
+        self
+    }
+}
+
+impl<D, H, A, const TAIL: usize> Space<Shape<D::State, A::Link, TAIL>> for GenericSpace<D, H, A>
+where
+    D: Domain,
+    H: Heuristic<D::State>,
+    A: Ancestry<D>,
+{
+    fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    fn start(&self) -> D::State {
+        self.domain.start()
+    }
+
+    fn node(&self, state: D::State) -> Node<Shape<D::State, A::Link, TAIL>> {
+        let h = self.heuristic.clone().map_or(0, |mut heuristic| heuristic.estimate(state));
+        Node::new(state, 0, h, A::link(state))
+    }
+
+    fn is_goal(&self, state: D::State) -> bool {
+        self.domain.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<Shape<D::State, A::Link, TAIL>> + '_> {
+        Box::new(GenericExpander {
+            space: self,
+            heuristic: self.heuristic.clone(),
+            states: Vec::new(),
+            estimates: Vec::new(),
+        })
+    }
+
+    fn parents(
+        &self,
+        state: D::State,
+        kept: Kept<Shape<D::State, A::Link, TAIL>>,
+        emit: &mut dyn FnMut(D::State, Cost),
+    ) {
+        A::candidates(&self.domain, state, kept, |parent| {
+            if let Some(cost) = move_cost(&*self.domain, parent, state) {
+                emit(parent, cost);
+            }
+        });
+    }
+}
+
+struct GenericExpander<'a, D: Domain, H, A> {
+    space: &'a GenericSpace<D, H, A>,
+    heuristic: Option<H>,
+    states: Vec<D::State>,
+    estimates: Vec<Cost>,
+}
+
+impl<D, H, A, L> SpaceExpander<L> for GenericExpander<'_, D, H, A>
+where
+    D: Domain,
+    H: Heuristic<D::State>,
+    A: Ancestry<D>,
+    L: Layout<State = D::State, Link = A::Link>,
+{
+    fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
+        children.clear();
+        let mut heuristic = self.heuristic.as_mut().filter(|_| !self.space.profile.deferred);
+        for (origin, parent) in (0..).zip(parents) {
+            self.space.domain.successors(parent.state, |state, cost| {
+                if A::leads_back(parent.link, state) {
+                    return;
+                }
+                let h = heuristic.as_mut().map_or(parent.h.saturating_sub(cost), |heuristic| {
+                    heuristic.update(parent.state, parent.h, state)
+                });
+                let g = parent.g.saturating_add(cost);
+                children.push(Node { state, g, h, origin, link: A::link(parent.state) });
+            });
+        }
+    }
+
+    fn evaluate(&mut self, nodes: &mut [Node<L>]) {
+        let Some(heuristic) = &mut self.heuristic else { return };
+        self.states.clear();
+        self.states.extend(nodes.iter().map(|node| node.state));
+        self.estimates.resize(nodes.len(), 0);
+        heuristic.estimate_batch(&self.states, &mut self.estimates);
+        for (node, &h) in nodes.iter_mut().zip(&self.estimates) {
+            node.h = h;
+        }
+    }
+}

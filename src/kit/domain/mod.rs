@@ -1,0 +1,23 @@
+//! The traits that a domain implements, and the forms in which the rest of the kit uses them.
+
+mod capability;
+mod generic;
+mod plug_in;
+mod space;
+mod structure;
+mod successors;
+mod traits;
+mod view;
+
+pub use capability::Capability;
+pub(crate) use generic::{Ancestry, AskDomain, GenericSpace, KeepParent, move_cost};
+pub use plug_in::PackedHeuristic;
+pub(crate) use plug_in::{BatchHeuristic, PlugInSpace};
+pub(crate) use space::{IterationCounts, Kernel, Profile, Simd, Space, SpaceExpander};
+pub use structure::{
+    AbstractFeatures, AbstractState, Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs,
+};
+pub use successors::Successors;
+pub use traits::{Domain, Heuristic, PairwiseHeuristic, Predecessors};
+pub use view::{FeatureView, NblockView, PairwiseView};
+pub(crate) use view::{PerfectHashView, Projection, TransitionView, Views};

@@ -1,0 +1,140 @@
+//! A plug-in's heuristic on a built-in domain.
+//!
+//! A built-in domain packs its states into one of several types, depending on the instance. So such a
+//! heuristic sees a state as its words, and reads them through the domain's view of the instance.
+
+use super::space::{Profile, Space, SpaceExpander};
+use crate::store::{Batch, Cost, Kept, Layout, Node, NodeSlice};
+
+/// A [`Heuristic`](super::Heuristic) for a built-in domain, which sees states as their packed words.
+///
+/// The domain's view, such as [`TilesView`](crate::domain::tiles::TilesView), reads those words. Each worker
+/// has a clone of its own, so fields can serve as scratch space; large tables belong behind an `Arc`.
+pub trait PackedHeuristic: Clone + Send + Sync + 'static {
+    /// At most the cost from `state` to the nearest goal, or [`DEAD_END`].
+    fn estimate(&mut self, state: &[u64]) -> Cost;
+
+    /// The estimate for `child`, where it is cheaper to derive from its parent's.
+    fn update(&mut self, parent: &[u64], parent_estimate: Cost, child: &[u64]) -> Cost {
+        let _ = (parent, parent_estimate);
+        self.estimate(child)
+    }
+
+    /// Whether an estimate costs more than a look-up in the closed table. If so, only states that are not
+    /// duplicates are evaluated.
+    fn is_costly(&self) -> bool {
+        false
+    }
+
+    /// Whether no move lowers the estimate by more than its cost. Nodes of equal f are then expanded in
+    /// batches, which is faster.
+    fn is_consistent(&self) -> bool {
+        false
+    }
+}
+
+/// A [`PackedHeuristic`] behind `dyn`, called once per batch.
+pub(crate) trait BatchHeuristic: Send + Sync {
+    fn boxed_clone(&self) -> Box<dyn BatchHeuristic>;
+    fn estimate_all(&mut self, nodes: NodeSlice<'_>, estimates: &mut Vec<Cost>);
+    fn update_all(&mut self, parents: NodeSlice<'_>, children: NodeSlice<'_>, estimates: &mut Vec<Cost>);
+    /// The profile of a space that has this heuristic in place of the zero heuristic.
+    fn profile(&self, without: Profile) -> Profile;
+}
+
+impl<H: PackedHeuristic> BatchHeuristic for H {
+    fn boxed_clone(&self) -> Box<dyn BatchHeuristic> {
+        Box::new(self.clone())
+    }
+
+    fn estimate_all(&mut self, nodes: NodeSlice<'_>, estimates: &mut Vec<Cost>) {
+        estimates.clear();
+        estimates.extend(nodes.iter().map(|node| self.estimate(node.state())));
+    }
+
+    fn update_all(&mut self, parents: NodeSlice<'_>, children: NodeSlice<'_>, estimates: &mut Vec<Cost>) {
+        estimates.clear();
+        for child in children.iter() {
+            let parent = parents.get(child.origin());
+            estimates.push(self.update(parent.state(), parent.h(), child.state()));
+        }
+    }
+
+    fn profile(&self, without: Profile) -> Profile {
+        without.with_heuristic(self.is_consistent(), self.is_costly())
+    }
+}
+
+/// A space with the zero heuristic, whose successors get their h from a plug-in.
+pub(crate) struct PlugInSpace<L: Layout> {
+    pub moves: Box<dyn Space<L>>,
+    pub heuristic: Box<dyn BatchHeuristic>,
+}
+
+impl<L: Layout> Space<L> for PlugInSpace<L> {
+    fn profile(&self) -> Profile {
+        self.heuristic.profile(self.moves.profile())
+    }
+
+    fn start(&self) -> L::State {
+        self.moves.start()
+    }
+
+    fn node(&self, state: L::State) -> Node<L> {
+        let (node, mut estimates) = (self.moves.node(state), Vec::new());
+        self.heuristic.boxed_clone().estimate_all(NodeSlice::of(&[node]), &mut estimates);
+        Node { h: estimates[0], ..node }
+    }
+
+    fn is_goal(&self, state: L::State) -> bool {
+        self.moves.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<L> + '_> {
+        Box::new(PlugInExpander {
+            moves: self.moves.expander(),
+            heuristic: self.heuristic.boxed_clone(),
+            deferred: self.profile().deferred,
+            estimates: Vec::new(),
+        })
+    }
+
+    fn parents(&self, state: L::State, kept: Kept<L>, emit: &mut dyn FnMut(L::State, Cost)) {
+        self.moves.parents(state, kept, emit);
+    }
+}
+
+struct PlugInExpander<'a, L: Layout> {
+    moves: Box<dyn SpaceExpander<L> + 'a>,
+    heuristic: Box<dyn BatchHeuristic>,
+    deferred: bool,
+    estimates: Vec<Cost>,
+}
+
+impl<L: Layout> PlugInExpander<'_, L> {
+    fn write_estimates(&self, nodes: &mut [Node<L>]) {
+        for (node, &h) in nodes.iter_mut().zip(&self.estimates) {
+            node.h = h;
+        }
+    }
+}
+
+impl<L: Layout> SpaceExpander<L> for PlugInExpander<'_, L> {
+    fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
+        self.moves.expand(parents, children);
+        if self.deferred {
+            for child in children.iter_mut() {
+                let parent = &parents[child.origin as usize];
+                child.h = parent.h.saturating_sub(child.g - parent.g);
+            }
+        } else {
+            self.heuristic.update_all(NodeSlice::of(parents), NodeSlice::of(children), &mut self.estimates);
+            self.write_estimates(children);
+        }
+    }
+
+    fn evaluate(&mut self, nodes: &mut [Node<L>]) {
+        self.heuristic.estimate_all(NodeSlice::of(nodes), &mut self.estimates);
+        self.write_estimates(nodes);
+    }
+}

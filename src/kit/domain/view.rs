@@ -1,0 +1,184 @@
+//! A domain's structure with the state's type erased, so that one distribution serves every domain.
+
+use super::capability::Capability;
+use super::structure::{Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs};
+use super::successors::Successors;
+use super::traits::{Domain, PairwiseHeuristic};
+use crate::store::{Cost, Nodes, from_words};
+
+use std::sync::Arc;
+
+/// The [`Features`] of any domain.
+pub trait FeatureView: Send + Sync + sealed::View {
+    /// Features are numbered from 0 to below this count.
+    fn count(&self) -> usize;
+
+    /// Calls `emit` with each feature of `state`.
+    fn features(&self, state: &[u64], emit: &mut dyn FnMut(usize));
+
+    /// Calls `emit` with each feature that only one of `parent` and its successor `child` has. A feature
+    /// that both have may be given twice.
+    fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize));
+
+    /// Writes, for each successor, the xor of `keys[feature]` over its parent's features.
+    fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
+
+    /// Xors into each successor's hash the keys of the features that its move changed.
+    fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
+}
+
+mod sealed {
+    /// Only domains are views, so that a view can gain methods.
+    pub trait View {}
+    impl<D: super::Domain> View for D {}
+}
+
+impl<D: Features> FeatureView for D {
+    fn count(&self) -> usize {
+        self.feature_count()
+    }
+
+    fn features(&self, state: &[u64], emit: &mut dyn FnMut(usize)) {
+        Features::features(self, from_words(state), emit);
+    }
+
+    fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize)) {
+        self.feature_changes(from_words(parent), from_words(child), emit);
+    }
+
+    fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
+        // The successors of one parent follow each other, so its hash is computed once.
+        let (mut last_parent, mut sum) = (usize::MAX, 0);
+        for ((_, parent), hash) in successors.children().zip(hashes) {
+            if parent != last_parent {
+                (last_parent, sum) = (parent, 0);
+                Features::features(self, from_words(successors.parent(parent)), |feature| {
+                    sum ^= keys[feature]
+                });
+            }
+            *hash = sum;
+        }
+    }
+
+    fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
+        for ((child, origin), hash) in successors.children().zip(hashes) {
+            let parent = successors.parent(origin);
+            let mut sum = *hash;
+            self.feature_changes(from_words(parent), from_words(child), |feature| sum ^= keys[feature]);
+            *hash = sum;
+        }
+    }
+}
+
+/// The [`PerfectHash`] of any domain.
+pub(crate) trait PerfectHashView: Send + Sync {
+    fn rank(&self, state: &[u64]) -> u64;
+    fn burns_rank(&self, state: &[u64]) -> u64;
+}
+
+impl<D: PerfectHash> PerfectHashView for D {
+    fn rank(&self, state: &[u64]) -> u64 {
+        PerfectHash::rank(self, from_words(state))
+    }
+
+    fn burns_rank(&self, state: &[u64]) -> u64 {
+        PerfectHash::burns_rank(self, from_words(state))
+    }
+}
+
+/// The [`Nblocks`] of any domain.
+pub trait NblockView: Send + Sync + sealed::View {
+    /// Replaces `nblocks` with the nblock of each node.
+    fn nblocks_of(&self, nodes: &Nodes, nblocks: &mut Vec<u64>);
+
+    /// The nblock of `state`.
+    fn nblock_of(&self, state: &[u64]) -> u64;
+
+    /// Appends the abstract successors of `nblock` to `successors`.
+    fn abstract_successors(&self, nblock: u64, successors: &mut Vec<u64>);
+}
+
+impl<D: Nblocks> NblockView for D {
+    fn nblocks_of(&self, nodes: &Nodes, nblocks: &mut Vec<u64>) {
+        nblocks.clear();
+        nblocks.extend(nodes.iter().map(|node| self.nblock(from_words(node.state()))));
+    }
+
+    fn nblock_of(&self, state: &[u64]) -> u64 {
+        self.nblock(from_words(state))
+    }
+
+    fn abstract_successors(&self, nblock: u64, successors: &mut Vec<u64>) {
+        self.nblock_successors(nblock, |successor| successors.push(successor));
+    }
+}
+
+/// The [`PairwiseHeuristic`] of any domain.
+pub trait PairwiseView: Send + Sync + sealed::View {
+    /// At most the cost of the cheapest path from `from` to `to`.
+    fn between(&self, from: &[u64], to: &[u64]) -> Cost;
+}
+
+impl<D: PairwiseHeuristic> PairwiseView for D {
+    fn between(&self, from: &[u64], to: &[u64]) -> Cost {
+        PairwiseHeuristic::between(self, from_words(from), from_words(to))
+    }
+}
+
+/// The [`TransitionGraphs`] of any domain.
+pub(crate) trait TransitionView: Send + Sync {
+    fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64));
+}
+
+impl<D: TransitionGraphs> TransitionView for D {
+    fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64)) {
+        TransitionGraphs::transitions(self, emit);
+    }
+}
+
+/// The [`Coordinates`] of any domain.
+pub(crate) trait CoordinateView: Send + Sync {
+    fn coordinate(&self, feature: usize) -> u64;
+    fn total_length(&self) -> u64;
+}
+
+impl<D: Coordinates> CoordinateView for D {
+    fn coordinate(&self, feature: usize) -> u64 {
+        Coordinates::coordinate(self, feature)
+    }
+
+    fn total_length(&self) -> u64 {
+        Coordinates::total_length(self)
+    }
+}
+
+/// A feature's group, or `None` for one that is ignored.
+pub(crate) type Projection = Arc<dyn Fn(usize) -> Option<usize> + Send + Sync>;
+
+/// The optional parts that one problem has declared.
+#[derive(Clone, Default)]
+pub(crate) struct Views {
+    pub features: Option<Arc<dyn FeatureView>>,
+    pub abstract_features: Option<Projection>,
+    pub abstract_state: Option<Projection>,
+    pub transitions: Option<Arc<dyn TransitionView>>,
+    pub coordinates: Option<Arc<dyn CoordinateView>>,
+    pub ranks: Option<Arc<dyn PerfectHashView>>,
+    pub nblocks: Option<Arc<dyn NblockView>>,
+    pub pairwise: Option<Arc<dyn PairwiseView>>,
+}
+
+impl Views {
+    pub fn has(&self, capability: Capability) -> bool {
+        match capability {
+            Capability::Features => self.features.is_some(),
+            Capability::AbstractFeatures => self.abstract_features.is_some(),
+            Capability::AbstractState => self.abstract_state.is_some(),
+            Capability::TransitionGraphs => self.transitions.is_some(),
+            Capability::Coordinates => self.coordinates.is_some(),
+            Capability::PerfectHash => self.ranks.is_some(),
+            Capability::Nblocks => self.nblocks.is_some(),
+            Capability::PairwiseHeuristic => self.pairwise.is_some(),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A domain as the command line knows it: how to read its instances and turn them into problems.
+
+use super::domain::Capability;
+use super::heuristic_entry::{HeuristicEntry, ViewType};
+use super::problem::Problem;
+use crate::error::{Error, Result};
+use crate::input::{self, Instance, Source};
+use crate::options::{OptionSpec, Settings};
+
+type Read = dyn Fn(&Source, &Settings) -> Result<Vec<Instance>> + Send + Sync;
+type Build = dyn Fn(&Instance, &Settings) -> Result<Problem> + Send + Sync;
+/// Finds the optimal cost of a problem, for a generator that lists it.
+pub(crate) type Solver<'a> = &'a dyn Fn(&Problem) -> Result<f64>;
+type Generate = dyn Fn(&Settings, Solver<'_>) -> Result<String> + Send + Sync;
+
+/// Which runs use an option of a domain.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UsedBy {
+    /// None: it decides how the input is read, and so cannot be swept.
+    Reading,
+    Always,
+    With(Capability),
+    Heuristic(&'static str),
+}
+
+/// A domain as the [`Registry`](crate::Registry) knows it.
+pub struct DomainEntry {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) extensions: &'static [&'static str],
+    /// How its inputs begin, for those without a telling extension.
+    pub(crate) openings: &'static [&'static str],
+    pub(crate) heuristics: Vec<(&'static str, &'static str)>,
+    plug_in_heuristics: Vec<HeuristicEntry>,
+    /// The type through which its problems show their instances to a plug-in's heuristic.
+    pub(crate) view: Option<ViewType>,
+    /// Those of its extensions whose files are read through other files, and so are passed over in a folder.
+    pub(crate) companion_extensions: &'static [&'static str],
+    pub(crate) options: Vec<(OptionSpec, UsedBy)>,
+    /// Built-in inputs: name, help and text.
+    pub(crate) sets: Vec<(&'static str, &'static str, &'static str)>,
+    pub(crate) example: Option<&'static str>,
+    pub(crate) generator: Option<(Vec<OptionSpec>, Box<Generate>)>,
+    /// The answer to a solved instance as its online judge wants it.
+    pub(crate) judge: Option<fn(&Instance) -> Result<String>>,
+    read: Box<Read>,
+    build: Box<Build>,
+}
+
+impl DomainEntry {
+    /// A domain called `name`. `read` splits an input into instances, and `build` turns one into
+    /// a problem. Every instance is built once before anything runs, to find faults early, so slow
+    /// tables belong in [`ProblemBuilder::prepared_heuristic`](crate::ProblemBuilder::prepared_heuristic).
+    pub fn new(
+        name: &'static str,
+        help: &'static str,
+        read: impl Fn(&Source, &Settings) -> Result<Vec<Instance>> + Send + Sync + 'static,
+        build: impl Fn(&Instance, &Settings) -> Result<Problem> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name,
+            help,
+            extensions: &[],
+            openings: &[],
+            heuristics: Vec::new(),
+            plug_in_heuristics: Vec::new(),
+            view: None,
+            companion_extensions: &[],
+            options: Vec::new(),
+            sets: Vec::new(),
+            example: None,
+            generator: None,
+            judge: None,
+            read: Box::new(read),
+            build: Box::new(build),
+        }
+    }
+
+    /// The file extensions, without the dot, that select this domain.
+    pub fn extensions(self, extensions: &'static [&'static str]) -> Self {
+        Self { extensions, ..self }
+    }
+
+    /// Declares a value of the `heuristic` option. The first is the default; `zero` always exists.
+    pub fn heuristic(mut self, name: &'static str, help: &'static str) -> Self {
+        self.heuristics.push((name, help));
+        self
+    }
+
+    /// Declares an option that every run of this domain uses.
+    pub fn option(self, option: OptionSpec) -> Self {
+        self.option_used(option, UsedBy::Always)
+    }
+
+    /// Declares an option that only the runs which need `capability` use.
+    pub fn option_for(self, capability: Capability, option: OptionSpec) -> Self {
+        self.option_used(option, UsedBy::With(capability))
+    }
+
+    pub(crate) fn option_used(mut self, option: OptionSpec, when: UsedBy) -> Self {
+        self.options.push((option, when));
+        self
+    }
+
+    /// A small input, from which `list` learns what works with this domain.
+    pub fn example(self, text: &'static str) -> Self {
+        Self { example: Some(text), ..self }
+    }
+
+    /// Lets `generate` write inputs. Its settings hold `options`, `count` and `seed`.
+    pub fn generator(
+        self,
+        options: Vec<OptionSpec>,
+        generate: impl Fn(&Settings) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { generator: Some((options, Box::new(move |settings, _| generate(settings)))), ..self }
+    }
+
+    /// Adds a plug-in's heuristic, in place of any with its name.
+    pub(crate) fn add_heuristic(&mut self, entry: HeuristicEntry) -> Result<()> {
+        let (name, domain) = (entry.name, self.name);
+        let cause = match self.view {
+            _ if name == "zero" => "every domain has that one already".to_owned(),
+            None => "only built-in domains take one; declare it in the DomainEntry instead".to_owned(),
+            Some(view) if view != entry.view => {
+                format!("it is built from a {}, and this domain gives a {}", entry.view.name, view.name)
+            }
+            Some(_) => String::new(),
+        };
+        if !cause.is_empty() {
+            return Err(Error::input(format!("the heuristic {name} cannot be added to {domain}: {cause}")));
+        }
+        match self.heuristics.iter_mut().find(|(other, _)| *other == name) {
+            Some(older) => older.1 = entry.help,
+            None => self.heuristics.push((name, entry.help)),
+        }
+        self.options.retain(|(_, used_by)| *used_by != UsedBy::Heuristic(name));
+        self.options.extend(entry.options.iter().map(|option| (option.clone(), UsedBy::Heuristic(name))));
+        self.plug_in_heuristics.retain(|older| older.name != name);
+        self.plug_in_heuristics.push(entry);
+        Ok(())
+    }
+
+    pub(crate) fn heuristic_names(&self) -> Vec<&'static str> {
+        self.heuristics.iter().map(|&(name, _)| name).chain(["zero"]).collect()
+    }
+
+    /// The options that decide which instances an input gives.
+    pub(crate) fn reading_options(&self) -> impl Iterator<Item = &OptionSpec> {
+        self.options.iter().filter(|(_, when)| *when == UsedBy::Reading).map(|(option, _)| option)
+    }
+
+    /// Those of a run's settings that may change the problem itself, such as its goal.
+    pub(crate) fn defining(&self, settings: &Settings) -> Settings {
+        let names =
+            self.options.iter().filter(|(_, when)| *when == UsedBy::Always).map(|(option, _)| option.name);
+        names
+            .filter_map(|name| Some((name, settings.text(name)?)))
+            .fold(Settings::new(), |all, (name, value)| all.with(name, value))
+    }
+
+    /// The instances of `sources` that `given` selects.
+    pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<Vec<Instance>> {
+        let settings = given.resolved(self.reading_options())?;
+        let mut instances = Vec::new();
+        for source in sources {
+            let mut own =
+                (self.read)(source, &settings).map_err(|error| unless_option_at(error, source.name()))?;
+            if own.is_empty() {
+                return Err(Error::input(format!("it holds no instance of the domain {}", self.name))
+                    .at(source.name()));
+            }
+            instances.append(&mut own);
+        }
+        input::select(instances, given.text("select"))
+    }
+
+    pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
+        let build = |settings| {
+            (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))
+        };
+        let problem =
+            match self.plug_in_heuristics.iter().find(|entry| settings.text("heuristic") == Some(entry.name))
+            {
+                Some(entry) => {
+                    build(&settings.clone().with("heuristic", "zero"))?.with_heuristic(entry, settings)
+                }
+                None => build(settings)?,
+            };
+        Ok(Problem { optimum: instance.optimum.filter(|_| problem.optimum_applies), ..problem })
+    }
+
+    pub(crate) fn generator_options(&self) -> Result<Vec<OptionSpec>> {
+        let (own, _) = self
+            .generator
+            .as_ref()
+            .ok_or_else(|| Error::input(format!("the domain {} has no generator", self.name)))?;
+        let common = [
+            OptionSpec::integer("count", 1..=1_000_000, "how many instances").default("10"),
+            OptionSpec::integer("seed", 0..=u64::MAX, "the seed of the instances").default("0"),
+        ];
+        Ok(common.into_iter().chain(own.iter().cloned()).collect())
+    }
+
+    pub(crate) fn generate(&self, given: &Settings, solver: Solver<'_>) -> Result<String> {
+        let options = self.generator_options()?;
+        given.refuse_unknown(options.iter().map(|option| option.name))?;
+        self.generator
+            .as_ref()
+            .map_or(Ok(String::new()), |(_, generate)| generate(&given.resolved(&options)?, solver))
+    }
+}
+
+/// An option's error is placed where the option was set; any other belongs to the input.
+fn unless_option_at(error: Error, place: &str) -> Error {
+    if error.blamed_option().is_some() { error } else { error.at(place) }
+}

@@ -1,0 +1,60 @@
+//! A plug-in's heuristic for a built-in domain, as the registry knows it.
+
+use super::domain::{BatchHeuristic, PackedHeuristic};
+use crate::error::Result;
+use crate::options::{OptionSpec, Settings};
+use std::any::{Any, type_name};
+use std::sync::Arc;
+
+type Build = dyn Fn(&dyn Any, &Settings) -> Result<Box<dyn BatchHeuristic>> + Send + Sync;
+
+/// A heuristic for [`Registry::with_heuristic`](crate::Registry::with_heuristic).
+pub struct HeuristicEntry {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) options: Vec<OptionSpec>,
+    /// The type of view that `build` takes.
+    pub(crate) view: ViewType,
+    pub(crate) build: Arc<Build>,
+}
+
+/// Identifies the type through which a domain shows its instances.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ViewType {
+    id: std::any::TypeId,
+    pub name: &'static str,
+}
+
+impl ViewType {
+    pub fn of<V: Any>() -> Self {
+        Self {
+            id: std::any::TypeId::of::<V>(),
+            name: type_name::<V>().rsplit("::").next().unwrap_or_default(),
+        }
+    }
+}
+
+impl HeuristicEntry {
+    /// A heuristic called `name`. `build` makes it for one instance, and counts as set-up.
+    ///
+    /// `V` is the domain's view: [`TilesView`](crate::domain::tiles::TilesView),
+    /// [`Grid`](crate::domain::grid::Grid), [`AlignmentView`](crate::domain::msa::AlignmentView),
+    /// [`TaskView`](crate::domain::planning::TaskView) or [`RotationView`](crate::domain::rotation::RotationView).
+    pub fn new<V: Any, H: PackedHeuristic>(
+        name: &'static str,
+        help: &'static str,
+        build: impl Fn(&V, &Settings) -> Result<H> + Send + Sync + 'static,
+    ) -> Self {
+        let build = move |view: &dyn Any, settings: &Settings| {
+            let view = view.downcast_ref().expect("the registry has checked the type of the view");
+            Ok(Box::new(build(view, settings)?) as Box<dyn BatchHeuristic>)
+        };
+        Self { name, help, options: Vec::new(), view: ViewType::of::<V>(), build: Arc::new(build) }
+    }
+
+    /// Declares an option of its own, which configs can sweep like any other.
+    pub fn option(mut self, option: OptionSpec) -> Self {
+        self.options.push(option);
+        self
+    }
+}

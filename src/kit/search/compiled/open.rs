@@ -1,0 +1,64 @@
+//! The open lists behind one trait.
+
+use crate::kit::search::ordering::{Key, Order, TieBreaking};
+use crate::store::{Cost, Layout, Nodes, Open, Overflow, Pool, Queues, Weighting};
+
+#[derive(Clone, Copy)]
+pub(crate) struct OpenRules {
+    pub order: Order,
+    pub tie_breaking: TieBreaking,
+    pub weighting: Weighting,
+    pub uses_buckets: bool,
+}
+
+pub(crate) trait CompiledOpen: Send + Sync {
+    /// Adds the nodes whose keys are below `bound`, and returns the new length.
+    fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow>;
+
+    /// Replaces `nodes` with up to `limit` nodes of the least key, if it is below `bound`, and returns that key.
+    fn pop(&mut self, limit: usize, bound: Cost, nodes: &mut Nodes) -> Cost;
+
+    fn best_key(&mut self) -> Option<Key>;
+}
+
+pub(super) fn open_list<L: Layout>(rules: OpenRules, pool: &Pool) -> Box<dyn CompiledOpen + '_> {
+    let OpenRules { order, tie_breaking, weighting, uses_buckets } = rules;
+    if order == Order::F && tie_breaking == TieBreaking::LowH {
+        return Box::new(Open::<L>::new(weighting, uses_buckets, pool));
+    }
+    Box::new(Queues::<L>::new(
+        (order == Order::F).then_some(weighting),
+        tie_breaking == TieBreaking::Lifo,
+        pool,
+    ))
+}
+
+impl<L: Layout> CompiledOpen for Open<'_, L> {
+    fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow> {
+        self.extend(nodes.typed(), bound)?;
+        Ok(self.len())
+    }
+
+    fn pop(&mut self, limit: usize, bound: Cost, nodes: &mut Nodes) -> Cost {
+        Open::pop(self, limit, bound, nodes.typed_mut())
+    }
+
+    fn best_key(&mut self) -> Option<Key> {
+        self.least().map(|(value, tie)| Key { value, tie })
+    }
+}
+
+impl<L: Layout> CompiledOpen for Queues<'_, L> {
+    fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow> {
+        self.extend(nodes.typed(), bound)?;
+        Ok(self.len())
+    }
+
+    fn pop(&mut self, limit: usize, bound: Cost, nodes: &mut Nodes) -> Cost {
+        Queues::pop(self, limit, bound, nodes.typed_mut())
+    }
+
+    fn best_key(&mut self) -> Option<Key> {
+        self.least_key().map(|value| Key { value, tie: 0 })
+    }
+}

@@ -1,0 +1,217 @@
+//! A domain and its heuristic with the node layout erased. Implementing [`CompiledSpace`] for a layout is what
+//! compiles the lists, the messages and the path for it.
+
+use super::boxes::{Boxes, pack, unpack};
+use super::duplicates::{Check, CompiledClosed, SharedTable, States};
+use super::open::{CompiledOpen, OpenRules, open_list};
+use super::path::{LookUp, rebuild_path};
+use super::walker::{DepthFirstWalker, WalkRules, Walker};
+use crate::kit::distribution::{Walks, random_walks};
+use crate::kit::domain::{BatchHeuristic, PlugInSpace, Profile, Space, SpaceExpander};
+use crate::kit::search::protocol::{Connection, Peers};
+use crate::store::{
+    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, from_words,
+    words_of,
+};
+use std::sync::Arc;
+
+pub(crate) trait CompiledSpace: Send + Sync {
+    fn profile(&self) -> Profile;
+
+    /// A batch of the start alone.
+    fn root(&self) -> Nodes;
+
+    fn is_goal(&self, state: &[u64]) -> bool;
+
+    /// This space, which has the zero heuristic, with a plug-in's instead.
+    fn with_heuristic(self: Box<Self>, heuristic: Box<dyn BatchHeuristic>) -> Box<dyn CompiledSpace>;
+
+    fn expander(&self) -> Box<dyn CompiledExpander + '_>;
+
+    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a>;
+
+    /// `dense` is the number of states, if the table may be an array.
+    fn closed_list<'a>(
+        &self,
+        check: Check,
+        dense: Option<usize>,
+        pool: &'a Pool,
+    ) -> Box<dyn CompiledClosed + 'a>;
+
+    fn shared_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a>;
+
+    /// The bytes of a message that holds `nodes`.
+    fn pack(&self, nodes: &Nodes) -> Vec<u8>;
+
+    /// Appends the nodes of a message.
+    fn unpack(&self, bytes: &[u8], nodes: &mut Nodes);
+
+    /// Moves the nodes whose owner is not `own` into `boxes`. The error is an owner that does not exist.
+    fn route(
+        &self,
+        nodes: &mut Nodes,
+        owners: &[u32],
+        own: usize,
+        boxes: &mut Boxes,
+        connection: &mut dyn Connection,
+    ) -> Result<(), usize>;
+
+    /// The cost of the best of all processes' `goals`, and the words of the states on a path to it.
+    fn rebuild_path(
+        &self,
+        goals: &Nodes,
+        look_up: LookUp<'_>,
+        peers: Option<&dyn Peers>,
+    ) -> Option<(Cost, Vec<u64>)>;
+
+    /// One thread's part of IDA*.
+    fn walker<'a>(&'a self, rules: WalkRules, budget: &'a Budget) -> Box<dyn DepthFirstWalker + 'a>;
+
+    fn random_walks(&self, count: usize, steps: usize, seed: u64) -> Walks;
+
+    /// A function that shows what a search would make of a state.
+    fn inspector(&self) -> Inspector<'_>;
+}
+
+pub(crate) trait CompiledExpander: Send {
+    /// Replaces `children` with the successors of `parents`. Returns whether all parents have one g + h.
+    fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool;
+
+    fn evaluate(&mut self, nodes: &mut Nodes);
+}
+
+pub(crate) type Inspector<'a> = Box<dyn FnMut(&[u64]) -> Inspection + 'a>;
+
+/// What a search would make of one state.
+pub(crate) struct Inspection {
+    pub h: Cost,
+    /// Each child, its h as a search would derive it, and whether it finds its way back.
+    pub children: Vec<(Vec<u64>, Cost, bool)>,
+}
+
+pub(crate) fn compile<L: Layout>(space: Box<dyn Space<L>>) -> Box<dyn CompiledSpace> {
+    Box::new(Compiled(space))
+}
+
+struct Compiled<L: Layout>(Box<dyn Space<L>>);
+
+impl<L: Layout> CompiledSpace for Compiled<L> {
+    fn profile(&self) -> Profile {
+        self.0.profile()
+    }
+
+    fn root(&self) -> Nodes {
+        let mut nodes = Nodes::new();
+        nodes.typed_mut().push(self.0.root());
+        nodes
+    }
+
+    fn is_goal(&self, state: &[u64]) -> bool {
+        self.0.is_goal(from_words(state))
+    }
+
+    fn with_heuristic(self: Box<Self>, heuristic: Box<dyn BatchHeuristic>) -> Box<dyn CompiledSpace> {
+        compile(Box::new(PlugInSpace { moves: self.0, heuristic }))
+    }
+
+    fn expander(&self) -> Box<dyn CompiledExpander + '_> {
+        Box::new(self.0.expander())
+    }
+
+    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a> {
+        open_list::<L>(rules, pool)
+    }
+
+    fn closed_list<'a>(
+        &self,
+        check: Check,
+        dense: Option<usize>,
+        pool: &'a Pool,
+    ) -> Box<dyn CompiledClosed + 'a> {
+        // An array has no room for parents.
+        match dense.filter(|_| const { size_of::<Kept<L>>() == 0 }) {
+            Some(states) => Box::new(States::<L, _>::new(Dense::new(pool, states), check)),
+            None => Box::new(States::<L, _>::new(Closed::<L>::new(pool), check)),
+        }
+    }
+
+    fn shared_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a> {
+        Arc::new(Concurrent::<L>::new(&pool.budget))
+    }
+
+    fn pack(&self, nodes: &Nodes) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(nodes.len() * nodes.bytes_per_node());
+        for node in nodes.typed::<L>() {
+            pack(node, &mut bytes);
+        }
+        bytes
+    }
+
+    fn unpack(&self, bytes: &[u8], nodes: &mut Nodes) {
+        unpack::<L>(bytes, nodes.typed_mut());
+    }
+
+    fn route(
+        &self,
+        nodes: &mut Nodes,
+        owners: &[u32],
+        own: usize,
+        boxes: &mut Boxes,
+        connection: &mut dyn Connection,
+    ) -> Result<(), usize> {
+        boxes.route::<L>(nodes.typed_mut(), owners, own, connection)
+    }
+
+    fn rebuild_path(
+        &self,
+        goals: &Nodes,
+        look_up: LookUp<'_>,
+        peers: Option<&dyn Peers>,
+    ) -> Option<(Cost, Vec<u64>)> {
+        rebuild_path(&*self.0, goals.typed(), look_up, peers)
+    }
+
+    fn walker<'a>(&'a self, rules: WalkRules, budget: &'a Budget) -> Box<dyn DepthFirstWalker + 'a> {
+        Box::new(Walker::new(&*self.0, rules, budget))
+    }
+
+    fn random_walks(&self, count: usize, steps: usize, seed: u64) -> Walks {
+        random_walks(&*self.0, count, steps, seed)
+    }
+
+    fn inspector(&self) -> Inspector<'_> {
+        let space = &*self.0;
+        let (mut expander, mut successors) = (space.expander(), Batch::default());
+        Box::new(move |state| {
+            let node = space.node(from_words(state));
+            successors.clear();
+            if node.h != DEAD_END {
+                expander.as_mut().expand(&[node], &mut successors);
+            }
+            if space.profile().deferred {
+                expander.as_mut().evaluate(&mut successors);
+            }
+            let mut children = Vec::new();
+            for child in successors.iter() {
+                let mut leads_back = false;
+                space.parents(child.state, child.link.kept(), &mut |parent, _| {
+                    leads_back |= parent == node.state
+                });
+                children.push((words_of(&child.state).to_vec(), child.h, leads_back));
+            }
+            Inspection { h: node.h, children }
+        })
+    }
+}
+
+impl<L: Layout> CompiledExpander for Box<dyn SpaceExpander<L> + '_> {
+    fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool {
+        let parents = parents.typed::<L>();
+        (**self).expand(parents, children.typed_mut());
+        parents.windows(2).all(|pair| pair[0].g.wrapping_add(pair[0].h) == pair[1].g.wrapping_add(pair[1].h))
+    }
+
+    fn evaluate(&mut self, nodes: &mut Nodes) {
+        (**self).evaluate(nodes.typed_mut::<L>());
+    }
+}

@@ -1,0 +1,319 @@
+//! What a search is given for one run, and what it hands back.
+
+use super::closed_list::ClosedList;
+use super::compiled::LookUp;
+use super::counters::Counters;
+use super::description::OwnColumn;
+use super::environment::{Environment, WorkerState};
+use super::parts::Parts;
+use super::protocol::{DrivenWorker, Driver, Halt, guarded};
+use super::worker::{Harness, Worker};
+use crate::error::{Error, Result};
+use crate::kit::distribution::Distribution;
+use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView, Views};
+use crate::options::{Ratio, Settings};
+use crate::store::{Cost, Nodes};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::time::Instant;
+
+/// A path from the start to a goal. It is replayed and checked before it is reported.
+pub struct Solution {
+    /// The cost that the search believes the path to have.
+    pub(crate) cost: Cost,
+    /// The words of each state from the start to the goal; empty if the lists held no such path.
+    pub(crate) path: Vec<u64>,
+}
+
+impl Solution {
+    /// The solution of a search that keeps its own path: its cost, and each state from the start to the goal.
+    pub fn new<'s>(cost: Cost, states: impl IntoIterator<Item = &'s [u64]>) -> Self {
+        Self { cost, path: states.into_iter().flatten().copied().collect() }
+    }
+}
+
+/// What a problem offers beyond its moves and its heuristic.
+#[derive(Clone, Copy)]
+pub(crate) struct Structure<'a> {
+    pub views: &'a Views,
+    pub distribution: Option<&'a dyn Distribution>,
+}
+
+/// What a run leaves behind, however it ended.
+pub(crate) struct Report {
+    /// Why it stopped early, if it did.
+    pub halt: Option<Halt>,
+    pub solution: Option<Solution>,
+    /// For each worker of this process.
+    pub counters: Vec<Counters>,
+    pub series: Vec<(OwnColumn, Vec<u64>)>,
+    /// When the work ended. Freeing the lists comes later, and is not search time.
+    pub ended: Instant,
+}
+
+/// What a process is about to do together with all the others.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+enum Collective {
+    Run,
+    Minimum,
+    RebuildPath,
+    End(Option<Halt>),
+}
+
+/// One run of a search: its settings, its parts and its backend.
+///
+/// Under MPI, every process must call [`Self::run`], [`Self::minimum`] and the methods that rebuild the path
+/// in the same order.
+pub struct SearchContext<'a> {
+    pub(crate) environment: &'a Environment<'a>,
+    pub(crate) driver: &'a mut dyn Driver,
+    settings: &'a Settings,
+    structure: Structure<'a>,
+    states: Vec<WorkerState>,
+    halt: Option<Halt>,
+    /// Whether the processes have found that they are out of step, after which they exchange nothing.
+    is_out_of_step: bool,
+    series: Vec<(OwnColumn, Vec<u64>)>,
+    ended: Option<Instant>,
+}
+
+impl<'a> SearchContext<'a> {
+    /// The run's settings, the search's own options among them.
+    pub fn settings(&self) -> &'a Settings {
+        self.settings
+    }
+
+    /// The number of workers in all processes together.
+    pub fn workers(&self) -> usize {
+        self.environment.parameters.workers
+    }
+
+    /// The numbers of the workers that this process runs: one under MPI, and otherwise all.
+    pub fn local_workers(&self) -> Range<usize> {
+        self.driver.peers().map_or(0..self.workers(), |peers| peers.own()..peers.own() + 1)
+    }
+
+    /// The run's seed, from which any randomness must come.
+    pub fn seed(&self) -> u64 {
+        self.environment.parameters.seed
+    }
+
+    /// The factor by which the solution's cost may exceed the optimum, if the search promises one.
+    pub fn cost_bound(&self) -> Option<Ratio> {
+        self.environment.parameters.cost_bound
+    }
+
+    /// The maker of lists, expanders and outboxes.
+    pub fn parts(&self) -> Parts<'a> {
+        Parts { environment: self.environment }
+    }
+
+    /// The run's distribution, for a search that [uses one](super::SearchEntry::uses_distribution).
+    pub fn distribution(&self) -> Result<&'a dyn Distribution> {
+        self.structure
+            .distribution
+            .ok_or_else(|| Error::failure("the SearchEntry does not say uses_distribution"))
+    }
+
+    /// The domain's features, for a search that [needs](super::SearchEntry::needs) them.
+    pub fn features(&self) -> Result<&'a dyn FeatureView> {
+        self.structure.views.features.as_deref().ok_or_else(|| Capability::Features.missing())
+    }
+
+    /// The domain's nblocks, for a search that [needs](super::SearchEntry::needs) them.
+    pub fn nblocks(&self) -> Result<&'a dyn NblockView> {
+        self.structure.views.nblocks.as_deref().ok_or_else(|| Capability::Nblocks.missing())
+    }
+
+    /// The domain's pairwise heuristic, for a search that [needs](super::SearchEntry::needs) it.
+    pub fn pairwise_heuristic(&self) -> Result<&'a dyn PairwiseView> {
+        self.structure.views.pairwise.as_deref().ok_or_else(|| Capability::PairwiseHeuristic.missing())
+    }
+
+    /// Steps `workers`, one for each of [`Self::local_workers`], until all are idle and no message is under way.
+    ///
+    /// It is an error if a limit or a fault stops them; pass that on, and the run gets the right status. An
+    /// iterative search may call this once per iteration. The counters, the clock and the incumbent carry over.
+    pub fn run<W: Worker>(&mut self, workers: &mut [W]) -> Result<()> {
+        if workers.len() != self.states.len() {
+            let cause = format!(
+                "the search made {} workers, and this process runs {}",
+                workers.len(),
+                self.states.len()
+            );
+            return Err(Error::failure(cause));
+        }
+        self.begin(&Collective::Run)?;
+        let environment = self.environment;
+        let pairs = workers.iter_mut().zip(&mut self.states);
+        let mut harnesses: Vec<_> =
+            pairs.map(|(worker, state)| Harness { worker, state, environment }).collect();
+        self.halt =
+            self.driver.drive(harnesses.iter_mut().map(|harness| harness as &mut dyn DrivenWorker).collect());
+        self.ended = Some(Instant::now());
+        self.check_halt()?;
+
+        // A worker that was idle has not heard of the latest solutions.
+        let own_best = self.states.iter().map(|state| state.incumbent).min().unwrap_or(Cost::MAX);
+        let best = self.least_of_all(own_best);
+        for state in &mut self.states {
+            state.incumbent = best;
+        }
+        Ok(())
+    }
+
+    /// The cost of the best solution that any worker has reported in earlier calls of [`Self::run`].
+    pub fn incumbent(&self) -> Option<Cost> {
+        Some(self.states[0].incumbent).filter(|&cost| cost < Cost::MAX)
+    }
+
+    /// The least `value` that any process passes, such as the next bound of an iterative search. Without MPI
+    /// there is only this one.
+    pub fn minimum(&mut self, value: u64) -> Result<u64> {
+        self.begin(&Collective::Minimum)?;
+        Ok(self.least_of_all(value))
+    }
+
+    fn least_of_all(&self, value: u64) -> u64 {
+        let Some(peers) = self.driver.peers() else { return value };
+        let all = peers.share(&value.to_ne_bytes());
+        all.iter().map(|bytes| bytemuck::pod_read_unaligned(bytes)).fold(value, u64::min)
+    }
+
+    /// The path to the best goal that was reported, or `None` if there was none. It is rebuilt from `lists`,
+    /// which together must hold every state that this process has expanded.
+    pub fn rebuild_path<'l, 'c: 'l>(
+        &mut self,
+        lists: impl IntoIterator<Item = &'l ClosedList<'c>>,
+    ) -> Result<Option<Solution>> {
+        let lists: Vec<_> = lists.into_iter().collect();
+        self.trace_back(&|state, emit| {
+            for list in &lists {
+                list.states.look_up(state, emit);
+            }
+        })
+    }
+
+    /// As [`Self::rebuild_path`], and faster where there are many lists. `list_of` gives the only list that can
+    /// hold a state, if this process has it.
+    pub fn rebuild_path_by<'l, 'c: 'l>(
+        &mut self,
+        list_of: impl Fn(&[u64]) -> Option<&'l ClosedList<'c>>,
+    ) -> Result<Option<Solution>> {
+        self.trace_back(&|state, emit| {
+            if let Some(list) = list_of(state) {
+                list.states.look_up(state, emit);
+            }
+        })
+    }
+
+    fn trace_back(&mut self, look_up: LookUp<'_>) -> Result<Option<Solution>> {
+        self.begin(&Collective::RebuildPath)?;
+        let mut goals = Nodes::new();
+        for goal in self.states.iter().flat_map(|state| state.goal.iter()) {
+            goals.push(goal);
+        }
+        let peers = self.driver.peers();
+        let traced = guarded(|| Ok(self.environment.space.rebuild_path(&goals, look_up, peers)));
+        if let (Err(halt), Some(peers)) = (&traced, peers) {
+            peers.abort(&format!("rebuilding the path failed: {halt:?}"));
+        }
+        self.ended = Some(Instant::now());
+        self.halt = traced.as_ref().err().cloned();
+        self.check_halt()?;
+        Ok(traced.ok().flatten().map(|(cost, path)| Solution { cost, path }))
+    }
+
+    /// Fills one of the search's own [series](super::SearchEntry::series). Under MPI the first process's counts.
+    ///
+    /// # Panics
+    /// If the search has declared no such series.
+    pub fn record_series(&mut self, series: &str, values: Vec<u64>) {
+        let column = self.environment.description.series.iter().find(|own| own.name == series);
+        let column =
+            column.unwrap_or_else(|| panic!("the series {series} is not declared in the SearchEntry"));
+        self.series.push((*column, values));
+    }
+
+    fn check_halt(&self) -> Result<()> {
+        self.halt.clone().map_or(Ok(()), |halt| Err(halt.into()))
+    }
+
+    /// Makes sure that the search may go on, and that all processes are about to do the same.
+    fn begin(&mut self, collective: &Collective) -> Result<()> {
+        self.check_halt()?;
+        self.compare_with_peers(collective);
+        self.check_halt()
+    }
+
+    /// A process that fails leaves its search early. The others learn of that here, instead of waiting for it.
+    fn compare_with_peers(&mut self, own: &Collective) {
+        let Some(peers) = self.driver.peers().filter(|_| !self.is_out_of_step) else { return };
+        let all = peers.share(&serde_json::to_vec(own).expect("plain data can be written"));
+        let all: Vec<Option<Collective>> =
+            all.iter().map(|bytes| serde_json::from_slice(bytes).ok()).collect();
+        if all.iter().all(|other| other.as_ref() == Some(own)) {
+            return;
+        }
+        self.is_out_of_step = true;
+        let failure = all.into_iter().enumerate().find_map(|(rank, other)| match other? {
+            Collective::End(Some(Halt::Fault(cause))) => Some(Halt::Fault(format!("rank {rank}: {cause}"))),
+            Collective::End(limit) => limit,
+            _ => None,
+        });
+        let otherwise =
+            || Halt::Fault("the ranks did not make the same calls of their SearchContext".to_owned());
+        self.halt = Some(failure.unwrap_or_else(otherwise));
+    }
+
+    /// Lets a search that has run threads of its own say what they counted, and how it ended.
+    pub(crate) fn set_result(&mut self, counters: Vec<Counters>, halt: Option<Halt>) {
+        for (state, counters) in self.states.iter_mut().zip(counters) {
+            state.counters = counters;
+        }
+        self.halt = halt;
+    }
+
+    /// Calls `search`, and reports whatever became of it. The only errors are those of bad input.
+    pub(crate) fn carry_out(
+        environment: &'a Environment<'a>,
+        driver: &'a mut dyn Driver,
+        settings: &'a Settings,
+        structure: Structure<'a>,
+        search: impl FnOnce(&mut SearchContext<'a>) -> Result<Option<Solution>>,
+    ) -> Result<Report> {
+        let mut context = Self {
+            environment,
+            driver,
+            settings,
+            structure,
+            states: Vec::new(),
+            halt: None,
+            is_out_of_step: false,
+            series: Vec::new(),
+            ended: None,
+        };
+        context.states =
+            context.local_workers().map(|number| WorkerState::new(number, environment.description)).collect();
+
+        let (solution, failure, refusal) = match guarded(|| Ok(search(&mut context))) {
+            Ok(Ok(solution)) => (solution, None, None),
+            Ok(Err(error)) => {
+                (None, Some(Halt::from(error.clone())), Some(error).filter(Error::is_bad_input))
+            }
+            Err(panic) => (None, Some(panic), None),
+        };
+        context.halt = context.halt.take().or(failure);
+        context.compare_with_peers(&Collective::End(context.halt.clone()));
+        if let Some(error) = refusal {
+            return Err(error);
+        }
+        Ok(Report {
+            halt: context.halt,
+            solution,
+            counters: context.states.into_iter().map(|state| state.counters).collect(),
+            series: context.series,
+            ended: context.ended.unwrap_or_else(Instant::now),
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! All that is known of a search without running it.
+
+use crate::kit::domain::Capability;
+use crate::options::OptionSpec;
+
+/// What drives the workers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Backend {
+    /// A real thread per worker.
+    Threads,
+    /// The deterministic simulator, called `sim` in settings.
+    Simulator,
+    /// A process per worker. The workers share no memory.
+    Mpi,
+}
+
+/// What a search guarantees of its solution. Every search must find one if there is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Promise {
+    /// The least cost.
+    Optimal,
+    /// At most `weight` times the least cost. The search gets that option, and its default is 1.
+    Bounded,
+    /// Any solution.
+    Any,
+}
+
+/// A column that only some searches fill.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnColumn {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    /// Whether its values are f as the lists hold it, which is printed in the units of `cost`.
+    pub holds_f: bool,
+}
+
+pub(crate) struct Description {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub promise: Promise,
+    pub backends: Vec<Backend>,
+    pub needs: Vec<Capability>,
+    pub options: Vec<OptionSpec>,
+    pub counters: Vec<OwnColumn>,
+    pub series: Vec<OwnColumn>,
+    pub is_parallel: bool,
+    pub uses_distribution: bool,
+    pub uses_heuristic: bool,
+    pub needs_consistency: bool,
+    pub is_strictly_best_first: bool,
+    /// Whether the simulator's constants for messages, and for locks, are among its options.
+    pub may_send: bool,
+    pub may_lock: bool,
+    pub bound_option: Option<&'static str>,
+    pub exhaustive_option: Option<&'static str>,
+    /// False for a search that runs threads of its own, and so has no steps to trace.
+    pub has_workers: bool,
+}

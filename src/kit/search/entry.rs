@@ -1,0 +1,157 @@
+//! A search as the registry knows it.
+
+use super::context::{SearchContext, Solution};
+use super::description::{Backend, Description, OwnColumn, Promise};
+use crate::error::Result;
+use crate::kit::domain::Capability;
+use crate::options::OptionSpec;
+
+/// A search for [`Registry::with_search`](crate::Registry::with_search): its name, its promise, and what it
+/// needs and offers.
+pub struct SearchEntry {
+    pub(crate) description: Description,
+    pub(crate) search: Box<Search>,
+}
+
+type Search = dyn Fn(&mut SearchContext<'_>) -> Result<Option<Solution>> + Send + Sync;
+
+impl SearchEntry {
+    /// A sequential search called `name`, for threads and the simulator.
+    ///
+    /// `search` makes the workers, [runs](SearchContext::run) them, and returns the solution, or `None` if it has
+    /// shown that there is none. All of it counts as search time. Under MPI every process calls it.
+    pub fn new(
+        name: &'static str,
+        help: &'static str,
+        promise: Promise,
+        search: impl Fn(&mut SearchContext<'_>) -> Result<Option<Solution>> + Send + Sync + 'static,
+    ) -> Self {
+        let description = Description {
+            name,
+            help,
+            promise,
+            backends: vec![Backend::Threads, Backend::Simulator],
+            needs: Vec::new(),
+            options: Vec::new(),
+            counters: Vec::new(),
+            series: Vec::new(),
+            is_parallel: false,
+            uses_distribution: false,
+            uses_heuristic: true,
+            needs_consistency: false,
+            is_strictly_best_first: false,
+            may_send: true,
+            may_lock: true,
+            bound_option: None,
+            exhaustive_option: None,
+            has_workers: true,
+        };
+        Self { description, search: Box::new(search) }
+    }
+
+    /// Gives it the `threads` option, which is its number of workers.
+    pub fn parallel(mut self) -> Self {
+        self.description.is_parallel = true;
+        self
+    }
+
+    /// The backends that it runs on. Any other is refused before anything runs.
+    pub fn backends(mut self, backends: &[Backend]) -> Self {
+        self.description.backends = backends.to_vec();
+        self
+    }
+
+    /// Declares an option of its own, which configs can sweep like any other.
+    pub fn option(mut self, option: OptionSpec) -> Self {
+        self.description.options.push(option);
+        self
+    }
+
+    /// Gives it the options `tie_breaking` and `open_list`, which [`Parts::open_list`](super::Parts::open_list)
+    /// follows.
+    pub fn best_first(self) -> Self {
+        let open_list = OptionSpec::choice(
+            "open_list",
+            &["bucket", "heap"],
+            "with low-h: buckets by f and h and a heap for wide costs, or a heap alone",
+        );
+        let tie_breaking = OptionSpec::choice(
+            "tie_breaking",
+            &["low-h", "lifo", "fifo"],
+            "which of the nodes with equal f goes first",
+        );
+        self.option(open_list).option(tie_breaking.added_later())
+    }
+
+    /// Declares a counter for [`Port::count`](super::Port::count). It becomes a column of `workers.csv`, its
+    /// sum a column of `runs.csv`, and its mean a column of the summary.
+    pub fn counter(mut self, name: &'static str, meaning: &'static str) -> Self {
+        self.description.counters.push(OwnColumn { name, meaning, holds_f: false });
+        self
+    }
+
+    /// Declares a column of `runs.csv` that holds a list of numbers, for [`SearchContext::record_series`].
+    pub fn series(mut self, name: &'static str, meaning: &'static str) -> Self {
+        self.description.series.push(OwnColumn { name, meaning, holds_f: false });
+        self
+    }
+
+    /// Refuses domains without `capability` before anything runs.
+    pub fn needs(mut self, capability: Capability) -> Self {
+        self.description.needs.push(capability);
+        self
+    }
+
+    /// Refuses a heuristic that does not say that it is consistent.
+    pub fn needs_consistent_heuristic(mut self) -> Self {
+        self.description.needs_consistency = true;
+        self
+    }
+
+    /// Gives it the `distribution` option, and so [`SearchContext::distribution`].
+    pub fn uses_distribution(mut self) -> Self {
+        self.description.uses_distribution = true;
+        self
+    }
+
+    /// Declares that it uses no heuristic. Every h is then 0.
+    pub fn blind(mut self) -> Self {
+        self.description.uses_heuristic = false;
+        self
+    }
+
+    /// Declares that each node it expands has the least f of all open nodes, as in sequential A*. Counting
+    /// `expanded_below` then takes no memory.
+    pub fn strictly_best_first(mut self) -> Self {
+        self.description.is_strictly_best_first = true;
+        self
+    }
+
+    /// Declares that it sends no nodes and no control messages, so the simulator's `message_time` and
+    /// `node_time` are not among its options. A message that it sends anyway costs their defaults.
+    pub fn never_sends(mut self) -> Self {
+        self.description.may_send = false;
+        self
+    }
+
+    /// Declares that it takes no locks, so the simulator's `lock_time` is not among its options. A lock that
+    /// it takes anyway costs the default.
+    pub fn never_locks(mut self) -> Self {
+        self.description.may_lock = false;
+        self
+    }
+
+    /// For a [bounded](Promise::Bounded) search: names its [ratio option](OptionSpec::ratio) that, if set,
+    /// bounds the cost in place of the weight.
+    pub fn bounded_by(mut self, option: &'static str) -> Self {
+        self.description.bound_option = Some(option);
+        self
+    }
+
+    /// Names its [switch](OptionSpec::switch) that makes it visit every state. With that, it also runs on
+    /// instances that are known to have no solution.
+    pub fn exhaustive_with(mut self, option: &'static str) -> Self {
+        self.description.exhaustive_option = Some(option);
+        self
+    }
+}

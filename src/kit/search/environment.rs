@@ -1,0 +1,130 @@
+//! What all workers of a run have in common, and what the kit keeps for each of them.
+
+use super::compiled::CompiledSpace;
+use super::counters::Counters;
+use super::description::Description;
+use super::ordering::TieBreaking;
+use super::protocol::Gauge;
+use crate::kit::domain::Profile;
+use crate::options::Ratio;
+use crate::store::{Cost, Nodes, Pool, Weighting};
+use std::time::Duration;
+
+/// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
+const OPEN_NODES_PER_PARENT: usize = 16;
+/// Limits a batch to 1/32 of the expansions in earlier f layers, which bounds the wasted work in the last
+/// layer. There a batch follows several paths where one would do.
+const EXPANSIONS_PER_PARENT: u64 = 32;
+/// The successors of a batch take about this much memory at most, so that they stay in the cache.
+const SUCCESSOR_BYTES: usize = 32 << 10;
+/// In a parallel search, larger batches would keep good nodes from other workers for too long.
+const PARALLEL_BATCH_SIZE: usize = 64;
+
+/// The settings of a run that the kit itself follows.
+#[derive(Clone, Copy)]
+pub(crate) struct Parameters {
+    pub workers: usize,
+    pub seed: u64,
+    pub weight: Ratio,
+    /// The factor by which the cost may exceed the optimum, if the search promises one.
+    pub cost_bound: Option<Ratio>,
+    pub tie_breaking: TieBreaking,
+    /// False asks for a binary heap alone.
+    pub uses_buckets: bool,
+    pub expansion_delay: Duration,
+    pub has_expansion_limit: bool,
+}
+
+pub(crate) struct Environment<'a> {
+    pub(crate) space: &'a dyn CompiledSpace,
+    pub(crate) pool: &'a Pool,
+    pub(crate) parameters: Parameters,
+    pub(super) description: &'a Description,
+    pub(super) profile: Profile,
+    pub(crate) weighting: Weighting,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(
+        space: &'a dyn CompiledSpace,
+        pool: &'a Pool,
+        description: &'a Description,
+        parameters: Parameters,
+    ) -> Self {
+        let mut profile = space.profile();
+        // Where f can fall, the next best node is not known until this one has been expanded.
+        if !parameters.expansion_delay.is_zero() || !profile.consistent || parameters.weight != Ratio::ONE {
+            profile.max_batch_size = 1;
+        }
+        Self {
+            space,
+            pool,
+            parameters,
+            description,
+            profile,
+            weighting: Weighting { weight: parameters.weight },
+        }
+    }
+}
+
+/// What the kit keeps of one worker between its steps. It is aligned so that two workers never write to
+/// one cache line.
+#[repr(align(128))]
+pub(super) struct WorkerState {
+    pub number: usize,
+    pub incumbent: Cost,
+    pub gauge: Gauge,
+    pub batching: Batching,
+    pub counters: Counters,
+    /// The best goal that this worker has found, if any.
+    pub goal: Nodes,
+    /// The words of a control message that arrived behind nodes which the worker had not seen yet.
+    pub pending_control: Vec<u64>,
+    /// The steps in a row after which the worker went idle without looking at a message.
+    pub steps_ignoring_messages: u32,
+}
+
+impl WorkerState {
+    pub fn new(number: usize, description: &Description) -> Self {
+        let limit = if description.is_parallel { PARALLEL_BATCH_SIZE } else { usize::MAX };
+        Self {
+            number,
+            incumbent: Cost::MAX,
+            gauge: Gauge::default(),
+            batching: Batching { limit, layer_f: 0, layer_limit: 1 },
+            counters: Counters::new(description.counters.len(), description.is_strictly_best_first),
+            goal: Nodes::new(),
+            pending_control: Vec::new(),
+            steps_ignoring_messages: 0,
+        }
+    }
+}
+
+/// Decides how many nodes of equal f are expanded together. A search is bound by cache misses in CLOSED,
+/// and those of a batch overlap.
+pub(super) struct Batching {
+    /// The search's own limit.
+    pub limit: usize,
+    /// The f that was expanded last, and the largest batch that the expansions before its layer allow.
+    layer_f: Cost,
+    layer_limit: usize,
+}
+
+impl Batching {
+    #[inline(always)]
+    pub fn size(&self, open_len: usize) -> usize {
+        (open_len / OPEN_NODES_PER_PARENT).max(1).min(self.layer_limit).min(self.limit)
+    }
+
+    /// Notes that `parents`, whose f this is, are about to be expanded.
+    #[inline(always)]
+    pub fn enter_layer(&mut self, f: Cost, parents: &Nodes, counters: &Counters, profile: &Profile) {
+        if f != self.layer_f && profile.max_batch_size > 1 {
+            self.layer_f = f;
+            let successors = (SUCCESSOR_BYTES / parents.bytes_per_node()) as u64;
+            let fitting = successors * counters.expanded / (counters.generated + 1);
+            let limit = 1 + fitting.min(counters.expanded / EXPANSIONS_PER_PARENT);
+            self.layer_limit = limit.min(profile.max_batch_size as u64) as usize;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! An open list with its closed list, which is what most searches keep.
+
+use super::closed_list::ClosedList;
+use super::expander::Expander;
+use super::open_list::OpenList;
+use super::port::Port;
+use crate::error::Result;
+use crate::store::Nodes;
+
+/// An [`OpenList`] and the [`ClosedList`] that detects its duplicates.
+pub struct Lists<'a> {
+    /// The nodes that wait to be expanded.
+    pub open: OpenList<'a>,
+    /// The states that have been seen.
+    pub closed: ClosedList<'a>,
+}
+
+impl Lists<'_> {
+    /// Moves fresh successors into OPEN, which leaves `nodes` empty. Duplicates are dropped first, so a
+    /// costly heuristic is evaluated only for the rest.
+    #[inline]
+    pub fn insert(
+        &mut self,
+        nodes: &mut Nodes,
+        expander: &mut Expander<'_>,
+        port: &mut Port<'_>,
+    ) -> Result<()> {
+        self.closed.drop_duplicates(nodes, port)?;
+        expander.evaluate(nodes, port);
+        self.open.push(nodes, port)?;
+        nodes.clear();
+        Ok(())
+    }
+
+    /// Moves nodes that come out of another OPEN list into this one, which leaves `nodes` empty.
+    pub fn insert_moved(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
+        self.closed.drop_duplicates_of_moved(nodes, port)?;
+        self.open.push(nodes, port)?;
+        nodes.clear();
+        Ok(())
+    }
+
+    /// Takes the best batch from OPEN and [closes](ClosedList::close) it. Returns false if no useful node was
+    /// left. Otherwise `parents` holds the nodes to expand, which may be none.
+    #[inline]
+    pub fn close_best(&mut self, parents: &mut Nodes, port: &mut Port<'_>) -> bool {
+        let has_nodes = self.open.pop_best(parents, port);
+        if has_nodes {
+            self.closed.close(parents, port);
+        }
+        has_nodes
+    }
+}

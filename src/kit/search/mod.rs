@@ -1,0 +1,45 @@
+//! The search kit. `lib.rs` introduces its public half.
+//!
+//! The parts that touch nodes are compiled for each node layout, in [`compiled`]. The public types wrap them,
+//! and do the counting. [`protocol`] is the contract with the backends.
+
+mod closed_list;
+mod compiled;
+mod context;
+mod counters;
+mod description;
+mod entry;
+mod environment;
+mod expander;
+mod lists;
+mod open_list;
+mod ordering;
+mod outbox;
+mod parts;
+mod port;
+mod protocol;
+mod shared;
+mod worker;
+
+pub use closed_list::{ClosedList, SharedClosedList};
+pub(crate) use compiled::{CompiledSpace, DepthFirstWalker, Inspection, Inspector, WalkRules, compile};
+pub(crate) use context::{Report, Structure};
+pub use context::{SearchContext, Solution};
+pub(crate) use counters::Counters;
+pub(crate) use description::Description;
+pub use description::{Backend, Promise};
+pub use entry::SearchEntry;
+pub(crate) use environment::{Environment, Parameters};
+pub use expander::Expander;
+pub use lists::Lists;
+pub use open_list::OpenList;
+pub use ordering::{Duplicates, Key, Order, TieBreaking};
+pub use outbox::Outbox;
+pub use parts::Parts;
+pub use port::{Control, Message, Port};
+pub use protocol::Step;
+pub(crate) use protocol::{
+    Connection, Content, DrivenWorker, Driver, Gauge, Halt, LimitCheck, Peers, guarded,
+};
+pub use shared::{Locked, WaitingRoom};
+pub use worker::Worker;

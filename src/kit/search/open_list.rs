@@ -1,0 +1,78 @@
+//! OPEN as a search sees it.
+
+use super::compiled::CompiledOpen;
+use super::ordering::{Key, Order};
+use super::port::Port;
+use crate::error::Result;
+use crate::store::{Cost, Nodes};
+
+/// Nodes that wait to be expanded, sorted by an [`Order`] and a [`TieBreaking`](super::TieBreaking) rule.
+///
+/// It detects no duplicates; a [`ClosedList`](super::ClosedList) does. [`Parts`](super::Parts) makes both.
+pub struct OpenList<'a> {
+    nodes: Box<dyn CompiledOpen + 'a>,
+    order: Order,
+    len: usize,
+}
+
+impl<'a> OpenList<'a> {
+    pub(super) fn new(nodes: Box<dyn CompiledOpen + 'a>, order: Order) -> Self {
+        Self { nodes, order, len: 0 }
+    }
+
+    /// The number of nodes, including those that the incumbent has made useless since they came.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it holds no node.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The key of the best node.
+    #[inline]
+    pub fn best_key(&mut self) -> Option<Key> {
+        if self.is_empty() { None } else { self.nodes.best_key() }
+    }
+
+    #[inline]
+    fn bound(&self, port: &Port<'_>) -> Cost {
+        match self.order {
+            Order::F => port.f_bound(),
+            Order::H => Cost::MAX,
+        }
+    }
+
+    /// Adds `nodes`, but for those that its order prunes.
+    #[inline]
+    pub fn push(&mut self, nodes: &Nodes, port: &mut Port<'_>) -> Result<()> {
+        if !nodes.is_empty() {
+            self.len = self.nodes.push(nodes, self.bound(port))?;
+        }
+        Ok(())
+    }
+
+    /// Replaces `nodes` with the next batch to expand. Returns false if no useful node is left.
+    ///
+    /// All nodes of a batch have the least f. Batches start at one node and grow with the search, and stay at
+    /// one where a successor could be better than its parent.
+    #[inline]
+    pub fn pop_best(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> bool {
+        let size = if self.order == Order::F { port.state.batching.size(self.len) } else { 1 };
+        self.pop_up_to(size, nodes, port).is_some()
+    }
+
+    /// Replaces `nodes` with up to `limit` nodes of the least [`Key::value`], and returns that value. Returns
+    /// `None` if no useful node is left.
+    #[inline]
+    pub fn pop_up_to(&mut self, limit: usize, nodes: &mut Nodes, port: &mut Port<'_>) -> Option<Cost> {
+        let value = self.nodes.pop(limit.min(self.len), self.bound(port), nodes);
+        self.len -= nodes.len();
+        port.state.gauge.least_f = (self.order == Order::F && value < Cost::MAX).then_some(value);
+        port.state.gauge.open = self.len;
+        (!nodes.is_empty()).then_some(value)
+    }
+}

@@ -1,0 +1,102 @@
+//! Sends successors to their owners, in batches.
+
+use super::compiled::Boxes;
+use super::port::Port;
+use crate::error::{Error, Result};
+use crate::kit::distribution::{Distribution, OwnParents};
+use crate::kit::domain::Successors;
+use crate::store::Nodes;
+
+/// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
+/// whenever one is full.
+///
+/// A worker must [flush](Self::flush) it before going idle, or the search could end without those nodes.
+pub struct Outbox<'a> {
+    distribution: &'a dyn Distribution,
+    boxes: Boxes,
+    owners: Vec<u32>,
+    /// How many successors it has routed.
+    routed: u64,
+    parents_are_own: bool,
+}
+
+impl<'a> Outbox<'a> {
+    pub(super) fn new(distribution: &'a dyn Distribution, workers: usize, batch_size: usize) -> Self {
+        let boxes = Boxes::new(workers, batch_size.clamp(1, u32::MAX as usize));
+        Self { distribution, boxes, owners: Vec::new(), routed: 0, parents_are_own: false }
+    }
+
+    /// Promises that the worker expands only states that it owns, as in HDA*. Zobrist hashing can then skip
+    /// hashing the parents.
+    pub fn for_own_parents(self) -> Self {
+        Self { parents_are_own: true, ..self }
+    }
+
+    /// Keeps only those of `nodes` that this worker owns, and sends nothing. Every worker can so begin with
+    /// the start node, and one of them keeps it.
+    pub fn keep_own(&self, nodes: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
+        let mut owners = Ok(());
+        nodes.retain(|node| {
+            let owner = self.distribution.owner(node.state());
+            if owner >= port.workers() {
+                owners = Err(no_such_owner(owner, port.workers()));
+            }
+            owner == port.worker()
+        });
+        port.state.counters.assigned += nodes.len() as u64;
+        port.state.counters.has_distributed = true;
+        owners
+    }
+
+    /// Gives each of the fresh `successors` of `parents` to its owner. Those that this worker owns stay in
+    /// `successors`. The two batches must be as [`Expander::expand`](super::Expander::expand) left them.
+    #[inline]
+    pub fn route(&mut self, parents: &Nodes, successors: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
+        self.owners.resize(successors.len(), 0);
+        let batch = Successors::new(parents.as_slice(), successors.as_slice(), port.worker(), self.routed);
+        if self.parents_are_own {
+            self.distribution.assign_from_own_parents(&batch, &mut self.owners, OwnParents(()));
+        } else {
+            self.distribution.assign(&batch, &mut self.owners);
+        }
+        if self.routed == 0 && self.distribution.is_fixed() {
+            self.check_owners(successors)?;
+        }
+        self.routed += successors.len() as u64;
+
+        let space = port.environment.space;
+        space
+            .route(successors, &self.owners, port.state.number, &mut self.boxes, port.connection)
+            .map_err(|owner| no_such_owner(owner, port.workers()))?;
+        port.state.counters.assigned += successors.len() as u64;
+        port.state.counters.has_distributed = true;
+        Ok(())
+    }
+
+    /// A distribution whose two methods disagree would lose duplicates and paths without a sign.
+    #[cold]
+    fn check_owners(&self, successors: &Nodes) -> Result<()> {
+        for (node, &assigned) in successors.iter().zip(&self.owners) {
+            let owner = self.distribution.owner(node.state());
+            if owner != assigned as usize {
+                return Err(Error::failure(format!(
+                    "the distribution assigned a state to worker {assigned}, and then gave its owner as {owner}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends every node that is waiting.
+    #[inline]
+    pub fn flush(&mut self, port: &mut Port<'_>) {
+        self.boxes.flush(port.connection);
+    }
+}
+
+fn no_such_owner(owner: usize, workers: usize) -> Error {
+    Error::failure(format!(
+        "the distribution chose worker {owner}, but they are numbered from 0 to {}",
+        workers - 1
+    ))
+}

@@ -1,0 +1,89 @@
+//! Makes the parts of a search for the problem at hand.
+
+use super::closed_list::{ClosedList, SharedClosedList};
+use super::compiled::{Check, OpenRules};
+use super::environment::Environment;
+use super::expander::Expander;
+use super::lists::Lists;
+use super::open_list::OpenList;
+use super::ordering::{Duplicates, Order, TieBreaking};
+use super::outbox::Outbox;
+use crate::kit::distribution::Distribution;
+use crate::store::Nodes;
+
+/// Makes lists, expanders and outboxes that suit the run's problem and settings. A worker may keep a copy, to
+/// make more of them as it goes.
+#[derive(Clone, Copy)]
+pub struct Parts<'a> {
+    pub(super) environment: &'a Environment<'a>,
+}
+
+impl<'a> Parts<'a> {
+    /// A batch that holds the start node.
+    pub fn start(self) -> Nodes {
+        self.environment.space.root()
+    }
+
+    /// One worker's expander.
+    pub fn expander(self) -> Expander<'a> {
+        Expander { domain: self.environment.space.expander() }
+    }
+
+    /// An open list by f, with the run's `weight` and `tie_breaking`.
+    pub fn open_list(self) -> OpenList<'a> {
+        self.open_list_by(Order::F, self.tie_breaking())
+    }
+
+    /// An open list with these rules.
+    pub fn open_list_by(self, order: Order, tie_breaking: TieBreaking) -> OpenList<'a> {
+        let Environment { space, pool, parameters, weighting, .. } = *self.environment;
+        let rules = OpenRules { order, tie_breaking, weighting, uses_buckets: parameters.uses_buckets };
+        OpenList::new(space.open_list(rules, pool), order)
+    }
+
+    /// A closed list for some of the states, such as those of one worker.
+    pub fn closed_list(self, duplicates: Duplicates) -> ClosedList<'a> {
+        self.exclusive_closed_list(duplicates, None)
+    }
+
+    /// The only closed list of a search. Where the states are small numbers, as on a grid, it is an array.
+    pub fn whole_closed_list(self, duplicates: Duplicates) -> ClosedList<'a> {
+        self.exclusive_closed_list(duplicates, self.environment.profile.dense)
+    }
+
+    fn exclusive_closed_list(self, duplicates: Duplicates, dense: Option<usize>) -> ClosedList<'a> {
+        let check = Check::new(duplicates, &self.environment.profile);
+        ClosedList::new(self.environment.space.closed_list(check, dense, self.environment.pool), check, true)
+    }
+
+    /// A closed list that all workers use at once, without a [`Locked`](super::Locked) around it.
+    pub fn shared_closed_list(self, duplicates: Duplicates) -> SharedClosedList<'a> {
+        let states = self.environment.space.shared_table(self.environment.pool);
+        SharedClosedList { states, check: Check::new(duplicates, &self.environment.profile) }
+    }
+
+    /// The lists of A* for some of the states: [`Self::open_list`], and a [`Self::closed_list`] that reopens.
+    pub fn lists(self) -> Lists<'a> {
+        Lists { open: self.open_list(), closed: self.closed_list(Duplicates::Reopen) }
+    }
+
+    /// One worker's outbox, whose messages are full at `batch_size` nodes.
+    pub fn outbox(self, distribution: &'a dyn Distribution, batch_size: usize) -> Outbox<'a> {
+        Outbox::new(distribution, self.environment.parameters.workers, batch_size)
+    }
+
+    /// The run's `tie_breaking`.
+    pub fn tie_breaking(self) -> TieBreaking {
+        self.environment.parameters.tie_breaking
+    }
+
+    /// Whether successors get their h only from [`Expander::evaluate`], so that duplicates need none.
+    pub fn heuristic_is_costly(self) -> bool {
+        self.environment.profile.deferred
+    }
+
+    /// Whether the run has an `expansion_delay`, which makes batching pointless.
+    pub fn expansions_are_delayed(self) -> bool {
+        !self.environment.parameters.expansion_delay.is_zero()
+    }
+}

@@ -1,0 +1,220 @@
+//! A worker's only way to the rest of the world.
+
+use super::environment::{Environment, WorkerState};
+use super::protocol::{Connection, Content};
+use crate::error::{Error, Result};
+use crate::store::{Cost, Nodes};
+use std::time::Duration;
+
+/// Small messages are put together until they hold this many nodes, so that their cache misses overlap.
+const NODES_PER_RECEIPT: usize = 128;
+const MAX_CONTROL_WORDS: usize = 8;
+
+/// What [`Port::receive`] has found.
+#[derive(Clone, Debug)]
+pub enum Message {
+    /// Nodes, from one or several senders. They are in the batch that was passed in.
+    Nodes,
+    /// A control message.
+    Control(Control),
+}
+
+/// A few words from another worker, whose meaning is the search's own.
+#[derive(Clone, Debug)]
+pub struct Control {
+    sender: usize,
+    words: smallvec::SmallVec<[u64; MAX_CONTROL_WORDS]>,
+}
+
+impl Control {
+    /// The worker that sent it.
+    pub fn sender(&self) -> usize {
+        self.sender
+    }
+
+    /// What it says.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+}
+
+/// A worker's access to the incumbent, to other workers and to its counters, for one step.
+///
+/// The backend learns what to charge and what to report from what a worker does through its port.
+pub struct Port<'a> {
+    pub(super) connection: &'a mut dyn Connection,
+    pub(super) state: &'a mut WorkerState,
+    pub(super) environment: &'a Environment<'a>,
+    /// Whether this step has looked for messages, and whether it has come across a wake-up call.
+    pub(super) has_received: bool,
+    pub(super) was_woken: bool,
+}
+
+impl Port<'_> {
+    /// This worker's number, from 0.
+    #[inline]
+    pub fn worker(&self) -> usize {
+        self.state.number
+    }
+
+    /// The number of workers.
+    #[inline]
+    pub fn workers(&self) -> usize {
+        self.environment.parameters.workers
+    }
+
+    /// The cost of the best solution that this worker has heard of.
+    #[inline]
+    pub fn incumbent(&self) -> Option<Cost> {
+        Some(self.state.incumbent).filter(|&cost| cost < Cost::MAX)
+    }
+
+    /// The [`Key::value`](super::Key::value) from which [`Order::F`](super::Order::F) prunes nodes.
+    #[inline]
+    pub fn f_bound(&self) -> Cost {
+        self.environment.weighting.bound(self.state.incumbent)
+    }
+
+    /// Looks for a goal among `nodes`, and returns whether there is one. If it beats the incumbent, it
+    /// becomes the incumbent, and the other workers hear of it.
+    ///
+    /// [`ClosedList::close`](super::ClosedList::close) calls this, so most searches need not.
+    #[inline]
+    pub fn report_goal(&mut self, nodes: &Nodes) -> bool {
+        self.report_cheapest_goal(nodes).is_some()
+    }
+
+    /// As [`Self::report_goal`], and returns the goal's position.
+    #[inline]
+    pub(super) fn report_cheapest_goal(&mut self, nodes: &Nodes) -> Option<usize> {
+        let mut cheapest: Option<usize> = None;
+        for (index, node) in nodes.iter().enumerate() {
+            // An admissible h is 0 at a goal.
+            if node.h() == 0
+                && cheapest.is_none_or(|other| node.g() < nodes.get(other).g())
+                && self.environment.space.is_goal(node.state())
+            {
+                cheapest = Some(index);
+            }
+        }
+        let goal = nodes.get(cheapest?);
+        if goal.g() < self.state.incumbent {
+            self.state.incumbent = goal.g();
+            self.state.goal.clear();
+            self.state.goal.push(goal);
+            self.connection.announce(goal.g());
+        }
+        cheapest
+    }
+
+    #[inline]
+    pub(super) fn refresh_incumbent(&mut self) {
+        self.state.incumbent = self.state.incumbent.min(self.connection.incumbent());
+    }
+
+    /// Sends `nodes` to a worker as one message, without waiting. An [`Outbox`](super::Outbox) collects
+    /// nodes into larger messages.
+    pub fn send_nodes(&mut self, to: usize, nodes: &Nodes) -> Result<()> {
+        self.check_receiver(to)?;
+        let count = u32::try_from(nodes.len()).map_err(|_| Error::failure("a message has too many nodes"))?;
+        self.connection.send(to, Content::Nodes(count), &self.environment.space.pack(nodes));
+        Ok(())
+    }
+
+    /// Sends up to eight words to a worker, without waiting. Messages may overtake each other.
+    pub fn send_control(&mut self, to: usize, words: &[u64]) -> Result<()> {
+        self.check_receiver(to)?;
+        if words.len() > MAX_CONTROL_WORDS {
+            let cause =
+                format!("a control message holds at most {MAX_CONTROL_WORDS} words, not {}", words.len());
+            return Err(Error::failure(cause));
+        }
+        let mut message = [self.worker() as u64; 1 + MAX_CONTROL_WORDS];
+        message[1..=words.len()].copy_from_slice(words);
+        self.connection.send(to, Content::Control, bytemuck::cast_slice(&message[..=words.len()]));
+        Ok(())
+    }
+
+    /// Makes a worker that is idle, or about to be, step again. Searches that share memory use it through a
+    /// [`WaitingRoom`](super::WaitingRoom).
+    pub fn wake(&mut self, worker: usize) -> Result<()> {
+        self.check_receiver(worker)?;
+        self.connection.send(worker, Content::WakeUp, &[]);
+        Ok(())
+    }
+
+    fn check_receiver(&self, to: usize) -> Result<()> {
+        if to < self.workers() {
+            return Ok(());
+        }
+        let (from, last) = (self.worker(), self.workers() - 1);
+        Err(Error::failure(format!(
+            "worker {from} sent to worker {to}, but they are numbered from 0 to {last}"
+        )))
+    }
+
+    /// Takes the next message that has arrived, and replaces `nodes` with its nodes, if any. Call it until
+    /// it returns `None`; that is soon, however fast others send.
+    pub fn receive(&mut self, nodes: &mut Nodes) -> Option<Message> {
+        nodes.clear();
+        self.has_received = true;
+        let (space, control) = (self.environment.space, &mut self.state.pending_control);
+        let mut has_nodes = false;
+        if control.is_empty() {
+            self.connection.receive(&mut |content, bytes| {
+                match content {
+                    Content::Nodes(_) => {
+                        space.unpack(bytes, nodes);
+                        has_nodes = true;
+                    }
+                    Content::Control => *control = bytemuck::pod_collect_to_vec(bytes),
+                    Content::WakeUp => self.was_woken = true,
+                }
+                control.is_empty() && nodes.len() < NODES_PER_RECEIPT
+            });
+        }
+        if has_nodes {
+            self.state.counters.assigned += nodes.len() as u64;
+            return Some(Message::Nodes);
+        }
+        let (&sender, words) = control.split_first()?;
+        let message = Control { sender: sender as usize, words: words.into() };
+        control.clear();
+        Some(Message::Control(message))
+    }
+
+    /// The nodes that this worker has expanded so far.
+    #[inline]
+    pub fn expanded(&self) -> u64 {
+        self.state.counters.expanded
+    }
+
+    /// Adds to one of the search's own [counters](super::SearchEntry::counter).
+    ///
+    /// # Panics
+    /// If the search has declared no such counter.
+    #[inline]
+    pub fn count(&mut self, counter: &str, amount: u64) {
+        let position = self.environment.description.counters.iter().position(|own| own.name == counter);
+        let position =
+            position.unwrap_or_else(|| panic!("the counter {counter} is not declared in the SearchEntry"));
+        self.state.counters.own[position] += amount;
+    }
+
+    /// Limits the batches that [`OpenList::pop_best`](super::OpenList::pop_best) gives this worker from now
+    /// on. In a parallel search the limit starts at 64.
+    #[inline]
+    pub fn limit_batch_size(&mut self, limit: usize) {
+        self.state.batching.limit = limit.max(1);
+    }
+
+    /// Tells the simulator of work that the kit's parts do not see. On a real clock it does nothing.
+    pub fn charge_time(&mut self, time: Duration) {
+        self.connection.charge(u64::try_from(time.as_nanos()).unwrap_or(u64::MAX));
+    }
+
+    /// Counts memory that the search holds outside the kit's parts against the memory limit.
+    pub fn charge_memory(&mut self, bytes: usize) {
+        self.environment.pool.budget.charge(bytes);
+    }
+}

@@ -1,0 +1,165 @@
+//! The contract between the kit and the backends.
+//!
+//! A worker does one bounded step at a time and never blocks. All that it learns of time and of other
+//! workers comes through its [`Connection`]. A search is over when every worker is idle and no message is
+//! under way; the backend detects that.
+
+use crate::error::Error;
+use crate::machine::Pinned;
+use crate::store::{Cost, Overflow};
+use serde::{Deserialize, Serialize};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// What a worker says after a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// It has more to do, and wants another step.
+    Busy,
+    /// It has nothing useful left and nothing unsent. It is stepped again only when a message or a
+    /// [wake-up call](super::Port::wake) reaches it. The search ends when every worker is idle and nothing is
+    /// under way.
+    Idle,
+}
+
+/// Why a search ended before it had an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Halt {
+    Timeout,
+    OutOfMemory,
+    ExpansionLimit,
+    /// A panic, or a broken contract.
+    Fault(String),
+}
+
+impl From<Overflow> for Halt {
+    fn from(overflow: Overflow) -> Self {
+        Error::from(overflow).into()
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Fault(error.to_string())
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Fault(cause) => Self::failure(cause),
+            _ => Self::failure("a limit has stopped the search"),
+        }
+    }
+}
+
+/// Runs code that may be a user's, and turns its panic into a halt.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Halt::Fault(format!("the search panicked: {}", message.unwrap_or("no message"))))
+    })
+}
+
+/// A worker as of its last step, for traces.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Gauge {
+    /// The f of the nodes that it took last.
+    pub least_f: Option<Cost>,
+    /// The size of the open list that it took them from.
+    pub open: usize,
+    pub expanded: u64,
+}
+
+/// What a message holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    /// This many nodes, which may be none.
+    Nodes(u32),
+    /// A few words of the search's own.
+    Control,
+    /// Nothing: it only makes its receiver step again.
+    WakeUp,
+}
+
+/// A worker as a backend sees it.
+pub(crate) trait DrivenWorker: Send {
+    fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt>;
+
+    fn gauge(&self) -> Gauge {
+        Gauge::default()
+    }
+
+    /// Hints that its next step is near.
+    fn prefetch(&self) {}
+}
+
+/// One worker's link to its backend.
+pub(crate) trait Connection {
+    /// The cost of the best solution that this worker has heard of, or [`Cost::MAX`].
+    fn incumbent(&self) -> Cost;
+
+    /// Announces a solution.
+    fn announce(&mut self, cost: Cost);
+
+    /// Asks to expand `wanted` nodes, pays any delay for them, and says how many it may. Fewer than wanted
+    /// means that the expansion limit has ended the search.
+    fn start_expansions(&mut self, wanted: usize) -> usize;
+
+    /// Accounts for other work, on a clock that does not see it pass.
+    fn charge(&mut self, _nanoseconds: u64) {}
+
+    /// Sends a message to a worker that exists. It never blocks.
+    fn send(&mut self, to: usize, content: Content, bytes: &[u8]);
+
+    /// Passes messages that have arrived to `read`, until it returns false. However many arrive meanwhile,
+    /// one step gets only a bounded number.
+    fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool);
+
+    /// Whether this step was caused by a message that is still unread.
+    fn has_unread_message(&self) -> bool;
+
+    /// Takes the lock numbered `lock` by calling `attempt`, whose argument says whether it may wait.
+    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool);
+}
+
+/// A backend.
+pub(crate) trait Driver {
+    /// Steps the workers until all are idle, or says why it stopped them early. It may be called again, and
+    /// its clock and its counts then go on.
+    fn drive(&mut self, workers: Vec<&mut dyn DrivenWorker>) -> Option<Halt>;
+
+    /// Accounts for work before the first step, on a clock that has not seen it pass.
+    fn begin_after(&mut self, _nanoseconds: u64) {}
+
+    /// The other processes, where each has one worker.
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
+
+    /// The limits, for a search that runs threads of its own. Only real time has them.
+    fn limit_check(&self) -> Option<&dyn LimitCheck> {
+        None
+    }
+}
+
+pub(crate) trait Peers {
+    /// The number of this process's worker.
+    fn own(&self) -> usize;
+
+    /// The bytes of every process, in their order. All must call this together, while no worker runs.
+    fn share(&self, bytes: &[u8]) -> Vec<Vec<u8>>;
+
+    /// Ends all processes, after a fault that leaves this one out of step with them.
+    fn abort(&self, cause: &str) -> !;
+}
+
+pub(crate) trait LimitCheck: Sync {
+    /// Counts `expansions` against the limits, and pays any delay for them.
+    fn count_expansions(&self, expansions: u64) -> Result<(), Halt>;
+
+    /// Keeps the calling thread on the processor of `worker`, if workers are pinned.
+    fn pin(&self, _worker: usize) -> Option<Pinned> {
+        None
+    }
+}

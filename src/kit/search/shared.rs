@@ -1,0 +1,74 @@
+//! What searches over shared memory need: locks that their backend sees, and a place to wait.
+
+use super::port::Port;
+use super::protocol::Content;
+use parking_lot::Mutex;
+use std::ops::DerefMut;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// A value that workers share under a lock. The backend measures the wait for it, or models it.
+pub struct Locked<T>(Mutex<T>);
+
+impl<T> Locked<T> {
+    /// Puts `value` under a lock.
+    pub fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    /// Waits for the lock, which is held until the result is dropped.
+    ///
+    /// The simulator interleaves whole steps. Take one lock per step, so that it can try every order in
+    /// which real threads could take them.
+    pub fn lock<'s>(&'s self, port: &mut Port<'_>) -> impl DerefMut<Target = T> + use<'s, T> {
+        let mut guard = None;
+        port.connection.acquire(std::ptr::from_ref(self).addr(), &mut |may_wait| {
+            guard = if may_wait { Some(self.0.lock()) } else { self.0.try_lock() };
+            guard.is_some()
+        });
+        port.refresh_incumbent();
+        guard.expect("a worker asked for a lock that it already holds")
+    }
+
+    /// The value, once the workers are done with it.
+    pub fn into_inner(self) -> T {
+        self.0.into_inner()
+    }
+}
+
+/// The workers that went idle for lack of shared work.
+#[derive(Default)]
+pub struct WaitingRoom {
+    workers: Mutex<Vec<usize>>,
+    /// Spares the lock while nobody waits.
+    count: AtomicUsize,
+}
+
+impl WaitingRoom {
+    /// An empty one.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Notes that this worker is about to go idle. Call it while holding the lock under which no work was
+    /// found, so that whoever adds work next finds the worker here.
+    pub fn enter(&self, port: &Port<'_>) {
+        let mut workers = self.workers.lock();
+        workers.push(port.worker());
+        self.count.store(workers.len(), Relaxed);
+    }
+
+    /// Wakes one waiting worker, if there is any. It should wake the next if it finds more work than it can take.
+    #[inline]
+    pub fn wake_one(&self, port: &mut Port<'_>) {
+        if self.count.load(Relaxed) == 0 {
+            return;
+        }
+        let mut workers = self.workers.lock();
+        let woken = workers.pop();
+        self.count.store(workers.len(), Relaxed);
+        drop(workers);
+        if let Some(worker) = woken {
+            port.connection.send(worker, Content::WakeUp, &[]);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The one table of columns, in the order of the files. A search adds its own counters through its entry, and
+//! each option that a run uses is a column too.
+
+use super::column::Column;
+use super::column::File::{self, Instances, Runs, Summary, Workers};
+use super::column::Kind::{Count, Flag, Number, Text};
+use super::mean::Mean::{Arithmetic, Geometric, GeometricOverOne};
+
+#[rustfmt::skip]
+pub(crate) const COLUMNS: &[Column] = &[
+    Column::new("run_id", Text, &[Runs, Workers], "A hash of the tag, the set, the instance and the resolved settings, limits aside").identity(),
+    Column::new("tag", Text, &[Runs, Instances, Summary], "The name given with `--tag`").identity(),
+    Column::new("set", Text, &[Runs, Instances, Summary], "The name of the instance set").identity(),
+    Column::new("domain", Text, &[Runs, Instances, Summary], "The set's domain").identity(),
+    Column::new("instance", Text, &[Runs, Instances], "The instance's id").identity(),
+    Column::new("search", Text, &[Runs, Instances, Summary], "The name in legends: the config's, or the settings that set the search apart").identity(),
+    Column::new("algorithm", Text, &[Runs, Instances, Summary], "The search").identity(),
+    Column::new("distribution", Text, &[Runs, Instances, Summary], "The work distribution, if the search uses one").identity(),
+    Column::new("heuristic", Text, &[Runs, Instances, Summary], "The heuristic").identity(),
+    Column::new("backend", Text, &[Runs, Instances, Summary], "`threads`, `sim` or `mpi`").identity(),
+    Column::new("threads", Count, &[Runs, Instances, Summary], "The number of workers").identity(),
+    Column::new("seed", Count, &[Runs], "The config's seed plus `repeat`").identity(),
+    Column::new("repeat", Count, &[Runs], "The number of the repeat, from 0").identity(),
+    Column::new("worker", Count, &[Workers], "The worker's number, from 0").identity(),
+    Column::new("status", Text, &[Runs], "`solved`, `unsolvable`, `timeout`, `out-of-memory`, `expansion-limit`, `crashed` or `wrong`"),
+    Column::new("repeats", Count, &[Instances], "The rows behind this one"),
+    Column::new("instances", Count, &[Summary], "The instances of the set"),
+    Column::new("solved", Text, &[Instances, Summary], "Whether most repeats solved the instance; in the summary, the number of such instances"),
+    Column::new("coverage", Number, &[Summary], "`solved` / `instances`"),
+    Column::new("compared", Text, &[Instances, Summary], "Whether the instance is behind the means; in the summary, the number of such instances"),
+    Column::new("runs", Count, &[Summary], "The rows behind this one"),
+    Column::new("timeouts", Count, &[Summary], "Those that the time limit stopped"),
+    Column::new("out_of_memory", Count, &[Summary], "Those that the memory limit stopped"),
+    Column::new("expansion_limits", Count, &[Summary], "Those that the expansion limit stopped"),
+    Column::new("failures", Count, &[Summary], "Those that crashed or were wrong"),
+    Column::new("cost", Number, &[Runs], "The solution's cost, after it was replayed from the start to a goal").per_instance(),
+    Column::new("length", Count, &[Runs], "The solution's moves"),
+    Column::new("speedup", Number, &[], "The baseline's time over this search's. Time is `search_s`, or in the simulator `virtual_s`").estimated(Geometric),
+    Column::new("speedup_total", Number, &[Summary], "The same for the times summed over the instances, so the hardest count most"),
+    Column::new("efficiency", Number, &[], "`speedup` / `threads`").estimated(Geometric),
+    Column::new("self_speedup", Number, &[], "The speedup over the same search on one thread, if the config has that").estimated(Geometric),
+    Column::new("search_overhead", Number, &[], "`expanded` over the baseline's, minus 1").estimated(GeometricOverOne),
+    Column::new("search_overhead_below", Number, &[], "The same for `expanded_below`, which leaves out the last f layer").estimated(GeometricOverOne),
+    Column::new("time_ratio", Number, &[], "This search's time over that of the `reference`, paired by instance").estimated(Geometric),
+    Column::new("expanded_ratio", Number, &[], "The same for `expanded`").estimated(Geometric),
+    Column::new("expanded", Count, &[Runs, Workers], "Times that successors were generated. The goal is not counted; re-expansions are").effort(),
+    Column::new("expanded_spread", Number, &[], "The range of `expanded` over the solved repeats, over its median. Each repeat has a seed of its own").averaged(),
+    Column::new("expanded_below", Count, &[Runs], "Expansions with f below `cost`, which are free of the luck of the last layer. Only for a solved, optimal run with a closed list").averaged(),
+    Column::new("reexpanded", Count, &[Runs, Workers], "Expansions of a state that was expanded before with the same closed list"),
+    Column::new("generated", Count, &[Runs, Workers], "Successors produced. Neither the root nor a skipped move back to the parent counts"),
+    Column::new("stored", Count, &[Runs, Workers], "States in the closed lists at the end, once for each list that has them. Where duplicates are checked on insertion (`pase`, and all domains but tiles), open states are among them. It is empty for a worker that shares its lists"),
+    Column::new("assigned", Count, &[Workers], "Nodes that the worker received, and its own successors that a distribution left with it"),
+    Column::new("sent", Count, &[Runs, Workers], "Nodes given to another worker"),
+    Column::new("received", Count, &[Workers], "Nodes that other workers sent to this one"),
+    Column::new("messages", Count, &[Runs, Workers], "The messages that carried the nodes sent"),
+    Column::new("control_messages", Count, &[Runs, Workers], "The other messages that the search sent, such as requests for work"),
+    Column::new("mean_message_size", Number, &[Runs], "`sent` / `messages`").averaged(),
+    Column::new("comm_overhead", Number, &[Runs], "`sent` / `generated`").estimated(Arithmetic),
+    Column::new("load_balance", Number, &[Runs], "The busiest worker's expansions over the mean").estimated(Arithmetic),
+    Column::new("load_balance_assigned", Number, &[Runs], "The same in nodes `assigned`, which is Jinnai and Fukunaga's measure").averaged(),
+    Column::new("idle_share", Number, &[Runs], "The workers' time without work or waiting for a lock, over their whole time").averaged(),
+    Column::new("idle_s", Number, &[Workers], "The worker's time without work or waiting for a lock"),
+    Column::new("batch_p50", Count, &[Workers], "Nodes in the messages that the worker sent"),
+    Column::new("batch_p90", Count, &[Workers], "Nodes in the messages that the worker sent"),
+    Column::new("batch_p99", Count, &[Workers], "Nodes in the messages that the worker sent"),
+    Column::new("batch_max", Count, &[Workers], "Nodes in the messages that the worker sent"),
+    Column::new("latency_p50_s", Number, &[Runs, Workers], "The time from sending a message to reading it").averaged(),
+    Column::new("latency_p90_s", Number, &[Runs, Workers], "The time from sending a message to reading it").averaged(),
+    Column::new("latency_p99_s", Number, &[Runs, Workers], "The time from sending a message to reading it").averaged(),
+    Column::new("latency_max_s", Number, &[Workers], "The time from sending a message to reading it"),
+    Column::new("idle_p50_s", Number, &[Workers], "The length of the worker's idle spells"),
+    Column::new("idle_p90_s", Number, &[Workers], "The length of the worker's idle spells"),
+    Column::new("idle_p99_s", Number, &[Workers], "The length of the worker's idle spells"),
+    Column::new("idle_max_s", Number, &[Workers], "The length of the worker's idle spells"),
+    Column::new("locks", Count, &[Runs, Workers], "Critical sections. Those inside a shared closed list are not counted"),
+    Column::new("lock_waits", Count, &[Runs, Workers], "Those that had to wait for another worker"),
+    Column::new("lock_wait_s", Number, &[Runs, Workers], "The time spent in those waits"),
+    Column::new("lock_wait_p50_s", Number, &[Runs, Workers], "The median of those waits"),
+    Column::new("choice", Text, &[Runs], "What the distribution `auto` chose"),
+    Column::new("setup_s", Number, &[Runs], "Reading the input and building the heuristic's tables"),
+    Column::new("search_s", Number, &[Runs], "The search with all its allocation, the distribution's preparation and the path. Freeing memory afterwards is not counted").effort(),
+    Column::new("cpu_s", Number, &[Runs], "CPU time of the search, over all threads. Idle workers poll for up to 2 ms, which counts"),
+    Column::new("virtual_s", Number, &[Runs], "The simulator's clock at the end").effort(),
+    Column::new("time_min_s", Number, &[], "The time of the fastest solved repeat").per_instance(),
+    Column::new("time_max_s", Number, &[], "The time of the slowest solved repeat").per_instance(),
+    Column::new("time_spread", Number, &[], "The range of those times over their median").averaged(),
+    Column::new("peak_rss_bytes", Count, &[Runs, Workers], "Peak resident memory of this run alone. Under MPI it is the sum over the ranks, each of which is in `workers.csv`. Linux only").effort(),
+    Column::new("oversubscribed", Flag, &[Runs, Instances, Summary], "Whether real threads, or the ranks on some host, outnumber the available cores. Such runs get no ratio of times"),
+    Column::new("message", Text, &[Runs], "Why the run crashed, was killed, was wrong or is unsolvable"),
+    Column::new("speedup_kind", Text, &[Instances, Summary], "`measured`, or for the simulator `modelled`"),
+    Column::new("is_baseline", Flag, &[Instances, Summary], "Whether this row is a baseline"),
+    Column::new("reference", Text, &[Instances, Summary], "The search of `summarize --reference`, at the same thread count unless it has only one"),
+    Column::new("variant", Text, &[Runs, Instances, Summary], "Joins a run to its row of `summary.csv`"),
+    Column::new("instance_hash", Text, &[Runs], "A hash of the instance with its files and its stated optimum"),
+];
+
+pub(crate) fn column(name: &str) -> Option<&'static Column> {
+    COLUMNS.iter().find(|column| column.name == name)
+}
+
+pub(crate) fn columns_of(file: File) -> impl Iterator<Item = &'static Column> + Clone {
+    COLUMNS.iter().filter(move |column| column.is_in(file))
+}
+
+/// The heading of a file whose rows use these options, and whose searches have these columns of their own.
+pub(crate) fn header<'a>(
+    file: File,
+    options: impl IntoIterator<Item = &'a str>,
+    own_columns: impl IntoIterator<Item = &'a str>,
+) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    let mut add = |name: &str| {
+        if !names.iter().any(|other| other == name) {
+            names.push(name.to_owned());
+        }
+    };
+    let identity = columns_of(file).filter(|column| column.is_identity).map(|column| column.name);
+    for name in identity.chain(options) {
+        add(name);
+    }
+    for column in columns_of(file) {
+        add(column.name);
+        if file == Summary && column.has_interval {
+            add(&format!("{}_low", column.name));
+            add(&format!("{}_high", column.name));
+        }
+    }
+    for name in own_columns {
+        add(name);
+    }
+    names
+}

@@ -1,0 +1,173 @@
+//! A checker's graph as a domain with every optional trait, so that any search and distribution accepts it.
+
+use super::dijkstra::distances;
+use super::graph::Graph;
+use crate::kit::Problem;
+use crate::kit::domain::{
+    AbstractFeatures, AbstractState, Capability, Coordinates, Domain, Features, GenericSpace, Heuristic,
+    KeepParent, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs,
+};
+use crate::store::{Cost, DEAD_END, Shape};
+use std::sync::{Arc, OnceLock};
+
+const VERTICES_PER_NBLOCK: u64 = 3;
+
+/// The layout of every domain with states of one word that keep their parents.
+type GraphLayout = Shape<u64, [u64; 1], 3>;
+
+struct GraphDomain {
+    graph: Graph,
+    moves: Vec<Vec<(usize, Cost)>>,
+    /// From each vertex to all others, once something has asked.
+    distances: Vec<OnceLock<Vec<Cost>>>,
+}
+
+pub(super) fn problem_of(graph: &Graph) -> Problem {
+    let estimates = Estimates {
+        values: graph.estimates.as_slice().into(),
+        is_consistent: graph.is_consistent(),
+        is_costly: graph.is_costly,
+    };
+    let distances = (0..graph.vertices()).map(|_| OnceLock::new()).collect();
+    let builder = Problem::builder(GraphDomain { graph: graph.clone(), moves: graph.moves(), distances })
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_transition_graphs()
+        .with_coordinates()
+        .with_perfect_hash()
+        .with_nblocks();
+    let builder = if estimates.is_consistent {
+        builder.with_pairwise_heuristic()
+    } else {
+        builder.without(Capability::PairwiseHeuristic, "this graph's heuristic is not consistent")
+    };
+    builder.space::<GraphLayout>(move |domain, set_up| {
+        let checks_on_pop = domain.graph.checks_on_pop;
+        let space = GenericSpace::<_, _, KeepParent>::new(
+            domain,
+            (!set_up.zero_heuristic).then(|| estimates.clone()),
+        );
+        Ok(Box::new(if checks_on_pop { space.checking_on_pop() } else { space }))
+    })
+}
+
+#[derive(Clone)]
+struct Estimates {
+    values: Arc<[Cost]>,
+    is_consistent: bool,
+    is_costly: bool,
+}
+
+impl Heuristic<u64> for Estimates {
+    fn estimate(&mut self, vertex: u64) -> Cost {
+        self.values[vertex as usize]
+    }
+
+    fn is_costly(&self) -> bool {
+        self.is_costly
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.is_consistent
+    }
+}
+
+impl Domain for GraphDomain {
+    type State = u64;
+
+    fn start(&self) -> u64 {
+        0
+    }
+
+    fn is_goal(&self, vertex: u64) -> bool {
+        self.graph.goals.contains(&(vertex as usize))
+    }
+
+    fn successors(&self, vertex: u64, mut emit: impl FnMut(u64, Cost)) {
+        for &(to, cost) in &self.moves[vertex as usize] {
+            emit(to as u64, cost);
+        }
+    }
+
+    fn move_name(&self, _: u64, to: u64) -> String {
+        to.to_string()
+    }
+}
+
+/// A vertex is its own only feature.
+impl Features for GraphDomain {
+    fn feature_count(&self) -> usize {
+        self.moves.len()
+    }
+
+    fn features(&self, vertex: u64, mut emit: impl FnMut(usize)) {
+        emit(vertex as usize);
+    }
+}
+
+impl AbstractFeatures for GraphDomain {
+    fn abstract_feature(&self, feature: usize) -> Option<usize> {
+        Some(feature / 2)
+    }
+}
+
+impl AbstractState for GraphDomain {
+    fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
+        Some(self.nblock(feature as u64) as usize)
+    }
+}
+
+impl TransitionGraphs for GraphDomain {
+    fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
+        for edge in self.graph.edges.iter().filter(|edge| edge.from != edge.to) {
+            emit(edge.from, edge.to, 1.0);
+        }
+    }
+}
+
+impl Coordinates for GraphDomain {
+    fn coordinate(&self, feature: usize) -> u64 {
+        feature as u64
+    }
+
+    fn total_length(&self) -> u64 {
+        self.moves.len() as u64
+    }
+}
+
+impl PerfectHash for GraphDomain {
+    fn rank(&self, vertex: u64) -> u64 {
+        vertex
+    }
+}
+
+impl Nblocks for GraphDomain {
+    fn nblock(&self, vertex: u64) -> u64 {
+        vertex / VERTICES_PER_NBLOCK
+    }
+
+    fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
+        for edge in self.graph.edges.iter().filter(|edge| self.nblock(edge.from as u64) == nblock) {
+            emit(self.nblock(edge.to as u64));
+        }
+    }
+}
+
+/// On half of the graphs this is the true distance. On the others it is the weakest bound that agrees with
+/// the heuristic.
+impl PairwiseHeuristic for GraphDomain {
+    fn between(&self, from: u64, to: u64) -> Cost {
+        let (from, to) = (from as usize, to as usize);
+        if self.moves.len().is_multiple_of(2) {
+            return self.graph.estimates[from].saturating_sub(self.graph.estimates[to]);
+        }
+        let from_here = self.distances[from].get_or_init(|| {
+            let mut all = vec![DEAD_END; self.moves.len()];
+            for (vertex, distance) in distances(&self.moves, [from]) {
+                all[vertex] = distance;
+            }
+            all
+        });
+        from_here[to]
+    }
+}

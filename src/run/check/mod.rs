@@ -1,0 +1,10 @@
+//! The checkers: of a domain against the contracts of its traits, and of a search against its promise.
+
+mod contracts;
+mod dijkstra;
+mod graph;
+mod graph_domain;
+mod search;
+mod shrink;
+
+pub(crate) use search::SearchCheck;

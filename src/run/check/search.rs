@@ -1,0 +1,275 @@
+//! Holds a search to its promise on small graphs, under seeded schedules in the simulator.
+//!
+//! A schedule is nothing but settings: the workers, the seed, and costs with a jitter that stalls workers and
+//! reorders messages. So a failure is replayed by a command that gives those settings and the graph.
+
+use super::graph::Graph;
+use super::graph_domain::problem_of;
+use super::shrink::simpler_graphs;
+use crate::error::{Error, Result};
+use crate::kit::domain::Capability;
+use crate::kit::search::{Backend, Description, Promise};
+use crate::options::{Ratio, Settings};
+use crate::random::Random;
+use crate::registry::Registry;
+use crate::run::options::LIMITS;
+use crate::run::outcome::Status;
+use crate::run::solve::run;
+use crate::run::spec::RunSpec;
+use crate::store::DEAD_END;
+
+/// The values that a schedule draws for each option that the search has and the user has not set.
+const SCHEDULE_OPTIONS: [(&str, &[&str]); 8] = [
+    ("threads", &["1", "2", "2", "3", "3", "4", "8", "16"]),
+    ("jitter", &["0", "0.3", "1.5", "3", "3"]),
+    ("latency", &["0", "100ns", "500ns", "5us"]),
+    ("expansion_time", &["10ns", "100ns", "2us"]),
+    ("message_time", &["0", "200ns"]),
+    ("lock_time", &["0", "500ns"]),
+    ("tie_breaking", &["low-h", "low-h", "lifo", "fifo"]),
+    ("weight", &["1", "1", "1", "1.5", "3"]),
+];
+/// A search hangs if it takes this many steps for each worker and each edge, on top of the fixed number.
+const STEPS_PER_WORKER_AND_EDGE: u64 = 200;
+const FIXED_STEPS: u64 = 100_000;
+/// A race depends on timing, which changes with the graph. So a simpler case is tried with this many seeds.
+const SEEDS_PER_SIMPLER_CASE: u64 = 8;
+const MAX_SHRINKING_RUNS: usize = 30_000;
+
+/// One graph under one schedule.
+#[derive(Clone)]
+struct Case {
+    graph: Graph,
+    settings: Settings,
+}
+
+/// How a search broke its promise.
+struct Failure {
+    case: Case,
+    status: Status,
+    cause: String,
+}
+
+/// The check of one search.
+pub(crate) struct SearchCheck<'a> {
+    registry: &'a Registry,
+    search: &'a Description,
+    /// What the user has set, and the simulator.
+    given: Settings,
+}
+
+impl Registry {
+    /// Tests the search that `settings` name under this many seeded schedules, as `check --algorithm` does.
+    /// Options that `settings` leave open, such as `threads`, vary with the schedule.
+    ///
+    /// The error describes the first failure, shrunk to a small case, with the command that replays it.
+    pub fn check_search(&self, settings: &Settings, schedules: u64) -> Result<()> {
+        self.check_plug_ins()?;
+        SearchCheck::new(self, settings)?.run(schedules, "parsearch")
+    }
+}
+
+impl<'a> SearchCheck<'a> {
+    pub fn new(registry: &'a Registry, given: &Settings) -> Result<Self> {
+        let search = &registry.search(given.text("algorithm"))?.description;
+        if !search.backends.contains(&Backend::Simulator) {
+            let cause = format!("{} cannot be simulated, so its schedules cannot be checked", search.name);
+            return Err(Error::option("algorithm", cause));
+        }
+        let is_fixed = |name: &&str| {
+            ["backend", "domain", "select", "heuristic", "cost_model"].contains(name) || LIMITS.contains(name)
+        };
+        if let Some(name) = given.iter().map(|(name, _)| name).find(is_fixed) {
+            let cause = format!(
+                "a search is checked in the simulator, on graphs of the checker's own; leave out {name}"
+            );
+            return Err(Error::option(name, cause));
+        }
+        let given = given.clone().with("algorithm", search.name).with("backend", "sim");
+        registry.resolve_strictly(None, &given)?;
+        Ok(Self { registry, search, given })
+    }
+
+    /// What passing the check has shown, to complete a sentence.
+    pub fn promise(&self) -> &'static str {
+        match self.search.promise {
+            Promise::Optimal => "ended with the optimal cost",
+            Promise::Bounded => "ended with a cost within its bound",
+            Promise::Any => "ended with a solution wherever there is one",
+        }
+    }
+
+    /// `program` is the name by which the replaying command calls this program.
+    pub fn run(&self, schedules: u64, program: &str) -> Result<()> {
+        let defaults = self.registry.resolve(None, &self.given)?;
+        let first_seed: u64 = defaults.get("seed")?;
+        for schedule in 0..schedules {
+            let case = self.random_case(first_seed.wrapping_add(schedule) & u64::MAX >> 1, &defaults);
+            if let Some(failure) = self.try_case(case)? {
+                let Failure { case, cause, .. } = self.shrunk(failure)?;
+                return Err(Error::failure(format!(
+                    "{} failed under schedule {} of {schedules}: {cause}\n{}\nThis command replays it:\n  {}",
+                    self.search.name,
+                    schedule + 1,
+                    case.describe(),
+                    case.command(program)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the search once, on the graph that `text` describes and with the given settings alone.
+    pub fn replay(&self, text: &str) -> Result<()> {
+        match self.try_case(Case { graph: Graph::parse(text)?, settings: self.given.clone() })? {
+            Some(Failure { cause, .. }) => {
+                Err(Error::failure(format!("{} failed: {cause}", self.search.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn needs_consistency(&self) -> bool {
+        self.search.needs_consistency || self.search.needs.contains(&Capability::PairwiseHeuristic)
+    }
+
+    fn random_case(&self, seed: u64, defaults: &Settings) -> Case {
+        let mut random = Random::new(seed, "search check");
+        let mut settings = self.given.clone().with("seed", seed);
+        // A bound that the user has set limits the weight.
+        let has_bound = self.search.bound_option.is_some_and(|option| self.given.text(option).is_some());
+        for (option, values) in SCHEDULE_OPTIONS {
+            let value = values[random.below(values.len())];
+            let is_open = match option {
+                "threads" => self.search.is_parallel,
+                "weight" if has_bound => false,
+                _ => defaults.text(option).is_some(),
+            };
+            // Defaults are left out of the replaying command, but for the workers, whose default is the machine's.
+            if is_open
+                && self.given.text(option).is_none()
+                && (option == "threads" || defaults.text(option) != Some(value))
+            {
+                settings.set(option, value);
+            }
+        }
+        Case { graph: Graph::random(&mut random, self.needs_consistency()), settings }
+    }
+
+    fn try_case(&self, case: Case) -> Result<Option<Failure>> {
+        let settings = self.registry.resolve(None, &case.settings)?;
+        let mut spec = RunSpec::new(self.registry, &settings)?;
+        let size = (spec.parameters.workers * case.graph.edges.len()) as u64;
+        spec.limits.steps = Some(FIXED_STEPS + STEPS_PER_WORKER_AND_EDGE * size);
+        spec.limits.memory = Some(1 << 30);
+        let outcome = run(&problem_of(&case.graph), &spec, None)?;
+
+        let (optimum, bound) = (case.graph.goal_distances()[0], spec.parameters.cost_bound);
+        let cause = match (outcome.status, outcome.cost.zip(optimum)) {
+            (Status::Solved, Some((cost, optimum))) => match bound {
+                Some(bound) if cost * bound.denominator > optimum * bound.numerator => {
+                    let allowed = if bound == Ratio::ONE {
+                        String::new()
+                    } else {
+                        format!(", and it may cost {bound} times that")
+                    };
+                    format!("its solution costs {cost}, but the optimum is {optimum}{allowed}")
+                }
+                _ => return Ok(None),
+            },
+            (Status::Unsolvable, _) => match optimum {
+                Some(optimum) => format!("it ended without a solution, but there is one of cost {optimum}"),
+                None => return Ok(None),
+            },
+            (status, _) => outcome.message.unwrap_or_else(|| format!("it ended as {}", status.name())),
+        };
+        Ok(Some(Failure { case, status: outcome.status, cause }))
+    }
+
+    /// Simplifies a case for as long as the search still fails on it in the same way.
+    fn shrunk(&self, mut failure: Failure) -> Result<Failure> {
+        let mut runs_left = MAX_SHRINKING_RUNS;
+        'simplify: loop {
+            for simpler in self.simpler_cases(&failure.case) {
+                let seed: u64 = simpler.settings.get("seed")?;
+                for seed in std::iter::once(seed).chain(1..SEEDS_PER_SIMPLER_CASE) {
+                    let Some(left) = runs_left.checked_sub(1) else { break 'simplify };
+                    runs_left = left;
+                    let case = Case {
+                        graph: simpler.graph.clone(),
+                        settings: simpler.settings.clone().with("seed", seed),
+                    };
+                    if let Some(smaller) =
+                        self.try_case(case)?.filter(|smaller| smaller.status == failure.status)
+                    {
+                        failure = smaller;
+                        continue 'simplify;
+                    }
+                }
+            }
+            break;
+        }
+        Ok(failure)
+    }
+
+    fn simpler_cases(&self, case: &Case) -> Vec<Case> {
+        let is_sound =
+            |graph: &Graph| graph.is_admissible() && (!self.needs_consistency() || graph.is_consistent());
+        let graphs = simpler_graphs(&case.graph).into_iter().filter(is_sound);
+        let mut cases: Vec<Case> =
+            graphs.map(|graph| Case { graph, settings: case.settings.clone() }).collect();
+        for (option, _) in SCHEDULE_OPTIONS {
+            let Some(value) = case.settings.text(option).filter(|_| self.given.text(option).is_none()) else {
+                continue;
+            };
+            let mut settings = case.settings.clone();
+            if option == "threads" {
+                for fewer in 1..value.parse().unwrap_or(1) {
+                    cases.push(Case {
+                        graph: case.graph.clone(),
+                        settings: settings.clone().with(option, fewer),
+                    });
+                }
+            } else {
+                settings.retain(|name, _| name != option);
+                cases.push(Case { graph: case.graph.clone(), settings });
+            }
+        }
+        cases
+    }
+}
+
+impl Case {
+    fn describe(&self) -> String {
+        let (graph, workers) = (&self.graph, self.settings.text("threads").unwrap_or("1"));
+        let mut lines =
+            vec![format!("The smallest case found, with threads = {workers} and the start at vertex 0:")];
+        for (vertex, moves) in graph.moves().iter().enumerate() {
+            let h = if graph.estimates[vertex] == DEAD_END {
+                "inf".to_owned()
+            } else {
+                graph.estimates[vertex].to_string()
+            };
+            let goal = if graph.goals.contains(&vertex) { ", a goal" } else { "" };
+            let moves: Vec<_> = moves.iter().map(|(to, cost)| format!("to {to} at cost {cost}")).collect();
+            let moves = if moves.is_empty() { "no moves".to_owned() } else { moves.join(", ") };
+            lines.push(format!("  vertex {vertex} (h = {h}{goal}): {moves}"));
+        }
+        lines.join("\n")
+    }
+
+    fn command(&self, program: &str) -> String {
+        let mut words = vec![shell_word(program), "check".to_owned()];
+        for (name, value) in self.settings.iter().filter(|(name, _)| *name != "backend") {
+            words.push(format!("--{}={}", name.replace('_', "-"), shell_word(value)));
+        }
+        words.push(format!("--graph={}", shell_word(&self.graph.to_string())));
+
+        words.join(" ")
+    }
+}
+
+/// `text` as one word for a shell.
+fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| format!("{text:?}"), String::from)
+}

@@ -1,0 +1,145 @@
+//! Gives a search its memory, its limits and its backend, and measures what it uses.
+
+use super::job::Process;
+use super::spec::RunSpec;
+use crate::backend::sim::Simulator;
+use crate::backend::threads::Threads;
+use crate::backend::{Cluster, Limits, MpiProcess, Traffic, within_memory};
+use crate::error::{Error, Result};
+use crate::kit::distribution::{Context, DistributionEntry, Preparation};
+use crate::kit::domain::Views;
+use crate::kit::search::{
+    Backend, CompiledSpace, Driver, Environment, Parameters, Report, SearchContext, Structure, guarded,
+};
+use crate::machine;
+use crate::store::Pool;
+use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::time::Instant;
+
+/// A search that has ended, before its solution is checked.
+pub(super) struct Driven {
+    pub report: Report,
+    pub traffic: Vec<Traffic>,
+    /// What the distribution chose, if it makes a choice.
+    pub choice: Option<String>,
+    pub started: Instant,
+    pub oversubscribed: bool,
+    /// For each process that did nothing else.
+    pub usage: Vec<Usage>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Usage {
+    pub processor_nanoseconds: u64,
+    pub peak_bytes: Option<u64>,
+}
+
+pub(super) fn drive(
+    space: &dyn CompiledSpace,
+    views: &Views,
+    spec: &RunSpec<'_>,
+    memory_limit: u64,
+    process: Option<Process<'_>>,
+) -> Result<Driven> {
+    let cluster = process.and_then(|process| process.cluster);
+    let Parameters { workers, seed, expansion_delay: delay, .. } = spec.parameters;
+    // MPI processes have no counter in common, so each has its share of the limit.
+    let expansion_limit =
+        spec.limits.expansions.map(|limit| limit / cluster.map_or(1, |cluster| cluster.size as u64));
+    let has_too_many_threads = spec.backend == Backend::Threads && workers > machine::cores();
+    let oversubscribed = cluster.map_or(has_too_many_threads, |cluster| cluster.oversubscribed);
+    let processors = if spec.is_pinned && !oversubscribed { machine::processors() } else { Vec::new() };
+    let mut traffic = Traffic::for_workers(workers, spec.is_traced);
+
+    let held = process.and_then(|_| machine::resident_memory()).unwrap_or(0);
+    if let Some(process) = process {
+        (process.searching)();
+    }
+    let (started, processor_before) = (Instant::now(), machine::processor_time());
+    let pool = Pool::new(memory_limit.saturating_sub(held));
+    let deadline = spec.limits.time.and_then(|limit| started.checked_add(limit));
+    let limits = &Limits::new(&pool.budget, deadline, expansion_limit);
+    let environment = Environment::new(space, &pool, &spec.search.description, spec.parameters);
+    let preparation = RefCell::new(Preparation::default());
+
+    let search_on = |driver: &mut dyn Driver| {
+        let mut work = || search(&environment, views, spec, &preparation, driver);
+        if process.is_some() { within_memory(memory_limit, &pool.budget, work) } else { work() }
+    };
+    let report = if let Some(cluster) = cluster {
+        search_on(&mut MpiProcess::new(cluster, limits, delay, &mut traffic[cluster.rank]))
+    } else if spec.backend == Backend::Simulator {
+        let (model, delay, steps_left) = (spec.cost_model, delay.as_nanos() as u64, spec.limits.steps);
+        search_on(&mut Simulator { limits, model, delay, seed, steps_left, start: 0, traffic: &mut traffic })
+    } else {
+        let processors = &processors;
+        search_on(&mut Threads {
+            limits,
+            oversubscribed,
+            processors,
+            delay,
+            traffic: &mut traffic,
+            began: None,
+        })
+    };
+    let report = Cluster::agree(cluster, report)?;
+
+    let processor_nanoseconds = (machine::processor_time() - processor_before).as_nanos() as u64;
+    let usage =
+        Vec::from_iter(process.map(|_| Usage { processor_nanoseconds, peak_bytes: machine::peak_memory() }));
+    let mut driven =
+        Driven { report, traffic, choice: preparation.into_inner().choice, started, oversubscribed, usage };
+    if let Some(cluster) = cluster {
+        collect_on_first_rank(cluster, &mut driven);
+    }
+    Ok(driven)
+}
+
+/// Builds the distribution, if the search uses one, and calls the search.
+fn search(
+    environment: &Environment<'_>,
+    views: &Views,
+    spec: &RunSpec<'_>,
+    preparation: &RefCell<Preparation>,
+    driver: &mut dyn Driver,
+) -> Result<Report> {
+    let build = |entry: &DistributionEntry| {
+        let (Parameters { workers, seed, .. }, root) = (spec.parameters, environment.space.root());
+        (entry.build)(&Context {
+            workers,
+            seed,
+            settings: spec.settings,
+            views,
+            start: root.get(0).state(),
+            walks: &|count, steps| environment.space.random_walks(count, steps, seed),
+            costs: spec.model_costs(),
+            preparation,
+        })
+    };
+    let built = guarded(|| Ok(spec.distribution.map(build).transpose()));
+    driver.begin_after(preparation.borrow().nanoseconds);
+    let distribution = built.as_ref().ok().and_then(|built| built.as_ref().ok()?.as_deref());
+
+    // Even a process without its distribution enters the context, which keeps it in step with the others.
+    let report = SearchContext::carry_out(
+        environment,
+        driver,
+        spec.settings,
+        Structure { views, distribution },
+        |context| match &built {
+            Ok(Ok(_)) => (spec.search.search)(context),
+            Ok(Err(error)) => Err(error.clone()),
+            Err(panic) => Err(Error::from(panic.clone())),
+        },
+    );
+    built.unwrap_or(Ok(None)).and(report)
+}
+
+fn collect_on_first_rank(cluster: &Cluster, driven: &mut Driven) {
+    let own = (driven.report.counters[0].clone(), driven.traffic[cluster.rank].clone(), driven.usage[0]);
+    let all = cluster.collect(&own);
+    if cluster.rank == 0 {
+        (driven.report.counters, driven.traffic, driven.usage) = all.into_iter().collect();
+    }
+}

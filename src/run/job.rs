@@ -1,0 +1,35 @@
+//! A run as it is handed to a process.
+
+use super::spec::backend_of;
+use crate::backend::Cluster;
+use crate::input::Instance;
+use crate::kit::search::Backend;
+use crate::options::Settings;
+use serde::{Deserialize, Serialize};
+use std::time::Instant;
+
+/// A run that can be handed to another process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub domain: String,
+    pub instance: Instance,
+    /// Resolved.
+    pub settings: Settings,
+}
+
+impl Job {
+    pub fn has_ranks(&self) -> bool {
+        backend_of(&self.settings) == Backend::Mpi
+    }
+}
+
+/// A process that does nothing but one run at a time, so that all its memory counts.
+#[derive(Clone, Copy)]
+pub(crate) struct Process<'a> {
+    /// When the run's set-up began.
+    pub began: Instant,
+    /// Called when the set-up ends.
+    pub searching: &'a dyn Fn(),
+    /// With the `mpi` backend, the ranks. They all make the run, and the first gets its figures.
+    pub cluster: Option<&'a Cluster>,
+}

@@ -1,0 +1,25 @@
+//! One run: settings become a typed [`RunSpec`], and that becomes a checked [`Outcome`]. Calibration and the
+//! checkers are made of such runs.
+
+mod calibrate;
+mod check;
+mod cost_model;
+mod drive;
+mod figures;
+mod inputs;
+mod job;
+mod options;
+mod outcome;
+mod plug_ins;
+mod resolve;
+mod solve;
+mod spec;
+mod trace;
+mod verdict;
+
+pub(crate) use check::SearchCheck;
+pub(crate) use cost_model::ModelFile;
+pub(crate) use job::{Job, Process};
+pub(crate) use options::LIMITS;
+pub use outcome::{Outcome, Status};
+pub(crate) use spec::{RunLimits, RunSpec, backend_of};

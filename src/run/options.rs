@@ -1,0 +1,164 @@
+//! Every option there is, and what each belongs to.
+
+use super::cost_model;
+use crate::kit::UsedBy;
+use crate::kit::domain::Capability;
+use crate::kit::search::Promise;
+use crate::options::{Kind, OptionSpec, Settings};
+use crate::registry::Registry;
+
+/// These end a run early but do not change it, so they are no part of its identity.
+pub(crate) const LIMITS: [&str; 4] = ["time_limit", "memory_limit", "expansion_limit", "setup_limit"];
+
+/// These do not change a run either: the seed enters its id with the repeat, and a cache only saves time.
+const OUTSIDE_IDENTITY: [&str; 2] = ["seed", "cache_dir"];
+
+const MAX_WORKERS: u64 = 4096;
+
+pub(super) fn input_options() -> [OptionSpec; 2] {
+    [
+        OptionSpec::text("domain", "what the input holds [default: by its extension, else tiles]"),
+        OptionSpec::text("select", "the ids of the instances to use, such as 1-10,12 [default: all]"),
+    ]
+}
+
+/// The options whose values are names in the registry.
+fn naming_options() -> [OptionSpec; 3] {
+    [
+        OptionSpec::text("algorithm", "the search; `list` shows them [default: astar]"),
+        OptionSpec::text("distribution", "which worker owns a state; `list` shows them [default: zobrist]"),
+        OptionSpec::text("heuristic", "`list` shows each domain's [default: its first]"),
+    ]
+}
+
+pub(super) fn threads_option() -> OptionSpec {
+    OptionSpec::integer(
+        "threads",
+        1..=MAX_WORKERS,
+        "the number of workers [default: the available cores; for ida, 1]",
+    )
+}
+
+pub(super) fn common_options() -> Vec<OptionSpec> {
+    vec![
+        OptionSpec::choice("backend", &["threads", "sim", "mpi"], "what drives the workers"),
+        OptionSpec::switch("trace", "record each worker over time, and who sends to whom"),
+        OptionSpec::choice("pin", &["true", "false"], "keep each thread on a core of its own"),
+        OptionSpec::ratio("weight", "w > 1 allows a cost of up to w times the optimum").default("1"),
+        OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
+        OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
+        OptionSpec::duration("time_limit", "wall-clock time for the search, such as 30s"),
+        OptionSpec::new("memory_limit", Kind::Bytes, "such as 2GiB [default: 80% of the memory available]"),
+        OptionSpec::integer("expansion_limit", 0..=u64::MAX >> 1, "a limit that, unlike time, is repeatable"),
+        OptionSpec::duration(
+            "setup_limit",
+            "in an experiment: a run whose set-up takes longer is killed [default: 1h]",
+        ),
+    ]
+}
+
+impl Registry {
+    /// Every option that some run could use, each name once, with the heading that it belongs under.
+    /// One that several domains declare has the help of each.
+    pub(crate) fn options(&self) -> Vec<(String, OptionSpec)> {
+        let mut all: Vec<(String, OptionSpec)> = Vec::new();
+        let mut add = |heading: &str, options: &mut dyn Iterator<Item = OptionSpec>| {
+            for option in options {
+                match all.iter_mut().find(|(_, other)| other.name == option.name) {
+                    None => all.push((heading.to_owned(), option)),
+                    Some((_, other)) if other.help.contains(&*option.help) => {}
+                    Some((_, other)) => other.help = format!("{}. {heading}: {}", other.help, option.help),
+                }
+            }
+        };
+        add("Input", &mut input_options().into_iter());
+        add("Search", &mut naming_options().into_iter().chain([threads_option()]).chain(common_options()));
+        add("Search", &mut self.search_descriptions().flat_map(|search| search.options.clone()));
+        add("Simulator", &mut [cost_model::file_option()].into_iter().chain(cost_model::options(None)));
+        for entry in &self.distributions {
+            add(&format!("Distribution {}", entry.name), &mut entry.options.iter().cloned());
+        }
+        for entry in &self.domains {
+            add(
+                &format!("Domain {}", entry.name),
+                &mut entry.options.iter().map(|(option, _)| option.clone()),
+            );
+        }
+        all
+    }
+
+    /// [`Self::options`] without their headings.
+    pub(crate) fn option_specs(&self) -> Vec<OptionSpec> {
+        self.options().into_iter().map(|(_, option)| option).collect()
+    }
+
+    /// Those of a run's resolved `settings` that make it the run that it is.
+    pub(crate) fn identity(&self, settings: &Settings) -> Settings {
+        let options = self.options();
+        let is_new_at_default = |name: &str, value: &str| {
+            let option = options.iter().map(|(_, option)| option).find(|option| option.name == name);
+            let default = option
+                .filter(|option| option.is_added_later)
+                .and_then(|option| option.canonical(option.default?).ok());
+            default.as_deref() == Some(value)
+        };
+        let mut identity = settings.clone();
+        identity.retain(|name, value| {
+            !OUTSIDE_IDENTITY.contains(&name) && !LIMITS.contains(&name) && !is_new_at_default(name, value)
+        });
+        identity
+    }
+
+    /// A hint at what would use `option`, to end a message with.
+    pub(crate) fn users_of(&self, option: &str) -> String {
+        let declares = |options: &[OptionSpec]| options.iter().any(|spec| spec.name == option);
+        let uses =
+            || self.domains.iter().flat_map(|domain| &domain.options).filter(|(spec, _)| spec.name == option);
+        let needed = |needs: &[Capability]| {
+            uses().any(|(_, when)| needs.iter().any(|&need| *when == UsedBy::With(need)))
+        };
+        let searches = self.search_descriptions().filter(|search| match option {
+            "threads" => search.is_parallel,
+            "distribution" => search.uses_distribution,
+            "weight" => search.promise == Promise::Bounded,
+            _ => declares(&search.options) || needed(&search.needs),
+        });
+        let distributions =
+            self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
+        let simulates = |search| option == "cost_model" || declares(&cost_model::options(search));
+        let searches = searches.chain(
+            self.search_descriptions()
+                .filter(|&search| !simulates(self.search_descriptions().next()) && simulates(Some(search))),
+        );
+        let kinds: [(&str, Vec<&str>); 5] = [
+            (
+                "heuristic",
+                uses()
+                    .filter_map(
+                        |(_, when)| if let UsedBy::Heuristic(name) = when { Some(*name) } else { None },
+                    )
+                    .collect(),
+            ),
+            ("backend", Vec::from_iter(simulates(None).then_some("sim"))),
+            (
+                "domain",
+                self.domains
+                    .iter()
+                    .filter(|domain| domain.options.iter().any(|(spec, _)| spec.name == option))
+                    .map(|domain| domain.name)
+                    .collect(),
+            ),
+            ("algorithm", searches.map(|search| search.name).collect()),
+            ("distribution", distributions.map(|entry| entry.name).collect()),
+        ];
+        let users: Vec<String> = kinds
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(kind, names)| format!("{kind} {}", names.join(" or ")))
+            .collect();
+        if option == "remote_latency" {
+            return "; it needs backend sim and workers_per_machine".to_owned();
+        }
+        if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
+    }
+}

@@ -1,0 +1,122 @@
+//! The result of one run.
+
+use super::figures::put;
+use super::trace::TraceTables;
+use crate::kit::Problem;
+use crate::metrics::Figures;
+use crate::store::Cost;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Status {
+    /// A solution was found, replayed and checked.
+    Solved,
+    /// No goal can be reached.
+    Unsolvable,
+    /// The time limit ended it.
+    Timeout,
+    /// The memory limit ended it.
+    OutOfMemory,
+    /// The expansion limit ended it.
+    ExpansionLimit,
+    /// It panicked or broke off.
+    Crashed,
+    /// Its answer failed a check.
+    Wrong,
+}
+
+impl Status {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        use Status::*;
+        [Solved, Unsolvable, Timeout, OutOfMemory, ExpansionLimit, Crashed, Wrong]
+            .into_iter()
+            .find(|status| status.name() == name)
+    }
+
+    pub(crate) fn is_limit(self) -> bool {
+        matches!(self, Self::Timeout | Self::OutOfMemory | Self::ExpansionLimit)
+    }
+
+    /// Its name in the `status` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Solved => "solved",
+            Self::Unsolvable => "unsolvable",
+            Self::Timeout => "timeout",
+            Self::OutOfMemory => "out-of-memory",
+            Self::ExpansionLimit => "expansion-limit",
+            Self::Crashed => "crashed",
+            Self::Wrong => "wrong",
+        }
+    }
+}
+
+/// The result of one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How it ended.
+    pub status: Status,
+    /// The replayed cost of the solution, in the domain's own units.
+    pub cost: Option<Cost>,
+    /// The solution's moves.
+    pub solution: Vec<String>,
+    /// What went wrong, or why there is no solution.
+    pub message: Option<String>,
+    /// The words of each state of the solution.
+    #[serde(skip)]
+    pub(crate) path: Vec<u64>,
+    pub(crate) figures: Figures,
+    pub(crate) workers: Vec<Figures>,
+    pub(crate) trace: Option<TraceTables>,
+}
+
+impl Outcome {
+    pub(crate) fn new(status: Status, message: Option<String>) -> Self {
+        Self {
+            status,
+            cost: None,
+            solution: Vec::new(),
+            message,
+            path: Vec::new(),
+            figures: Figures::new(),
+            workers: Vec::new(),
+            trace: None,
+        }
+    }
+
+    /// The value of a numeric column of `runs.csv`, such as `expanded`, if it applies to this run.
+    pub fn figure(&self, column: &str) -> Option<f64> {
+        self.figures.get(column)?.as_f64()
+    }
+
+    /// The value for each worker of a column of `workers.csv`.
+    pub fn worker_figures(&self, column: &str) -> Vec<Option<f64>> {
+        self.workers.iter().map(|worker| worker.get(column)?.as_f64()).collect()
+    }
+
+    /// The figures with the status and the message.
+    pub(crate) fn columns(&self) -> Figures {
+        let mut columns = self.figures.clone();
+        columns.insert("status".to_owned(), self.status.name().into());
+        columns.extend(self.message.iter().map(|message| ("message".to_owned(), message.as_str().into())));
+        columns
+    }
+
+    /// The solution in the domain's own form, if it has one.
+    pub(crate) fn solution_text(&self, problem: &Problem) -> Option<String> {
+        problem.domain.solution_text(&self.path)
+    }
+
+    /// Each state of the solution as text, if the domain can print states.
+    pub(crate) fn state_texts(&self, problem: &Problem) -> Option<Vec<String>> {
+        self.path.chunks(problem.domain.start().len()).map(|state| problem.domain.state_text(state)).collect()
+    }
+
+    pub(super) fn set(&mut self, column: &str, value: impl Into<Value>) {
+        put(&mut self.figures, column, value);
+    }
+}

@@ -1,0 +1,190 @@
+//! From the options that a user gave to the settings of one run.
+
+use super::cost_model::{self, ModelFile};
+use super::options::{common_options, input_options, threads_option};
+use super::spec::{RunSpec, backend_name, backend_of};
+use crate::backend::Cluster;
+use crate::error::{Error, Result, unknown};
+use crate::kit::domain::Capability;
+use crate::kit::search::{Backend, Description, Promise};
+use crate::kit::{DomainEntry, UsedBy};
+use crate::machine;
+use crate::options::{Kind, Ratio, Settings};
+use crate::registry::Registry;
+
+impl Registry {
+    /// The settings of the run that `given` describes: the options that it uses, checked and with
+    /// their defaults. Those that it does not use are left out.
+    pub(crate) fn resolve(&self, domain: Option<&DomainEntry>, given: &Settings) -> Result<Settings> {
+        let search = &self.search(given.text("algorithm"))?.description;
+        let distribution = self.distribution_of(search, given.text("distribution"))?;
+        if let Some((entry, domain)) = distribution.zip(domain)
+            && let Some(own) = entry.domain.filter(|&own| own != domain.name)
+        {
+            return Err(Error::option(
+                "distribution",
+                format!("the distribution {} is for {own}, not for {}", entry.name, domain.name),
+            ));
+        }
+        let needs: Vec<Capability> =
+            search.needs.iter().chain(distribution.iter().flat_map(|entry| &entry.needs)).copied().collect();
+        let heuristics = domain.map_or(vec!["own", "zero"], DomainEntry::heuristic_names);
+        let heuristic = match given.text("heuristic").map(str::trim) {
+            None => heuristics[0],
+            Some(name) => {
+                let known = heuristics.iter().find(|known| known.eq_ignore_ascii_case(name));
+                *known.ok_or_else(|| {
+                    Error::option("heuristic", unknown("heuristic", name, heuristics.iter().copied()))
+                })?
+            }
+        };
+        let heuristic = if search.uses_heuristic { heuristic } else { "zero" };
+        let of_domain = domain.iter().flat_map(|domain| &domain.options).filter(|(_, when)| match when {
+            UsedBy::Reading => false,
+            UsedBy::Always => true,
+            UsedBy::Heuristic(name) => *name == heuristic,
+            UsedBy::With(capability) => needs.contains(capability),
+        });
+        let mut common = common_options();
+        common.retain(|option| match option.name {
+            "weight" => search.promise == Promise::Bounded,
+            "trace" => search.has_workers,
+            "pin" => backend_of(given) == Backend::Threads,
+            _ => true,
+        });
+        let options =
+            common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
+        let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
+
+        settings.set("algorithm", search.name);
+        if let Some(distribution) = distribution {
+            settings.set("distribution", distribution.name);
+        }
+        settings.set("heuristic", heuristic);
+        let threads = match given.text("threads") {
+            None if !search.has_workers => "1".to_owned(),
+            None | Some("auto") => machine::cores().to_string(),
+            Some(text) => threads_option().canonical(text)?,
+        };
+        settings.set("threads", if search.is_parallel { &threads } else { "1" });
+        let backend = backend_of(&settings);
+        self.check_backend(search, backend)?;
+        if backend == Backend::Simulator {
+            let run = settings.clone().with("domain", domain.map_or("own", |domain| domain.name));
+            let fitted = |path: &str| {
+                ModelFile::read(path.as_ref())?.find(&run).cloned().map_err(|error| error.at(path))
+            };
+            let fitted = given
+                .text("cost_model")
+                .map(fitted)
+                .transpose()
+                .map_err(|error| error.within().blame("cost_model"))?;
+            let constants = fitted.unwrap_or_default().overlaid(given);
+            let mut options = cost_model::options(Some(search));
+            options.retain(|option| {
+                option.name != "remote_latency" || constants.text("workers_per_machine").is_some()
+            });
+            settings = settings.overlaid(&constants.resolved(&options)?);
+        }
+        // Options that are each valid may still contradict each other.
+        RunSpec::new(self, &settings)?;
+        Ok(settings)
+    }
+
+    fn check_backend(&self, search: &Description, backend: Backend) -> Result<()> {
+        if backend == Backend::Mpi {
+            Cluster::check_built()?;
+        }
+        if search.backends.contains(&backend) {
+            return Ok(());
+        }
+        let own: Vec<&str> = search.backends.iter().map(|&own| backend_name(own)).collect();
+        let others = self.search_descriptions().filter(|other| other.backends.contains(&backend));
+        let others: Vec<&str> = others.map(|other| other.name).collect();
+        let lack = match backend {
+            Backend::Threads => format!("{} does not run on threads", search.name),
+            Backend::Simulator => format!("{} cannot be simulated", search.name),
+            Backend::Mpi => {
+                format!("only {} runs over MPI, and this is {}", others.join(" or "), search.name)
+            }
+        };
+        Err(Error::option("backend", format!("{lack}; give it the backend {}", own.join(" or "))))
+    }
+
+    /// The settings of a problem with all its optional parts, whichever search might use them.
+    pub(crate) fn resolve_whole_domain(&self, domain: &DomainEntry, given: &Settings) -> Result<Settings> {
+        let parts = domain.options.iter().filter(|(_, when)| matches!(when, UsedBy::With(_)));
+        Ok(self.resolve(Some(domain), given)?.overlaid(&given.resolved(parts.map(|(option, _)| option))?))
+    }
+
+    /// Whether a run with these resolved `settings` makes use of `option` being `value`.
+    pub(crate) fn uses(
+        &self,
+        domain: Option<&DomainEntry>,
+        given: &Settings,
+        settings: &Settings,
+        option: &str,
+    ) -> bool {
+        let search = self.search(settings.text("algorithm"));
+        match option {
+            "threads" => {
+                given.text(option) == Some("1") || search.is_ok_and(|search| search.description.is_parallel)
+            }
+            "cost_model" => backend_of(settings) == Backend::Simulator,
+            // These say only what holds anyway.
+            "weight" if given.ratio(option) == Ok(Some(Ratio::ONE)) && self.is_always_optimal(settings) => {
+                true
+            }
+            _ if given.text(option) == Some("false") && self.is_switch(option) => true,
+            "heuristic" => {
+                given.text(option) == Some("zero")
+                    || search.is_ok_and(|search| search.description.uses_heuristic)
+            }
+            _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
+        }
+    }
+
+    fn is_switch(&self, name: &str) -> bool {
+        self.options().iter().any(|(_, option)| option.name == name && matches!(option.kind, Kind::Switch))
+    }
+
+    /// Whether the search that `settings` name takes no weight, because it always finds the least cost.
+    pub(crate) fn is_always_optimal(&self, settings: &Settings) -> bool {
+        self.search(settings.text("algorithm"))
+            .is_ok_and(|search| search.description.promise == Promise::Optimal)
+    }
+
+    /// Whether `option` decides which instances an input of `domain` gives.
+    pub(crate) fn reads(domain: &DomainEntry, option: &str) -> bool {
+        input_options().iter().chain(domain.reading_options()).any(|spec| spec.name == option)
+    }
+
+    /// As [`Self::resolve`] for a single run, where an option that it does not use is an error.
+    pub(crate) fn resolve_strictly(
+        &self,
+        domain: Option<&DomainEntry>,
+        given: &Settings,
+    ) -> Result<Settings> {
+        let settings = self.resolve(domain, given)?;
+        if given.text("heuristic").is_some() && !self.uses(domain, given, &settings, "heuristic") {
+            return Err(Error::option(
+                "heuristic",
+                format!("{} uses no heuristic", self.search(given.text("algorithm"))?.description.name),
+            ));
+        }
+        let Some((option, _)) = given.iter().find(|(option, _)| !self.uses(domain, given, &settings, option))
+        else {
+            return Ok(settings);
+        };
+        given.refuse_unknown(self.options().iter().map(|(_, option)| option.name))?;
+        let run = ["algorithm", "distribution", "heuristic", "backend"]
+            .iter()
+            .filter_map(|name| Some(format!("{name} {}", settings.text(name)?)));
+        let cause = format!(
+            "{option} is not used with {}{}",
+            run.collect::<Vec<_>>().join(", "),
+            self.users_of(option)
+        );
+        Err(Error::option(option, cause))
+    }
+}

@@ -1,0 +1,163 @@
+//! The settings of one run as types. Below this module nothing reads the common options as text.
+
+use super::cost_model;
+use crate::backend::sim::CostModel;
+use crate::error::{Error, Result};
+use crate::kit::Problem;
+use crate::kit::distribution::{DistributionEntry, ModelCosts};
+use crate::kit::domain::Capability;
+use crate::kit::search::{Backend, Description, Parameters, Promise, SearchEntry, TieBreaking};
+use crate::machine;
+use crate::options::{Ratio, Settings};
+use crate::registry::Registry;
+use std::time::Duration;
+
+const BACKENDS: [(&str, Backend); 3] =
+    [("threads", Backend::Threads), ("sim", Backend::Simulator), ("mpi", Backend::Mpi)];
+const DEFAULT_SETUP_LIMIT: Duration = Duration::from_secs(3600);
+
+/// The backend that `settings` name. They need not be resolved; a name that is none gives the default.
+pub(crate) fn backend_of(settings: &Settings) -> Backend {
+    let name = settings.text("backend").unwrap_or_default().trim();
+    BACKENDS
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        .map_or(Backend::Threads, |&(_, backend)| backend)
+}
+
+pub(crate) fn backend_name(backend: Backend) -> &'static str {
+    BACKENDS.iter().find(|&&(_, own)| own == backend).map_or("", |&(name, _)| name)
+}
+
+/// What may end a run early.
+#[derive(Clone, Copy)]
+pub(crate) struct RunLimits {
+    pub time: Option<Duration>,
+    pub memory: Option<u64>,
+    pub expansions: Option<u64>,
+    pub setup: Duration,
+    /// The simulated steps after which the checker takes a search to hang.
+    pub steps: Option<u64>,
+}
+
+impl RunLimits {
+    pub fn of(settings: &Settings) -> Result<Self> {
+        Ok(Self {
+            time: settings.duration("time_limit")?,
+            memory: settings.bytes("memory_limit")?,
+            expansions: settings.optional("expansion_limit")?,
+            setup: settings.duration("setup_limit")?.unwrap_or(DEFAULT_SETUP_LIMIT),
+            steps: None,
+        })
+    }
+
+    /// By default, the memory available is shared among the `processes` on this host.
+    pub fn memory_per_process(&self, processes: usize) -> u64 {
+        self.memory.unwrap_or_else(|| machine::default_memory_limit() / processes as u64)
+    }
+}
+
+pub(crate) struct RunSpec<'a> {
+    pub search: &'a SearchEntry,
+    pub distribution: Option<&'a DistributionEntry>,
+    pub backend: Backend,
+    pub parameters: Parameters,
+    pub limits: RunLimits,
+    pub cost_model: CostModel,
+    pub zero_heuristic: bool,
+    /// Whether it runs even on an instance that is known to have no solution.
+    pub is_exhaustive: bool,
+    pub is_pinned: bool,
+    pub is_traced: bool,
+    /// The resolved settings, from which the search and the distribution read their own options.
+    pub settings: &'a Settings,
+}
+
+impl<'a> RunSpec<'a> {
+    /// `settings` must be resolved.
+    pub fn new(registry: &'a Registry, settings: &'a Settings) -> Result<Self> {
+        let search = registry.search(settings.text("algorithm"))?;
+        let (description, limits) = (&search.description, RunLimits::of(settings)?);
+        let weight = settings.ratio("weight")?.unwrap_or(Ratio::ONE);
+        let parameters = Parameters {
+            workers: settings.get("threads")?,
+            seed: settings.get("seed")?,
+            weight,
+            cost_bound: cost_bound(description, weight, settings)?,
+            tie_breaking: match settings.text("tie_breaking") {
+                Some("lifo") => TieBreaking::Lifo,
+                Some("fifo") => TieBreaking::Fifo,
+                _ => TieBreaking::LowH,
+            },
+            uses_buckets: settings.text("open_list") != Some("heap"),
+            expansion_delay: settings.duration("expansion_delay")?.unwrap_or_default(),
+            has_expansion_limit: limits.expansions.is_some(),
+        };
+        Ok(Self {
+            search,
+            distribution: registry.distribution_of(description, settings.text("distribution"))?,
+            backend: backend_of(settings),
+            parameters,
+            limits,
+            cost_model: cost_model::of(settings)?,
+            zero_heuristic: settings.text("heuristic") == Some("zero"),
+            is_exhaustive: description.exhaustive_option.is_some_and(|option| settings.is_on(option)),
+            is_pinned: settings.is_on("pin"),
+            is_traced: settings.is_on("trace"),
+            settings,
+        })
+    }
+
+    /// Whether the run promises the least cost.
+    pub fn is_optimal(&self) -> bool {
+        self.parameters.cost_bound == Some(Ratio::ONE)
+    }
+
+    /// What a distribution may go by: the simulator's constants, or for real workers their defaults.
+    pub(super) fn model_costs(&self) -> ModelCosts {
+        let model = &self.cost_model;
+        let is_remote = self.backend == Backend::Mpi || model.workers_per_machine < self.parameters.workers;
+        ModelCosts {
+            expansion: (self.backend == Backend::Simulator).then_some(model.expansion as f64),
+            delay: self.parameters.expansion_delay.as_nanos() as f64,
+            message: model.message as f64,
+            node: model.node as f64,
+            latency: if is_remote { model.remote_latency } else { model.latency } as f64,
+        }
+    }
+
+    /// Refuses a search or distribution that needs something which `problem` lacks.
+    pub fn check_needs(&self, problem: &Problem) -> Result<()> {
+        let search = &self.search.description;
+        let users = [("algorithm", search.name, &search.needs)].into_iter();
+        for (option, name, needs) in
+            users.chain(self.distribution.map(|entry| ("distribution", entry.name, &entry.needs)))
+        {
+            let Some(&lack) = needs.iter().find(|&&need| !problem.has(need)) else { continue };
+            let reason = match problem.refusals.iter().find(|(capability, _)| *capability == lack) {
+                Some((_, reason)) => reason.clone(),
+                None => {
+                    format!("the {option} {name} needs {}, which this domain does not declare", lack.name())
+                }
+            };
+            let fallback = if problem.has(Capability::Features) { "zobrist" } else { "hash" };
+            let way_out = if option == "algorithm" { "hda" } else { fallback };
+            return Err(Error::option(option, format!("{reason}; try --{option} {way_out}")));
+        }
+        Ok(())
+    }
+}
+
+/// The factor by which the cost may exceed the optimum, if the search promises one.
+fn cost_bound(search: &Description, weight: Ratio, settings: &Settings) -> Result<Option<Ratio>> {
+    if search.promise == Promise::Any {
+        return Ok(None);
+    }
+    let Some(option) = search.bound_option else { return Ok(Some(weight)) };
+    match settings.ratio(option)?.unwrap_or(weight) {
+        bound if bound.value() >= weight.value() => Ok(Some(bound)),
+        bound => {
+            Err(Error::option(option, format!("{option} must be at least the weight, {weight}, not {bound}")))
+        }
+    }
+}

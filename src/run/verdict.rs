@@ -1,0 +1,72 @@
+//! Judges what a search hands back: nothing unchecked is reported.
+
+use super::outcome::{Outcome, Status};
+use crate::kit::Problem;
+use crate::kit::search::{Halt, Report, Solution};
+use crate::options::Ratio;
+use crate::store::Cost;
+
+pub(super) fn halted(halt: Halt) -> Outcome {
+    match halt {
+        Halt::Timeout => Outcome::new(Status::Timeout, None),
+        Halt::OutOfMemory => Outcome::new(Status::OutOfMemory, None),
+        Halt::ExpansionLimit => Outcome::new(Status::ExpansionLimit, None),
+        Halt::Fault(message) => Outcome::new(Status::Crashed, Some(message)),
+    }
+}
+
+/// The status of a search, with its solution replayed. Its cost may be `bound` times the optimum.
+pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) -> Outcome {
+    let Solution { cost: claimed, path } = match (&report.halt, &report.solution) {
+        (Some(halt), _) => return halted(halt.clone()),
+        (None, None) => return Outcome::new(Status::Unsolvable, None),
+        (None, Some(found)) => found,
+    };
+    let (cost, solution) = match problem.domain.replay(path) {
+        Ok(replayed) => replayed,
+        Err(cause) => return Outcome::new(Status::Wrong, Some(cause)),
+    };
+    // A weighted search may have found a shortcut to a state on the path without following it up.
+    if cost > *claimed || cost < *claimed && bound == Some(Ratio::ONE) {
+        let cause = format!(
+            "the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?"
+        );
+        return Outcome::new(Status::Wrong, Some(cause));
+    }
+    let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
+    match problem.domain.scale() {
+        1 => outcome.set("cost", cost),
+        scale => outcome.set("cost", printed(cost, scale)),
+    }
+    outcome.set("length", solution.len());
+    if bound == Some(Ratio::ONE) && report.counters.iter().any(|worker| worker.has_closed_list) {
+        let below = report.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
+        outcome.set("expanded_below", below.sum::<u64>());
+    }
+    Outcome { solution, path: path.clone(), ..outcome }
+}
+
+/// A cost in fixed point, to eight decimals.
+pub(super) fn printed(cost: Cost, scale: Cost) -> f64 {
+    (cost as f64 / scale as f64 * 1e8).round() / 1e8
+}
+
+/// How `outcome` contradicts the instance's known optimum, if it does.
+pub(super) fn contradiction(problem: &Problem, outcome: &Outcome, bound: Option<Ratio>) -> Option<String> {
+    let known = problem.optimum?;
+    match outcome.status {
+        Status::Unsolvable => {
+            let reason = outcome.message.as_deref().unwrap_or("no solution was found");
+            Some(format!("the input gives the optimal cost {}, but {reason}", known.cost))
+        }
+        Status::Solved => {
+            let cost = outcome.figure("cost")?;
+            let too_high = bound.is_some_and(|bound| {
+                cost * bound.denominator as f64 > (known.cost + known.tolerance) * bound.numerator as f64
+            });
+            (too_high || cost < known.cost - known.tolerance)
+                .then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,123 @@
+//! A plug-in program whose parts are broken on purpose, for the tests of what parsearch then does.
+
+use parsearch::search::{
+    Backend, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
+    Step, Worker,
+};
+use parsearch::{Registry, Result};
+
+/// The searches are HDA*, each with the fault that its name says.
+const FAULTS: [&str; 11] = [
+    "sound",
+    "stops-at-first-goal",
+    "never-reopens",
+    "idles-with-nodes-unsent",
+    "never-idles",
+    "never-receives",
+    "panics",
+    "panics-in-set-up",
+    "sends-to-nobody",
+    "claims-too-little",
+    "claims-too-much",
+];
+
+struct Hda<'a> {
+    fault: &'static str,
+    lists: Lists<'a>,
+    expander: Expander<'a>,
+    outbox: Outbox<'a>,
+    start: Nodes,
+    parents: Nodes,
+    nodes: Nodes,
+}
+
+impl Worker for Hda<'_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        self.outbox.keep_own(&mut self.start, port)?;
+        self.lists.insert(&mut self.start, &mut self.expander, port)?;
+        while self.fault != "never-receives" && port.receive(&mut self.nodes).is_some() {
+            self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        }
+        let gives_up = self.fault == "stops-at-first-goal" && port.incumbent().is_some();
+        if gives_up || !self.lists.close_best(&mut self.parents, port) {
+            if self.fault != "idles-with-nodes-unsent" {
+                self.outbox.flush(port);
+            }
+            return Ok(if self.fault == "never-idles" { Step::Busy } else { Step::Idle });
+        }
+        self.expander.expand(&mut self.parents, &mut self.nodes, port);
+        self.outbox.route(&self.parents, &mut self.nodes, port)?;
+        self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        // It flushes after every other expansion, so that forgetting to do so before going idle loses nodes only sometimes.
+        if port.expanded() % 2 == 1 {
+            self.outbox.flush(port);
+        }
+        match self.fault {
+            "panics" if port.expanded() > 1 => panic!("a bug of the plug-in"),
+            "sends-to-nobody" => port.send_control(port.workers(), &[])?,
+            _ => {}
+        }
+        Ok(Step::Busy)
+    }
+}
+
+fn search(context: &mut SearchContext<'_>, fault: &'static str) -> Result<Option<Solution>> {
+    let (parts, distribution) = (context.parts(), context.distribution()?);
+    assert!(
+        fault != "panics-in-set-up" || context.local_workers().end < context.workers(),
+        "a bug in the set-up"
+    );
+    if fault.starts_with("claims") {
+        return Ok(Some(first_move_as_solution(context, if fault == "claims-too-much" { 2 } else { 0 })?));
+    }
+    let duplicates = if fault == "never-reopens" { Duplicates::NeverReopen } else { Duplicates::Reopen };
+    let new_worker = |_| Hda {
+        fault,
+        lists: Lists { open: parts.open_list(), closed: parts.closed_list(duplicates) },
+        expander: parts.expander(),
+        outbox: parts.outbox(distribution, 4),
+        start: parts.start(),
+        parents: Nodes::new(),
+        nodes: Nodes::new(),
+    };
+    let mut workers: Vec<_> = context.local_workers().map(new_worker).collect();
+    context.run(&mut workers)?;
+    context.rebuild_path(workers.iter().map(|worker| &worker.lists.closed))
+}
+
+struct OneMove<'a> {
+    expander: Expander<'a>,
+    start: Nodes,
+    successors: Nodes,
+}
+
+impl Worker for OneMove<'_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        self.expander.expand(&mut self.start, &mut self.successors, port);
+        self.successors.retain(|node| node.h() == 0);
+        Ok(Step::Idle)
+    }
+}
+
+/// For a start that is one move from the goal: the right path, said to have this `cost`.
+fn first_move_as_solution(context: &mut SearchContext<'_>, cost: u64) -> Result<Solution> {
+    let parts = context.parts();
+    let new_worker =
+        |_| OneMove { expander: parts.expander(), start: parts.start(), successors: Nodes::new() };
+    let mut workers: Vec<_> = context.local_workers().map(new_worker).collect();
+    context.run(&mut workers)?;
+    let OneMove { start, successors, .. } = &workers[0];
+    Ok(Solution::new(cost, start.iter().chain(successors.iter()).map(|node| node.state())))
+}
+
+fn main() -> std::process::ExitCode {
+    let mut registry = Registry::new();
+    for fault in FAULTS {
+        let entry = SearchEntry::new(fault, "", Promise::Optimal, move |context| search(context, fault));
+        let backends = [Backend::Threads, Backend::Simulator, Backend::Mpi];
+        registry = registry.with_search(entry.parallel().uses_distribution().backends(&backends));
+    }
+    let simulated_only =
+        SearchEntry::new("simulated-only", "", Promise::Optimal, |context| search(context, "sound"));
+    parsearch::main(registry.with_search(simulated_only.uses_distribution().backends(&[Backend::Simulator])))
+}
