@@ -2,7 +2,7 @@
 
 use super::exit::{Exit, exit_on_interrupt};
 use super::{arguments, print};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::machine::replace_file;
 use crate::registry::Registry;
 use crate::run::ModelFile;
@@ -18,7 +18,7 @@ pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exi
         out.filter(|path| path.exists()).map_or(Ok(ModelFile::default()), |path| ModelFile::read(path))?;
     if let Some(path) = out.filter(|path| !path.exists()) {
         // Found out now, and not after the measurements.
-        replace_file(path, file.text().as_bytes()).map_err(crate::Error::into_input)?;
+        replace_file(path, file.text().as_bytes()).map_err(Error::into_input)?;
         let _ = std::fs::remove_file(path);
     }
     registry.calibrate(domain, &instances, &given, &mut file, |line| print::warn(line))?;

@@ -6,6 +6,8 @@ use crate::kit::search::{Halt, Report, Solution};
 use crate::options::Ratio;
 use crate::store::Cost;
 
+pub(super) const ADMISSIBILITY_HINT: &str = "; is the heuristic admissible?";
+
 pub(super) fn halted(halt: Halt) -> Outcome {
     match halt {
         Halt::Timeout => Outcome::new(Status::Timeout, None),
@@ -28,9 +30,7 @@ pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) 
     };
     // A weighted search may have found a shortcut to a state on the path without following it up.
     if cost > *claimed || cost < *claimed && bound == Some(Ratio::ONE) {
-        let cause = format!(
-            "the search found cost {claimed}, and its path costs {cost}; is the heuristic admissible?"
-        );
+        let cause = format!("the search found cost {claimed}, and its path costs {cost}{ADMISSIBILITY_HINT}");
         return Outcome::new(Status::Wrong, Some(cause));
     }
     let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };

@@ -72,8 +72,8 @@ fn the_checker_catches_each_broken_search_and_its_command_replays_the_failure() 
     let scratch = Scratch::for_example("faulty");
     scratch.run("check --algorithm sound").exits(0);
     for (fault, cause, max_vertices) in [
-        ("stops-at-first-goal", "but the optimum is", 5),
-        ("never-reopens", "but the optimum is", 6),
+        ("stops-at-first-goal", "cost", 5),
+        ("never-reopens", "cost", 6),
         ("idles-with-nodes-unsent", "but the", 6),
         ("never-idles", "it hangs", 1),
         ("never-receives", "without receiving its messages", 4),

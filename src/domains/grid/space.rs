@@ -5,7 +5,7 @@
 
 use super::map::DIRECTIONS;
 use super::search_graph::{Distance, Grid};
-use crate::kit::domain::{Domain, Predecessors, Profile, Space, SpaceExpander, move_cost};
+use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
 use crate::store::{Batch, Cost, Node, Shape};
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ use std::sync::Arc;
 pub(crate) type GridLayout = Shape<u64, u8, 5>;
 
 const ROOT: u8 = 8;
+/// The direction that undoes each of `DIRECTIONS`.
+const OPPOSITE_DIRECTIONS: [usize; 8] = [3, 2, 1, 0, 7, 6, 5, 4];
 
 /// The exits worth taking, by a node's link and its parent's exits.
 static WORTHWHILE: std::sync::LazyLock<[[u8; 256]; 9]> = std::sync::LazyLock::new(|| {
@@ -80,11 +82,13 @@ impl Space<GridLayout> for GridSpace {
     }
 
     fn parents(&self, state: u64, (): (), emit: &mut dyn FnMut(u64, Cost)) {
-        self.grid.predecessors(state, |parent| {
-            if let Some(cost) = move_cost(&*self.grid, parent, state) {
-                emit(parent, cost);
+        for direction in OPPOSITE_DIRECTIONS {
+            let parent = state.wrapping_sub(self.steps[direction]);
+            let is_on_map = parent < self.grid.map.states() as u64;
+            if is_on_map && (self.grid.map.exits(parent) & self.grid.moves.mask()) >> direction & 1 == 1 {
+                emit(parent, self.costs[direction]);
             }
-        });
+        }
     }
 }
 

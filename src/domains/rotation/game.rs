@@ -1,6 +1,5 @@
 //! A position of the game, and its moves.
 
-use super::heuristics::Exact;
 use crate::kit::domain::{AbstractFeatures, AbstractState, Domain, Features};
 use crate::store::Cost;
 
@@ -47,18 +46,6 @@ pub(super) fn letter(line: usize) -> char {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rotation {
     pub(super) start: u64,
-}
-
-impl Rotation {
-    /// The first of the shortest solutions in dictionary order, and the symbol that it centres.
-    pub fn first_solution(&self) -> (String, usize) {
-        let (exact, mut state, mut moves) = (Exact::new(), self.start, String::new());
-        while let Some(line) = (0..8).find(|&line| exact.of(turn(state, &LINES[line])) < exact.of(state)) {
-            state = turn(state, &LINES[line]);
-            moves.push(letter(line));
-        }
-        (moves, 1 + placements(state).iter().position(|&cells| cells == CENTRE).unwrap_or_default())
-    }
 }
 
 impl Domain for Rotation {

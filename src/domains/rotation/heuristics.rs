@@ -1,6 +1,6 @@
 //! The Rotation Game's heuristics.
 
-use super::game::{CENTRE, LINES, placements, turn};
+use super::game::{CENTRE, LINES, Rotation, letter, placements, turn};
 use crate::kit::domain::Heuristic;
 use crate::store::Cost;
 use std::sync::OnceLock;
@@ -96,5 +96,17 @@ impl Heuristic<u64> for Exact {
 
     fn is_consistent(&self) -> bool {
         true
+    }
+}
+
+impl Rotation {
+    /// The first of the shortest solutions in dictionary order, and the symbol that it centres.
+    pub fn first_solution(&self) -> (String, usize) {
+        let (exact, mut state, mut moves) = (Exact::new(), self.start, String::new());
+        while let Some(line) = (0..8).find(|&line| exact.of(turn(state, &LINES[line])) < exact.of(state)) {
+            state = turn(state, &LINES[line]);
+            moves.push(letter(line));
+        }
+        (moves, 1 + placements(state).iter().position(|&cells| cells == CENTRE).unwrap_or_default())
     }
 }

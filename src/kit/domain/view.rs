@@ -3,7 +3,7 @@
 use super::capability::Capability;
 use super::structure::{Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs};
 use super::successors::Successors;
-use super::traits::{Domain, PairwiseHeuristic};
+use super::traits::PairwiseHeuristic;
 use crate::store::{Cost, Nodes, from_words};
 
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub trait FeatureView: Send + Sync + sealed::View {
 mod sealed {
     /// Only domains are views, so that a view can gain methods.
     pub trait View {}
-    impl<D: super::Domain> View for D {}
+    impl<D: crate::kit::domain::traits::Domain> View for D {}
 }
 
 impl<D: Features> FeatureView for D {
@@ -100,8 +100,10 @@ pub trait NblockView: Send + Sync + sealed::View {
 
 impl<D: Nblocks> NblockView for D {
     fn nblocks_of(&self, nodes: &Nodes, nblocks: &mut Vec<u64>) {
-        nblocks.clear();
-        nblocks.extend(nodes.iter().map(|node| self.nblock(from_words(node.state()))));
+        nblocks.resize(nodes.len(), 0);
+        for (nblock, node) in nblocks.iter_mut().zip(nodes.iter()) {
+            *nblock = self.nblock(from_words(node.state()));
+        }
     }
 
     fn nblock_of(&self, state: &[u64]) -> u64 {

@@ -17,7 +17,7 @@ impl Expander<'_> {
     ///
     /// Each successor has its h, unless the [heuristic is costly](super::Parts::heuristic_is_costly). It then
     /// has only what its parent's h implies, until [`Self::evaluate`] is called.
-    #[inline]
+    #[inline(always)]
     pub fn expand(&mut self, parents: &mut Nodes, successors: &mut Nodes, port: &mut Port<'_>) {
         if parents.is_empty() {
             return successors.clear();

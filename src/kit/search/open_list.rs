@@ -13,11 +13,13 @@ pub struct OpenList<'a> {
     nodes: Box<dyn CompiledOpen + 'a>,
     order: Order,
     len: usize,
+    /// The best key, if nothing has changed since it was last asked for.
+    known_best: Option<Key>,
 }
 
 impl<'a> OpenList<'a> {
     pub(super) fn new(nodes: Box<dyn CompiledOpen + 'a>, order: Order) -> Self {
-        Self { nodes, order, len: 0 }
+        Self { nodes, order, len: 0, known_best: None }
     }
 
     /// The number of nodes, including those that the incumbent has made useless since they came.
@@ -35,7 +37,10 @@ impl<'a> OpenList<'a> {
     /// The key of the best node.
     #[inline]
     pub fn best_key(&mut self) -> Option<Key> {
-        if self.is_empty() { None } else { self.nodes.best_key() }
+        if self.known_best.is_none() && !self.is_empty() {
+            self.known_best = self.nodes.best_key();
+        }
+        self.known_best
     }
 
     #[inline]
@@ -50,6 +55,7 @@ impl<'a> OpenList<'a> {
     #[inline]
     pub fn push(&mut self, nodes: &Nodes, port: &mut Port<'_>) -> Result<()> {
         if !nodes.is_empty() {
+            self.known_best = None;
             self.len = self.nodes.push(nodes, self.bound(port))?;
         }
         Ok(())
@@ -69,6 +75,7 @@ impl<'a> OpenList<'a> {
     /// `None` if no useful node is left.
     #[inline]
     pub fn pop_up_to(&mut self, limit: usize, nodes: &mut Nodes, port: &mut Port<'_>) -> Option<Cost> {
+        self.known_best = None;
         let value = self.nodes.pop(limit.min(self.len), self.bound(port), nodes);
         self.len -= nodes.len();
         port.state.gauge.least_f = (self.order == Order::F && value < Cost::MAX).then_some(value);

@@ -85,11 +85,15 @@ impl Port<'_> {
     }
 
     /// As [`Self::report_goal`], and returns the goal's position.
-    #[inline]
+    #[inline(always)]
     pub(super) fn report_cheapest_goal(&mut self, nodes: &Nodes) -> Option<usize> {
+        // An admissible h is 0 at a goal.
+        if nodes.iter().any(|node| node.h() == 0) { self.report_goal_among(nodes) } else { None }
+    }
+
+    fn report_goal_among(&mut self, nodes: &Nodes) -> Option<usize> {
         let mut cheapest: Option<usize> = None;
         for (index, node) in nodes.iter().enumerate() {
-            // An admissible h is 0 at a goal.
             if node.h() == 0
                 && cheapest.is_none_or(|other| node.g() < nodes.get(other).g())
                 && self.environment.space.is_goal(node.state())

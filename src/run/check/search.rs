@@ -16,6 +16,7 @@ use crate::run::options::LIMITS;
 use crate::run::outcome::Status;
 use crate::run::solve::run;
 use crate::run::spec::RunSpec;
+use crate::run::verdict::ADMISSIBILITY_HINT;
 use crate::store::DEAD_END;
 
 /// The values that a schedule draws for each option that the search has and the user has not set.
@@ -181,6 +182,8 @@ impl<'a> SearchCheck<'a> {
                 Some(optimum) => format!("it ended without a solution, but there is one of cost {optimum}"),
                 None => return Ok(None),
             },
+            // The heuristic here is admissible, so that is not the cause.
+            (Status::Wrong, _) => outcome.message.unwrap_or_default().replace(ADMISSIBILITY_HINT, ""),
             (status, _) => outcome.message.unwrap_or_else(|| format!("it ended as {}", status.name())),
         };
         Ok(Some(Failure { case, status: outcome.status, cause }))

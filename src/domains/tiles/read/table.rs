@@ -1,7 +1,7 @@
 //! A CSV with a header. The board is in one column, or in a numbered column per cell.
 
 use super::parts::{Entry, Hints, board_of_rows};
-use super::single::one_board;
+use super::single::{self, one_board};
 use super::words::tile;
 use crate::domains::tiles::board::Size;
 use crate::error::{Error, Result, excerpt};
@@ -130,6 +130,6 @@ fn entry(record: &StringRecord, line: usize, header: &Header, hints: Hints) -> R
                 Error::input(format!("the optimal cost must be a whole number, not {:?}", excerpt(cost)))
             })
         });
-    let goal = cell(GOAL).map(|goal| super::goal(goal, board.size())).transpose()?;
+    let goal = cell(GOAL).map(|goal| single::goal(goal, board.size())).transpose()?;
     Ok(Entry { line, id: cell(ID).map(|id| whole(id).to_owned()), goal, cost: cost.transpose()?, board })
 }

@@ -6,6 +6,9 @@ use crate::store::{Concurrent, Cost, Layout, Nodes, Overflow, Table, Weighting, 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+/// An absent state reads as unexpanded, and costlier than any.
+const ABSENT: u64 = !1;
+
 /// When duplicates are dropped, and what the table holds for a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Check {
@@ -74,21 +77,26 @@ impl<L, T> States<L, T> {
 
 impl<L: Layout, T: Table<L> + Send + Sync> CompiledClosed for States<L, T> {
     fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival) -> Result<u64, Overflow> {
-        // An absent state reads as unexpanded, and costlier than any.
-        const ABSENT: u64 = !1;
-        let final_once_expanded = u64::from(self.check == Check::NeverReopen);
-        let keeps_first = self.check == Check::KeepFirst && arrival == Arrival::Generated;
-        // A moved node may equal its own record. It gets in even if the state was expanded, since that may
-        // have been with a higher g.
-        let allowance = u64::from(arrival == Arrival::Moved);
-        let mut largest_g = 0;
-        let new_states = self.table.update(nodes.typed_mut(), |node, old| {
-            largest_g = largest_g.max(node.g);
-            let old = old.unwrap_or(ABSENT);
-            let is_better = node.g < (old >> 1) + allowance;
-            let is_final = (old & final_once_expanded != 0) | (keeps_first & (old != ABSENT));
-            (is_better & !is_final).then_some(node.g << 1 | old & 1)
-        });
+        let (nodes, mut largest_g) = (nodes.typed_mut(), 0);
+        let new_states = if self.check == Check::OnInsert && arrival == Arrival::Generated {
+            self.table.update(nodes, |node, old| {
+                largest_g = largest_g.max(node.g);
+                let old = old.unwrap_or(ABSENT);
+                (node.g < old >> 1).then_some(node.g << 1 | old & 1)
+            })
+        } else {
+            let final_once_expanded = u64::from(self.check == Check::NeverReopen);
+            let keeps_first = self.check == Check::KeepFirst && arrival == Arrival::Generated;
+            // A moved node may equal its own record. It gets in even if the state was expanded, since that may
+            // have been with a higher g.
+            let allowance = u64::from(arrival == Arrival::Moved);
+            self.table.update(nodes, |node, old| {
+                largest_g = largest_g.max(node.g);
+                let old = old.unwrap_or(ABSENT);
+                let is_final = (old & final_once_expanded != 0) | (keeps_first & (old != ABSENT));
+                ((node.g < (old >> 1) + allowance) & !is_final).then_some(node.g << 1 | old & 1)
+            })
+        };
         Weighting::check(largest_g)?;
         Ok(new_states as u64)
     }
@@ -104,7 +112,7 @@ impl<L: Layout, T: Table<L> + Send + Sync> CompiledClosed for States<L, T> {
         } else {
             self.table.update(nodes.typed_mut(), |node, old| {
                 // A node that was never admitted is closed all the same, so that none is lost without a sign.
-                let old = old.unwrap_or(!1);
+                let old = old.unwrap_or(ABSENT);
                 let is_current = node.g <= old >> 1;
                 reexpansions += old & u64::from(is_current);
                 is_current.then_some(node.g << 1 | 1)
