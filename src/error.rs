@@ -13,18 +13,26 @@ pub struct Error {
     place: Option<String>,
     cause: String,
     option: Option<String>,
-    bad_input: bool,
+    kind: ErrorKind,
+}
+
+/// It decides the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum ErrorKind {
+    BadInput,
+    Failure,
+    Interrupted,
 }
 
 impl Error {
     /// Bad usage or bad input: exit code 2.
     pub fn input(cause: impl Into<String>) -> Self {
-        Self { place: None, cause: cause.into(), option: None, bad_input: true }
+        Self { place: None, cause: cause.into(), option: None, kind: ErrorKind::BadInput }
     }
 
     /// A failure that other input would not have avoided: exit code 1.
     pub fn failure(cause: impl Into<String>) -> Self {
-        Self { bad_input: false, ..Self::input(cause) }
+        Self { kind: ErrorKind::Failure, ..Self::input(cause) }
     }
 
     /// A bad value of the named option. Whoever knows where it was set adds that place.
@@ -38,13 +46,17 @@ impl Error {
         self
     }
 
+    pub(crate) fn interrupted(cause: String) -> Self {
+        Self { kind: ErrorKind::Interrupted, ..Self::input(cause) }
+    }
+
     pub(crate) fn io(path: &Path, action: &str, error: impl fmt::Display) -> Self {
         Self::failure(format!("cannot {action}: {error}")).at(path.display())
     }
 
     /// The same error, counted as bad input because nothing has run yet.
     pub(crate) fn into_input(self) -> Self {
-        Self { bad_input: true, ..self }
+        Self { kind: ErrorKind::BadInput, ..self }
     }
 
     /// The same error with its place made part of the cause, so that an outer place can be added.
@@ -70,7 +82,15 @@ impl Error {
     }
 
     pub(crate) fn is_bad_input(&self) -> bool {
-        self.bad_input
+        self.kind == ErrorKind::BadInput
+    }
+
+    pub(crate) fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn place(&self) -> Option<&str> {
+        self.place.as_deref()
     }
 }
 

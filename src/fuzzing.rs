@@ -1,9 +1,9 @@
 //! Every parser on arbitrary bytes, and on good input with a few bytes changed: an error, never a panic.
 
+use crate::experiment::csv_reader::{parse_table, read_table};
 use crate::experiment::meta::Meta;
 use crate::experiment::summary::Summary;
-use crate::experiment::table::Table;
-use crate::experiment::{Config, Plan, rows, table};
+use crate::experiment::{Config, Plan, csv_writer, rows};
 use crate::input::Source;
 use crate::options::Settings;
 use crate::random::Random;
@@ -84,7 +84,8 @@ fn no_instance_file_panics_its_domain() {
             feed(good.as_bytes(), |path| {
                 let instances =
                     Source::open(path).and_then(|source| domain.instances(&[source], &Settings::new()));
-                let problem = instances.and_then(|instances| domain.problem(&instances[0], &settings));
+                let problem =
+                    instances.and_then(|instances| domain.problem(&instances.instances[0], &settings));
                 let outcome = problem.and_then(|problem| {
                     registry.solve(&problem, &Settings::new().with("expansion_limit", 5))
                 });
@@ -109,8 +110,8 @@ fn no_result_folder_panics_the_summary() {
     std::fs::write(config.path(), CONFIG).unwrap();
     let (plan, mut meta) = (plan(&registry, config.path()).unwrap(), Meta::new());
     meta.designs.push(plan.design.clone());
-    let columns = plan.run_columns.clone();
-    let mut runs = table::line(&columns);
+    let columns = plan.columns.runs.clone();
+    let mut runs = csv_writer::line(&columns);
     for run in &plan.runs {
         let identity = rows::Identity {
             tag: "",
@@ -124,10 +125,10 @@ fn no_result_folder_panics_the_summary() {
         row.extend(
             ["cost", "search_s", "expanded"].map(|column| (column.to_owned(), (1 + run.repeat).into())),
         );
-        runs.extend(table::row_line(&columns, &row));
+        runs.extend(csv_writer::row_line(&columns, &row));
     }
-    feed(&runs, |path| Table::read(path).and_then(|table| Summary::new(&meta, &table, Vec::new())).is_ok());
-    let table = Table::parse(&runs, Path::new("runs.csv")).unwrap();
+    feed(&runs, |path| read_table(path).and_then(|table| Summary::new(&meta, &table, Vec::new())).is_ok());
+    let table = parse_table(&runs, Path::new("runs.csv")).unwrap();
     feed(&serde_json::to_vec(&meta).unwrap(), |path| {
         Meta::parse(&std::fs::read(path).unwrap())
             .and_then(|meta| Summary::new(&meta, &table, Vec::new()))

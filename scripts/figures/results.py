@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TEXT_COLUMNS = ["run_id", "variant", "tag", "set", "search", "instance", "heuristic", "backend", "reference", "message"]
 # Their values stand in a search's name without the option's.
 SELF_EXPLAINING = ["algorithm", "distribution", "heuristic"]

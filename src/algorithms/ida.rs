@@ -1,7 +1,7 @@
 //! Iterative-deepening A* (Korf, 1985): depth-first walks under a rising bound on f.
 //!
 //! On one thread without a vector kernel, each iteration is one walk in the textbook order. Otherwise its top
-//! is expanded breadth first, and the subtrees below are shared out through rayon. Either way each node within
+//! is expanded breadth first, and the subtrees below are shared out among the threads. Either way each node within
 //! the bound is expanded once, so finished iterations count the same.
 //!
 //! This is the one search that reaches past the public kit. An expansion here takes 8 to 20 ns, which leaves no
@@ -111,6 +111,10 @@ impl Iteration<'_> {
         Ok(())
     }
 
+    fn has_subtrees_left(&self) -> bool {
+        self.next_subtree.load(Relaxed) < self.top.deepest().len() && !self.stop.load(Relaxed)
+    }
+
     /// One thread's part: it takes subtrees in order until none is left or the iteration has ended.
     fn work(&self, walker: &mut dyn DepthFirstWalker) {
         if let Some(ending) = guarded(|| self.take_subtrees(walker)).transpose() {
@@ -148,6 +152,7 @@ impl<'a> Walkers<'a> {
         let is_delayed = !parameters.expansion_delay.is_zero();
         let rules = WalkRules {
             weighting: environment.weighting,
+            deadline: environment.deadline,
             simd: simd.filter(|_| parameters.weight == Ratio::ONE && !is_delayed),
             counts_each_expansion: parameters.has_expansion_limit || is_delayed,
         };
@@ -187,6 +192,26 @@ impl<'a> Walkers<'a> {
         bounds.min().unwrap_or(Cost::MAX)
     }
 
+    /// Has each walker work on its own thread, until the iteration is done.
+    fn share_out(&self, iteration: &Iteration<'_>) -> Result<(), Halt> {
+        let work = |thread: usize| {
+            let _pinned = if self.0.len() > 1 { iteration.limits.pin(thread) } else { None };
+            iteration.work(&mut **self.0[thread].lock());
+        };
+        std::thread::scope(|scope| {
+            // With far more threads than cores, the first may be done, or out of time, before the last have started.
+            for thread in (1..self.0.len()).take_while(|_| iteration.has_subtrees_left()) {
+                if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, move || work(thread)) {
+                    iteration.stop.store(true, Relaxed);
+                    return Err(Halt::Fault(format!("cannot start another thread: {error}")));
+                }
+            }
+            // This thread is pinned last, or the others would inherit its processor.
+            work(0);
+            Ok(())
+        })
+    }
+
     /// How many subtrees an iteration is split into, after one of `expansions`.
     fn subtrees(&self, expansions: u64) -> usize {
         let threads = self.0.len();
@@ -203,15 +228,8 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let walkers = Walkers::new(environment, context.settings())?;
     let limits =
         context.driver.limit_check().ok_or_else(|| Error::option("backend", "ida needs real threads"))?;
-    let pool = (context.workers() > 1)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(context.workers()).build());
-    let pool =
-        pool.transpose().map_err(|error| Error::failure(format!("cannot start another thread: {error}")))?;
-    let _pinned = if pool.is_none() { limits.pin(0) } else { None };
-    if let Some(pool) = &pool {
-        // The pool's threads stay pinned until they end with it.
-        pool.broadcast(|thread| std::mem::forget(limits.pin(thread.index())));
-    }
+
+    let _pinned = if context.workers() == 1 { limits.pin(0) } else { None };
 
     let mut bound = environment.weighting.f(0, root.get(0).h())?.unwrap_or(Cost::MAX);
     let (mut bounds, mut expanded, mut generated) = (Vec::new(), Vec::new(), Vec::new());
@@ -228,13 +246,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         };
         let subtrees = walkers.subtrees(expanded.last().copied().unwrap_or(0));
         let split = iteration.split(&mut **walkers.0[0].lock(), subtrees);
-        match (&split, &pool) {
-            (Err(_), _) => {}
-            (Ok(()), Some(pool)) => {
-                _ = pool.broadcast(|thread| iteration.work(&mut **walkers.0[thread.index()].lock()))
-            }
-            (Ok(()), None) => iteration.work(&mut **walkers.0[0].lock()),
-        }
+        let split = split.and_then(|()| walkers.share_out(&iteration));
 
         let (expanded_after, generated_after) = walkers.totals();
         bounds.push(bound);

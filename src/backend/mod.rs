@@ -12,4 +12,4 @@ mod watch;
 pub(crate) use cluster::{Cluster, MpiProcess};
 pub(crate) use limits::Limits;
 pub(crate) use traffic::Traffic;
-pub(crate) use watch::within_memory;
+pub(crate) use watch::Watchdog;

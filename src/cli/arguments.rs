@@ -1,9 +1,10 @@
 //! The commands and their flags, made from the registry's options.
 
+use super::print;
 use crate::error::Result;
 use crate::experiment::{CHILD_COMMAND, Shard};
 use crate::input::{Instance, Source};
-use crate::kit::DomainEntry;
+use crate::kit::{DomainEntry, InstanceList};
 use crate::options::{Kind, OptionSpec, Settings, units};
 use crate::registry::Registry;
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
@@ -36,7 +37,11 @@ pub(super) fn command(registry: &Registry) -> Command {
                 .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
                 .after_help("Example:\n  source <(parsearch completions bash)"),
         )
-        .subcommand(Command::new(CHILD_COMMAND).hide(true).arg(switch("ranks", "")))
+        .subcommand(
+            Command::new(CHILD_COMMAND)
+                .hide(true)
+                .arg(valued("job", "FILE", "").value_parser(value_parser!(PathBuf))),
+        )
         .after_help(
             "Examples:\n  \
              parsearch solve --board \"1 2 5 3 4 0 6 7 8\"\n  \
@@ -156,10 +161,16 @@ fn with_input(command: Command, registry: &Registry) -> Command {
 }
 
 /// The options and the instances that such a command was given.
-pub(super) fn input<'a>(
-    registry: &'a Registry,
-    matches: &ArgMatches,
-) -> Result<(Settings, &'a DomainEntry, Vec<Instance>)> {
+pub(super) struct Input<'a> {
+    pub given: Settings,
+    pub domain: &'a DomainEntry,
+    pub instances: Vec<Instance>,
+    /// What was read from standard input, if anything was.
+    pub piped: Option<Source>,
+}
+
+/// Reads the input. Its warnings are printed, unless `is_quiet`.
+pub(super) fn input<'a>(registry: &'a Registry, matches: &ArgMatches, is_quiet: bool) -> Result<Input<'a>> {
     let text = |name| matches.get_one::<String>(name).map(String::as_str);
     let given = given(matches, registry.options().iter().map(|(_, option)| option));
     let (domain, sources) = match text("INPUT") {
@@ -173,8 +184,16 @@ pub(super) fn input<'a>(
         }
         Some(input) => registry.open_input(input, Path::new(""), &given)?,
     };
-    let instances = domain.instances(&sources, &given)?;
-    Ok((given, domain, instances))
+    let InstanceList { instances, warnings } = registry.instances(domain, &sources, &given)?;
+    for warning in warnings.iter().filter(|_| !is_quiet) {
+        print::warn(format_args!("warning: {warning}"));
+    }
+    Ok(Input {
+        given,
+        domain,
+        instances,
+        piped: sources.into_iter().next().filter(|_| text("INPUT") == Some("-")),
+    })
 }
 
 fn calibrate(registry: &Registry) -> Command {
@@ -224,9 +243,15 @@ fn run() -> Command {
             valued("jobs", "N", "How many simulated runs go side by side [default: the cores]")
                 .value_parser(value_parser!(u16).range(1..=4096)),
         )
+        .arg(valued(
+            "rerun",
+            "NAMES",
+            "Run these searches again, and keep their old rows in replaced/; separated by commas",
+        ))
         .arg(switch("allow-mixed", "Add to rows from another executable, machine or input"))
         .after_help(
-            "Examples:\n  parsearch run experiment.toml\n  parsearch run experiment.toml --tag new-build",
+            "Examples:\n  parsearch run experiment.toml\n  parsearch run experiment.toml --tag new-build\n  \
+             parsearch run experiment.toml --rerun my-search",
         )
 }
 

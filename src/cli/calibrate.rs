@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 pub(super) fn calibrate(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
-    let (given, domain, instances) = arguments::input(registry, matches)?;
+    let arguments::Input { given, domain, instances, .. } = arguments::input(registry, matches, false)?;
 
     let out = matches.get_one::<PathBuf>("out");
     let mut file =

@@ -46,7 +46,7 @@ fn check_search(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
 }
 
 fn check_domain(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
-    let (given, domain, instances) = arguments::input(registry, matches)?;
+    let arguments::Input { given, domain, instances, .. } = arguments::input(registry, matches, false)?;
     if matches.contains_id("schedules") || matches.contains_id("graph") {
         return Err(Error::input("--schedules and --graph are for checking a search, which takes no input"));
     }

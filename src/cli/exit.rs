@@ -1,10 +1,10 @@
 //! Exit codes, and the ways to end with one.
 
 use super::print;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 
 /// Where several apply to one call, the first of these after `Success` wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(super) enum Exit {
     Success = 0,
     Failure = 1,
@@ -23,7 +23,11 @@ impl Exit {
 pub(super) fn reported(result: Result<Exit>) -> Exit {
     result.unwrap_or_else(|error| {
         print::warn(format_args!("error: {error}"));
-        if error.is_bad_input() { Exit::BadInput } else { Exit::Failure }
+        match error.kind() {
+            ErrorKind::BadInput => Exit::BadInput,
+            ErrorKind::Failure => Exit::Failure,
+            ErrorKind::Interrupted => Exit::Interrupted,
+        }
     })
 }
 

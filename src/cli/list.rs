@@ -12,7 +12,8 @@ use crate::options::Settings;
 use crate::registry::Registry;
 
 fn example(registry: &Registry, domain: &DomainEntry) -> Option<Problem> {
-    let instances = domain.instances(&[Source::new("example", domain.example?)], &Settings::new()).ok()?;
+    let instances =
+        domain.instances(&[Source::new("example", domain.example?)], &Settings::new()).ok()?.instances;
     domain.problem(&instances[0], &registry.resolve(Some(domain), &Settings::new()).ok()?).ok()
 }
 

@@ -9,6 +9,7 @@ mod init;
 mod list;
 mod print;
 mod report;
+mod resume;
 mod run;
 mod solve;
 mod summarize;
@@ -49,7 +50,8 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         Some(("calibrate", matches)) => calibrate::calibrate(registry, matches),
         Some(("generate", matches)) => generate::generate(registry, matches),
         Some((CHILD_COMMAND, matches)) => {
-            child::serve(registry, matches.get_flag("ranks")).map(|()| Exit::Success)
+            child::serve(registry, matches.get_one::<std::path::PathBuf>("job").map(|path| &**path))
+                .map(|()| Exit::Success)
         }
         Some((_, matches)) if matches.get_flag("columns") => list::columns(registry),
         _ => list::list(registry),

@@ -1,7 +1,7 @@
 //! One run's result as text.
 
 use super::print;
-use crate::experiment::table;
+use crate::experiment::csv_writer;
 use crate::kit::Problem;
 use crate::run::Outcome;
 
@@ -22,7 +22,7 @@ fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
 pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool) -> String {
     let mut text = format!("{id}: {}", outcome.status.name());
     if outcome.cost.is_some() {
-        text += &format!(", cost {}", table::cell(outcome.figures.get("cost")));
+        text += &format!(", cost {}", csv_writer::cell(outcome.figures.get("cost")));
     }
     if let Some(message) = &outcome.message {
         text += &format!(": {message}");
@@ -63,7 +63,7 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
         ("states_per_depth", "states per depth"),
     ] {
         if let Some(values) = outcome.figures.get(column) {
-            text += &format!("\n  {label}: {}", table::cell(Some(values)));
+            text += &format!("\n  {label}: {}", csv_writer::cell(Some(values)));
         }
     }
     if outcome.figures.get("oversubscribed").is_some_and(|flag| flag == true) {

@@ -3,14 +3,17 @@
 use super::exit::{Exit, exit_on_interrupt};
 use super::{print, summarize};
 use crate::error::Result;
-use crate::experiment::child::Report;
-use crate::experiment::{Config, Folder, Plan, Run, Shard, runner};
+use crate::experiment::child::ChildReport;
+use crate::experiment::{Config, Folder, Plan, Resumption, Run, Shard, runner};
 use crate::kit::search::Backend;
 use crate::machine;
 use crate::registry::Registry;
 use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::{Path, PathBuf};
+
+/// All of them are in `notices.csv` afterwards.
+const MAX_WARNINGS_BEFORE_RUNS: usize = 10;
 
 pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted; the same command resumes");
@@ -32,6 +35,22 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
             "warning: {threads} threads are more than the {cores} cores here; such runs get no speedup"
         ));
     }
+    let timed = design
+        .variants
+        .iter()
+        .filter(|variant| variant.backend() == Backend::Threads)
+        .map(|variant| variant.threads());
+    if let Some(threads) =
+        timed.filter(|threads| (machine::physical_cores() + 1..=machine::cores()).contains(threads)).min()
+    {
+        let cores = machine::physical_cores();
+        print::warn(format_args!(
+            "warning: {threads} threads are more than the {cores} physical cores here, so some will share one"
+        ));
+    }
+    for warning in design.warnings.iter().take(MAX_WARNINGS_BEFORE_RUNS) {
+        print::warn(format_args!("warning: {warning}"));
+    }
     if matches.get_flag("dry-run") {
         print::out(
             plan.runs.iter().map(|run| format!("{} {}\n", run.id, design.describe(run))).collect::<String>(),
@@ -43,14 +62,20 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         let whole = Path::new("results").join(path.file_stem().unwrap_or_default());
         shard.map_or(whole.clone(), |Shard { index, count }| whole.join(format!("shard-{index}-of-{count}")))
     });
-    let mixed = matches.get_flag("allow-mixed");
-    let mut folder = Folder::open(&out, &plan, mixed, |pending| plan.fill_caches(registry, pending))?;
+    let resumption = Resumption {
+        allows_mixing: matches.get_flag("allow-mixed"),
+        rerun: matches.get_one::<String>("rerun").map(String::as_str),
+    };
+    let mut folder = Folder::open(&out, &plan, resumption, &|pending| plan.fill_caches(registry, pending))?;
+    for remark in &folder.remarks {
+        print::warn(remark);
+    }
     let (pending, all) = (std::mem::take(&mut folder.pending), plan.runs.len());
     print::warn(format_args!("{all} runs: {} have their rows, {} to go", all - pending.len(), pending.len()));
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}")
         .expect("the template is valid");
     let progress = ProgressBar::new(pending.len() as u64).with_style(style);
-    let mut finished = |run: &Run, report: Report| {
+    let mut finished = |run: &Run, report: ChildReport| {
         let time =
             report.outcome.figure("search_s").map(|seconds| format!(" after {}", print::time(seconds)));
         let modelled =
@@ -76,6 +101,7 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let jobs = matches.get_one::<u16>("jobs").map_or(machine::cores(), |&jobs| jobs.into());
     let ended = runner::execute(
         &plan,
+        &out,
         &pending,
         jobs,
         &|run| progress.set_message(design.describe(run)),
@@ -83,5 +109,5 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     );
     progress.finish_and_clear();
     ended.map_err(|error| error.followed_by("; the same command resumes"))?;
-    summarize::show(&folder.summarize()?, &out)
+    summarize::show(&folder.finish()?, &out)
 }

@@ -2,25 +2,28 @@
 
 use super::exit::{Exit, exit_on_interrupt, reported};
 use super::report::report;
+use super::resume::Progress;
 use super::{arguments, print};
-use crate::backend::Cluster;
+use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
+use crate::experiment::csv_writer;
 use crate::experiment::ids::variant_id;
 use crate::experiment::rows::{self, Identity};
-use crate::experiment::table;
-use crate::input::Instance;
+use crate::input::{Instance, Source};
+use crate::kit::search::Halt;
 use crate::kit::{DomainEntry, Problem};
-use crate::machine;
+use crate::machine::{self, PauseDetector};
 use crate::metrics::Figures;
 use crate::options::Settings;
 use crate::registry::Registry;
-use crate::run::{Job, Outcome, Process, RunSpec, Status};
+use crate::run::{Job, LIMITS, MAX_PAUSES, Outcome, Process, RunLimits, RunSpec, Status};
 use clap::ArgMatches;
 use std::path::Path;
 use std::time::Instant;
 
 /// What the command line asks for, checked as far as that can be done before searching.
 struct Request<'a> {
+    began: Instant,
     domain: &'a DomainEntry,
     instances: Vec<Instance>,
     settings: Settings,
@@ -30,6 +33,9 @@ struct Request<'a> {
     steps: bool,
     columns: Vec<String>,
     note: Option<String>,
+    piped: Option<Source>,
+    /// Whether the same command would read the same instances again, which it cannot from a named pipe.
+    can_restart: bool,
 }
 
 pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
@@ -48,9 +54,14 @@ pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
 }
 
 fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster>) -> Result<Exit> {
-    let mut began = Instant::now();
-    let request =
-        Cluster::agree(cluster, Request::read(registry, matches, cluster.map(|cluster| cluster.size)))?;
+    let inherited = Progress::inherited();
+    let request = Request::read_within_limits(
+        registry,
+        matches,
+        cluster.map(|cluster| cluster.size),
+        inherited.is_some(),
+    );
+    let request = Cluster::agree(cluster, request)?;
     if let Some(cluster) = cluster {
         let hash = |text: String| xxhash_rust::xxh3::xxh3_128(text.as_bytes());
         let inputs: Vec<_> =
@@ -63,43 +74,86 @@ fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster
         Cluster::agree(cluster, printed).map(|own| cluster.map_or(own, |cluster| cluster.exchange(&own)[0]))
     };
     let mut reader_stays = goes_on(match (request.format, &request.note) {
-        ("csv", _) => print::out(table::line(&request.columns)),
+        _ if inherited.is_some() => Ok(true),
+        ("csv", _) => print::out(csv_writer::line(&request.columns)),
         ("text", Some(note)) => print::out(format!("note: {note}\n")),
         _ => Ok(true),
     })?;
-    let mut exit = Exit::Success;
-    for (position, instance) in request.instances.iter().enumerate() {
-        if !reader_stays {
-            break;
-        }
-        let peak_is_own = machine::reset_peak_memory() || position == 0;
+
+    let (mut progress, mut is_first_run) = (inherited.unwrap_or(Progress::START), true);
+    while let Some(instance) = request.instances.get(progress.position).filter(|_| reader_stays) {
+        let peak_is_own = machine::reset_peak_memory() || is_first_run;
+        let began = if std::mem::take(&mut is_first_run) { request.began } else { Instant::now() };
         let job = Job {
             domain: request.domain.name.to_owned(),
             instance: instance.clone(),
             settings: request.settings.clone(),
         };
         let problem = Cluster::agree(cluster, registry.problem(&job))?;
-        let mut outcome =
-            registry.run(&problem, &job.settings, Some(Process { began, searching: &|| (), cluster }))?;
+        let (pauses, rank) = (PauseDetector::start(), cluster.map(|cluster| cluster.rank));
+        let give_up = |outcome| {
+            request.give_up(
+                progress,
+                &job,
+                &problem,
+                &Outcome { was_paused: pauses.has_paused(), ..outcome },
+                rank,
+            )
+        };
+        let process = Process { began, pauses, searching: &|| (), give_up: &give_up, cluster };
+        let mut outcome = registry.run(&problem, &job.settings, Some(process))?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
-        reader_stays = goes_on(request.print(&job, &problem, &outcome))?;
-        exit = exit.and(match outcome.status {
-            Status::Solved => Exit::Success,
-            Status::Unsolvable => Exit::Unsolvable,
-            Status::Timeout | Status::OutOfMemory | Status::ExpansionLimit => Exit::Limit,
-            Status::Crashed | Status::Wrong => {
-                let cause = outcome.message.as_deref().unwrap_or_default();
-                print::warn(format_args!("error: {}: {}: {cause}", instance.place, outcome.status.name()));
-                Exit::Failure
-            }
-        });
-        began = Instant::now();
+        reader_stays = goes_on(request.conclude(&mut progress, &job, &problem, &outcome))?;
     }
-    Ok(exit)
+    Ok(progress.exit)
 }
 
 impl<'a> Request<'a> {
-    fn read(registry: &'a Registry, matches: &'a ArgMatches, ranks: Option<usize>) -> Result<Self> {
+    /// Reads and checks the input within the memory limit and the set-up limit, and then builds any cached tables.
+    fn read_within_limits(
+        registry: &'a Registry,
+        matches: &'a ArgMatches,
+        ranks: Option<usize>,
+        is_quiet: bool,
+    ) -> Result<Self> {
+        let options = registry.option_specs();
+        let limits = options.iter().filter(|option| LIMITS.contains(&option.name));
+        let limits = RunLimits::of(&arguments::given(matches, &options).resolved(limits)?)?;
+        let give_up = &|halt| {
+            let limit = if halt == Halt::OutOfMemory { "memory_limit" } else { "setup_limit" };
+            let input = matches.get_one::<String>("INPUT").map_or("--board", String::as_str);
+            eprintln!(
+                "error: {input}: reading it takes more than the {limit}; raise that, or split the input"
+            );
+            std::process::exit(Exit::Limit as i32);
+        };
+        let watchdog = Watchdog {
+            deadline: limits.setup_deadline(Instant::now()),
+            memory_limit: limits.memory,
+            search: None,
+            give_up,
+        };
+        let (mut request, with_tables) = watchdog.watch(|| Self::read(registry, matches, ranks, is_quiet))?;
+        let reading_time = request.began.elapsed();
+        for position in with_tables {
+            request
+                .domain
+                .problem(&request.instances[position], &request.settings)?
+                .fill_cache(limits.memory_per_process(1))?;
+        }
+        // Building a table counts against no limit.
+        request.began = Instant::now() - reading_time;
+        Ok(request)
+    }
+
+    /// Also gives the positions of the instances whose tables are cached.
+    fn read(
+        registry: &'a Registry,
+        matches: &'a ArgMatches,
+        ranks: Option<usize>,
+        is_quiet: bool,
+    ) -> Result<(Self, Vec<usize>)> {
+        let began = Instant::now();
         let text = |name| matches.get_one::<String>(name).map(String::as_str);
         let (format, steps) = (text("format").unwrap_or_default(), matches.get_flag("steps"));
         if ranks.is_some() && text("INPUT") == Some("-") {
@@ -107,7 +161,8 @@ impl<'a> Request<'a> {
                 "every rank reads the input, so it must be a file and not standard input",
             ));
         }
-        let (mut given, domain, instances) = arguments::input(registry, matches)?;
+        let arguments::Input { mut given, domain, instances, piped } =
+            arguments::input(registry, matches, is_quiet)?;
         if let Some(ranks) = ranks.filter(|_| given.text("threads").is_none()) {
             given.set("threads", ranks);
         }
@@ -119,8 +174,6 @@ impl<'a> Request<'a> {
             )
         } else if settings.text("trace").is_some() && format != "json" {
             "solve prints a trace only with --format json; `run` writes it to files, for plot.py".to_owned()
-        } else if settings.text("setup_limit").is_some() {
-            "setup_limit belongs in an experiment, whose runner enforces it".to_owned()
         } else if steps && format != "text" {
             "--steps is for --format text".to_owned()
         } else if format == "judge" && domain.judge.is_none() {
@@ -132,20 +185,102 @@ impl<'a> Request<'a> {
             return Err(Error::input(refusal));
         }
         let spec = RunSpec::new(registry, &settings)?;
-        let mut note = None;
-        for instance in &instances {
-            let problem = domain.problem(instance, &settings)?;
-            spec.check_needs(&problem)?;
-            problem.fill_cache(spec.limits.memory_per_process(1))?;
+        let (mut note, mut with_tables) = (None, Vec::new());
+        for (position, instance) in instances.iter().enumerate() {
+            let problem = spec.checked_problem(domain, instance, instances.len() > 1)?;
+            for warning in problem.warnings.iter().filter(|_| !is_quiet) {
+                print::warn(format_args!("warning: {warning}"));
+            }
+            with_tables.extend(problem.fills_cache.then_some(position));
             note = note.or(problem.note);
         }
+        let is_pipe =
+            |input: &str| std::fs::metadata(input).is_ok_and(|file| !file.is_file() && !file.is_dir());
+        let can_restart = ranks.is_none() && !text("INPUT").is_some_and(is_pipe);
         let set = text("INPUT")
             .and_then(|input| Path::new(input).file_stem()?.to_str())
             .filter(|&stem| stem != "-");
         let set = set.unwrap_or("boards");
         let variant = variant_id(registry, "", set, &settings);
         let columns = rows::run_columns(registry, [&settings].into_iter());
-        Ok(Self { domain, instances, settings, set, variant, format, steps, columns, note })
+        Ok((
+            Self {
+                began,
+                domain,
+                instances,
+                settings,
+                set,
+                variant,
+                format,
+                steps,
+                columns,
+                note,
+                piped,
+                can_restart,
+            },
+            with_tables,
+        ))
+    }
+
+    /// Prints a run's result and moves on to the next instance, unless a pause has spoilt the run. False if the output's
+    /// reader has left.
+    fn conclude(
+        &self,
+        progress: &mut Progress,
+        job: &Job,
+        problem: &Problem,
+        outcome: &Outcome,
+    ) -> Result<bool> {
+        let place = &job.instance.place;
+        if outcome.was_paused && progress.pauses < MAX_PAUSES {
+            print::warn(format_args!("warning: {place}: the run was paused, and is being repeated"));
+            progress.pauses += 1;
+            return Ok(true);
+        } else if outcome.was_paused {
+            print::warn(format_args!("warning: {place}: every run was paused, so the time means little"));
+        }
+        let reader_stays = self.print(job, problem, outcome)?;
+        let exit = match outcome.status {
+            Status::Solved => Exit::Success,
+            Status::Unsolvable => Exit::Unsolvable,
+            Status::Timeout | Status::OutOfMemory | Status::ExpansionLimit => Exit::Limit,
+            Status::Crashed | Status::Wrong => {
+                let cause = outcome.message.as_deref().unwrap_or_default();
+                print::warn(format_args!("error: {place}: {}: {cause}", outcome.status.name()));
+                Exit::Failure
+            }
+        };
+        *progress = Progress { position: progress.position + 1, pauses: 0, exit: progress.exit.and(exit) };
+        Ok(reader_stays)
+    }
+
+    /// Reports a run that cannot be stopped, and leaves it behind with this process.
+    fn give_up(
+        &self,
+        mut progress: Progress,
+        job: &Job,
+        problem: &Problem,
+        outcome: &Outcome,
+        rank: Option<usize>,
+    ) -> ! {
+        if let Some(rank @ 1..) = rank {
+            // At a time limit the first rank gives up too. The launcher must not end it before it has printed.
+            std::thread::sleep(std::time::Duration::from_secs((outcome.status == Status::Timeout).into()));
+            eprintln!("error: rank {rank}: {}", outcome.message.as_deref().unwrap_or_default());
+            std::process::exit(Exit::Limit as i32);
+        }
+        let outcome = Outcome { was_paused: outcome.was_paused && self.can_restart, ..outcome.clone() };
+        let ended = self.conclude(&mut progress, job, problem, &outcome).and_then(|reader_stays| {
+            if !reader_stays || progress.position == self.instances.len() {
+                return Ok(progress.exit);
+            }
+            let restarted = self.can_restart.then(|| progress.restart(self.piped.as_ref().map(Source::text)));
+            let cause = restarted
+                .and_then(Result::err)
+                .map_or("ranks and pipes cannot be restarted".to_owned(), |error| error.to_string());
+            Err(Error::failure(format!("the instances after {} were not run: {cause}", job.instance.id())))
+        });
+        std::process::exit(reported(ended) as i32)
     }
 
     /// False if the output's reader has left.
@@ -164,7 +299,7 @@ impl<'a> Request<'a> {
             outcome,
         );
         match (self.format, self.domain.judge) {
-            ("csv", _) => print::out(table::row_line(&self.columns, &row)),
+            ("csv", _) => print::out(csv_writer::row_line(&self.columns, &row)),
             ("json", _) => print::out(json(&self.columns, row, outcome)),
             ("judge", Some(judge)) if outcome.status == Status::Solved => print::out(judge(&job.instance)?),
             _ => print::out(report(job.instance.id(), problem, outcome, self.steps)),

@@ -5,7 +5,7 @@ use super::print;
 use crate::error::{Error, Result};
 use crate::experiment::meta::Selection;
 use crate::experiment::summary::Summary;
-use crate::experiment::{merge, table};
+use crate::experiment::{csv_writer, merge};
 use crate::metrics::Figures;
 use clap::ArgMatches;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,9 @@ pub(super) fn show(summary: &Summary, folder: &Path) -> Result<Exit> {
 }
 
 fn text(row: &Figures, column: &str) -> String {
-    row.get(column).and_then(|cell| cell.as_str()).map_or_else(|| table::cell(row.get(column)), str::to_owned)
+    row.get(column)
+        .and_then(|cell| cell.as_str())
+        .map_or_else(|| csv_writer::cell(row.get(column)), str::to_owned)
 }
 
 /// A table for each group of searches that are compared with each other.

@@ -1,6 +1,6 @@
 //! Sparse cuts of transition graphs: few transitions between two sides of like size.
 
-use crate::kit::domain::TransitionView;
+use crate::kit::domain::{Deadline, TransitionView};
 use std::collections::HashMap;
 
 /// Up to this many vertices, every cut is tried.
@@ -9,6 +9,7 @@ const MAX_EXHAUSTIVE_VALUES: usize = 16;
 const SWEEPS: usize = 8;
 /// Each vertex then gets this many chances to change sides.
 const PASSES: usize = 4;
+const TURNS_PER_CHECK: usize = 256;
 
 /// An undirected graph: each vertex's neighbours, and the weight of the edge to each.
 #[derive(Clone, Default)]
@@ -115,7 +116,7 @@ impl Graph {
     }
 
     /// The side of each vertex in the sparsest cut, or in a large graph in a sparse one.
-    fn sparsest_cut(&self) -> Vec<bool> {
+    fn sparsest_cut(&self, deadline: Deadline) -> Vec<bool> {
         let count = self.0.len();
         if count <= MAX_EXHAUSTIVE_VALUES {
             let gray_code: Vec<usize> =
@@ -127,7 +128,9 @@ impl Graph {
         let improved = |order: Vec<usize>| {
             let mut cut = Cut::empty(self);
             cut.best_along(&order);
-            for turn in 0..PASSES * count {
+            for turn in
+                (0..PASSES * count).take_while(|turn| turn % TURNS_PER_CHECK != 0 || !deadline.has_passed())
+            {
                 cut.best_along(&[turn % count]);
             }
             cut
@@ -135,22 +138,22 @@ impl Graph {
         let sweeps = (0..SWEEPS)
             .map(|sweep| self.breadth_first(sweep * (count - 1) / (SWEEPS - 1), &mut vec![false; count]));
         // A domain's own numbering often runs along its graph, as rows do on a board.
-        let cuts = sweeps.chain([(0..count).collect()]).map(improved);
-        cuts.max_by(|a, b| a.sparsity().total_cmp(&b.sparsity())).map_or(Vec::new(), |cut| cut.inside)
+        let cuts = sweeps.chain([(0..count).collect()]).take_while(|_| !deadline.has_passed()).map(improved);
+        cuts.max_by(|a, b| a.sparsity().total_cmp(&b.sparsity())).map_or(vec![false; count], |cut| cut.inside)
     }
 
     /// Cuts each of the sorted `parts` that has more than one vertex in two. Equal graphs, such as those of
-    /// all the tiles, are cut once.
-    pub fn halve(&self, parts: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    /// all the tiles, are cut once. Past the deadline, it leaves the rest uncut.
+    pub fn halve(&self, parts: &[Vec<usize>], deadline: Deadline) -> Vec<Vec<usize>> {
         let mut known: HashMap<Vec<Vec<(usize, u64)>>, Vec<bool>> = HashMap::new();
         let mut halves = Vec::new();
-        for part in parts {
+        for part in parts.iter().take_while(|_| !deadline.has_passed()) {
             let graph = self.induced(part);
             let key = graph
                 .0
                 .iter()
                 .map(|edges| edges.iter().map(|&(other, weight)| (other, weight.to_bits())).collect());
-            let inside = known.entry(key.collect()).or_insert_with(|| graph.sparsest_cut());
+            let inside = known.entry(key.collect()).or_insert_with(|| graph.sparsest_cut(deadline));
             let side = |wanted| {
                 part.iter()
                     .zip(&*inside)
@@ -174,7 +177,7 @@ mod tests {
         let board = Board::blank_first(size.parse().unwrap());
         let cells = board.size().cells();
         let graph = Graph::of(&Tiles::<u128>::new(&board, &board).unwrap(), cells * cells);
-        let sides = graph.halve(&graph.components());
+        let sides = graph.halve(&graph.components(), Deadline::default());
         assert_eq!(sides.len(), 2 * (cells - 1));
         sides.iter().map(|side| side.iter().map(|feature| feature % cells).collect()).collect()
     }
@@ -219,7 +222,10 @@ mod tests {
                     edges.iter().filter(|(a, b, _)| (set >> a ^ set >> b) & 1 == 1).map(|edge| edge.2).sum();
                 f64::from(set.count_ones() * (count as u32 - set.count_ones())) / weight
             };
-            let found = graph.sparsest_cut().iter().rfold(0, |set, &inside| 2 * set + usize::from(inside));
+            let found = graph
+                .sparsest_cut(Deadline::default())
+                .iter()
+                .rfold(0, |set, &inside| 2 * set + usize::from(inside));
             shares.push(sparsity(found) / (1..1 << (count - 1)).map(sparsity).fold(0.0, f64::max));
         }
         let (small, large) = shares.split_at(MAX_EXHAUSTIVE_VALUES - 1);

@@ -18,7 +18,8 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
     let count = context.features()?.count();
     let graph = Graph::of(view, count);
     let parts = (0..context.settings().get("graz_cuts")?)
-        .fold(graph.components(), |parts, _: u32| graph.halve(&parts));
+        .fold(graph.components(), |parts, _: u32| graph.halve(&parts, context.deadline));
+    context.check_time_limit()?;
     let mut groups = vec![None; count];
     for (group, part) in parts.iter().enumerate() {
         for &feature in part {

@@ -111,7 +111,7 @@ impl Config {
             let mut options = reader.options(table, &["name", "on"], &[])?;
             searches.push(Search {
                 place,
-                name: single(&mut options, "name")?,
+                name: name_of(&mut options)?,
                 on: options.remove("on").unwrap_or_default(),
                 options,
             });
@@ -139,6 +139,24 @@ impl Config {
 /// Takes out a key that cannot be swept.
 fn single(options: &mut Options, key: &str) -> Result<Option<Value>> {
     options.remove(key).map(|values| only(key, &values).cloned()).transpose()
+}
+
+/// Takes out the name of a search or of an instance set.
+fn name_of(options: &mut Options) -> Result<Option<Value>> {
+    match single(options, "name")? {
+        Some(name)
+            if name
+                .text
+                .trim_matches(|letter: char| letter.is_whitespace() || letter.is_control())
+                .is_empty() =>
+        {
+            Err(Error::input(
+                "the name is empty, which no legend or table could show; leave it out for the default",
+            )
+            .at(name.place))
+        }
+        name => Ok(name),
+    }
 }
 
 pub(super) fn only<'a>(key: &str, values: &'a [Value]) -> Result<&'a Value> {
@@ -271,7 +289,7 @@ impl Reader<'_> {
             inputs.push(Input::Generated(values.collect::<Result<_>>()?));
         }
         match <[Input; 1]>::try_from(inputs) {
-            Ok([input]) => Ok(InstanceSet { place, name: single(&mut options, "name")?, input, options }),
+            Ok([input]) => Ok(InstanceSet { place, name: name_of(&mut options)?, input, options }),
             Err(_) => {
                 Err(Error::input("an [[instances]] table needs exactly one of input, board and generate")
                     .at(place))

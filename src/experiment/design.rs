@@ -19,11 +19,26 @@ pub(crate) struct Design {
     pub sets: Vec<Set>,
     /// The resolved config.
     pub variants: Vec<Variant>,
-    /// Each program and machine that has added rows.
+    /// Each program and machine that has added rows. A row's `build` is its number here, from 1.
     pub provenance: Vec<Provenance>,
     /// The counters of its searches, which the summary averages.
     #[serde(default)]
     pub counters: Vec<String>,
+    /// Each `--rerun` so far.
+    #[serde(default)]
+    pub reruns: Vec<Rerun>,
+    /// What a reader should know of its inputs, such as instances that were skipped.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rerun {
+    /// The number of the build that made the new rows.
+    pub build: usize,
+    /// The ids of the variants whose rows were set aside.
+    pub variants: std::collections::BTreeSet<String>,
+    pub is_finished: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +123,12 @@ impl Design {
             self.shard.is_none_or(|shard| (before + position) % shard.count.max(1) + 1 == shard.index)
         };
         self.sets[set].instances.iter().enumerate().filter(move |&(position, _)| is_own(position))
+    }
+
+    /// What may have made a row with this `build`: that one, or for a row without a number, any.
+    pub fn builds_of(&self, number: Option<f64>) -> &[Provenance] {
+        let own = number.and_then(|number| self.provenance.get((number as usize).checked_sub(1)?));
+        own.map_or(&self.provenance, std::slice::from_ref)
     }
 
     /// Each variant with its position, and that of its set.

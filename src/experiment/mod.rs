@@ -3,12 +3,12 @@
 
 pub(crate) mod child;
 mod config;
+pub(crate) mod csv_reader;
+pub(crate) mod csv_writer;
 mod design;
 mod folder;
-
 pub(crate) mod ids;
 mod launcher;
-pub(crate) mod merge;
 pub(crate) mod meta;
 mod names;
 mod plan;
@@ -21,6 +21,6 @@ pub(crate) mod table;
 
 pub(crate) use config::Config;
 pub(crate) use design::{Run, Shard};
-pub(crate) use folder::Folder;
+pub(crate) use folder::{Folder, Resumption, merge};
 pub(crate) use launcher::CHILD_COMMAND;
 pub(crate) use plan::Plan;

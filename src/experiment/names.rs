@@ -1,8 +1,9 @@
 //! Names for legends and tables: a search is called by the settings that set it apart.
 
 use super::design::Variant;
+use crate::error::{Error, Result, unknown};
 use crate::run::LIMITS;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// Their values say enough without the option's name.
 const SELF_EXPLAINING: [&str; 3] = ["algorithm", "distribution", "heuristic"];
@@ -61,4 +62,21 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
             variants[index].search = name;
         }
     }
+}
+
+/// Those of `known` that `text` lists. A name may itself hold commas, so the longest that fits is taken.
+pub(crate) fn split_names<'a>(text: &str, known: &BTreeSet<&'a str>) -> Result<Vec<&'a str>> {
+    let (mut names, mut rest) = (Vec::new(), text.trim());
+    while !rest.is_empty() || names.is_empty() {
+        let ends_a_name = |after: &str| after.trim_start().is_empty() || after.trim_start().starts_with(',');
+        let fitting = known
+            .iter()
+            .filter(|&&name| !name.is_empty() && rest.strip_prefix(name).is_some_and(ends_a_name));
+        let first = || rest.split(',').next().unwrap_or_default();
+        let name = fitting.max_by_key(|name| name.len());
+        let name = *name.ok_or_else(|| Error::input(unknown("search", first(), known.iter().copied())))?;
+        names.push(name);
+        rest = rest[name.len()..].trim_start_matches([',', ' ']);
+    }
+    Ok(names)
 }

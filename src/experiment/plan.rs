@@ -2,6 +2,7 @@
 
 use super::design::{Design, Run};
 use super::launcher::Launcher;
+use super::meta::OwnColumns;
 use crate::error::Result;
 use crate::input::Instance;
 use crate::registry::Registry;
@@ -12,9 +13,8 @@ pub(crate) struct Plan {
     /// By set.
     pub instances: Vec<Vec<Instance>>,
     pub runs: Vec<Run>,
-    /// The columns that its rows fill in `runs.csv` and in `workers.csv`.
-    pub run_columns: Vec<String>,
-    pub worker_columns: Vec<String>,
+    /// The columns that its rows fill.
+    pub columns: OwnColumns,
     pub(super) launcher: Launcher,
 }
 

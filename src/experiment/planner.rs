@@ -3,12 +3,13 @@
 use super::config::{Config, Input, InstanceSet, Options, Search, Value, only};
 use super::design::{Design, MAX_RUNS, Set, Shard, Variant};
 use super::ids::variant_id;
+use super::meta::OwnColumns;
 use super::plan::Plan;
 use super::{names, rows};
 use crate::error::{Error, Result, unknown};
 use crate::input::{Instance, Source};
-use crate::kit::DomainEntry;
 use crate::kit::search::Backend;
+use crate::kit::{DomainEntry, InstanceList};
 use crate::machine;
 use crate::options::{Kind, Settings};
 use crate::registry::Registry;
@@ -92,17 +93,9 @@ impl Plan {
         if design.run_count() > MAX_RUNS {
             return Err(too_many().at(config.source.name()));
         }
-        let run_columns =
-            rows::run_columns(registry, design.variants.iter().map(|variant| &variant.settings));
-        let worker_columns = rows::worker_columns(registry);
-        Ok(Self {
-            runs: design.runs(),
-            run_columns,
-            worker_columns,
-            design,
-            instances,
-            launcher: config.launcher.clone(),
-        })
+        let runs = rows::run_columns(registry, design.variants.iter().map(|variant| &variant.settings));
+        let columns = OwnColumns { runs, workers: rows::worker_columns(registry) };
+        Ok(Self { runs: design.runs(), columns, design, instances, launcher: config.launcher.clone() })
     }
 }
 
@@ -164,8 +157,8 @@ impl<'a> Planner<'a> {
         for (name, values) in options.iter().filter(|(name, _)| Registry::reads(domain, name)) {
             only(name, values)?;
         }
-        let instances =
-            domain.instances(&sources, &given).map_err(|error| choice.locate(error, &set.place))?;
+        let InstanceList { instances, mut warnings } =
+            registry.instances(domain, &sources, &given).map_err(|error| choice.locate(error, &set.place))?;
         for options in [&self.config.defaults, &set.options] {
             self.used.extend(
                 options
@@ -174,6 +167,7 @@ impl<'a> Planner<'a> {
                     .map(|name| (std::ptr::from_ref(options), &**name)),
             );
         }
+        self.design.warnings.append(&mut warnings);
         let name = set.name.as_ref().map_or(name, |name| name.text.clone());
         if self.design.sets.iter().any(|other| other.name == name) {
             return Err(Error::input(format!(
@@ -321,10 +315,12 @@ impl<'a> Planner<'a> {
             }
             let spec = RunSpec::new(self.registry, &settings)?;
             for instance in instances {
-                domain
-                    .problem(instance, &settings)
-                    .and_then(|problem| spec.check_needs(&problem))
-                    .map_err(locate)?;
+                let problem = spec.checked_problem(domain, instance, instances.len() > 1).map_err(locate)?;
+                for warning in problem.warnings {
+                    if !self.design.warnings.contains(&warning) {
+                        self.design.warnings.push(warning);
+                    }
+                }
             }
             for counter in &spec.search.description.counters {
                 if !self.design.counters.iter().any(|known| known == counter.name) {

@@ -1,7 +1,7 @@
 //! Takes the runs of a plan in order: a timed run has the machine to itself, and simulated runs, whose
 //! results do not depend on the real clock, share it.
 
-use super::child::{self, Report};
+use super::child::{ChildReport, Children};
 use super::design::Run;
 use super::plan::Plan;
 use crate::error::Result;
@@ -12,20 +12,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Makes `runs`, up to `jobs` simulated ones at a time, and hands each report to `finished`.
 pub(crate) fn execute(
     plan: &Plan,
+    folder: &std::path::Path,
     runs: &[&Run],
     jobs: usize,
     started: &(dyn Fn(&Run) + Sync),
-    finished: &mut dyn FnMut(&Run, Report) -> Result<()>,
+    finished: &mut dyn FnMut(&Run, ChildReport) -> Result<()>,
 ) -> Result<()> {
+    let children = Children { launcher: &plan.launcher, folder };
     let is_simulated = |run: &Run| plan.design.variants[run.variant].is_simulated();
     for stretch in runs.chunk_by(|a, b| is_simulated(a) && is_simulated(b)) {
         let alone = match jobs.min(stretch.len()) {
             1 => stretch.to_vec(),
-            jobs => side_by_side(plan, stretch, jobs, started, finished)?,
+            jobs => side_by_side(plan, &children, stretch, jobs, started, finished)?,
         };
         for run in alone {
             started(run);
-            finished(run, child::run(&plan.job(run), &plan.launcher)?)?;
+            finished(run, children.run(&plan.job(run))?)?;
         }
     }
     Ok(())
@@ -35,10 +37,11 @@ pub(crate) fn execute(
 /// sharing the machine never changes a row.
 fn side_by_side<'a>(
     plan: &Plan,
+    children: &Children<'_>,
     runs: &[&'a Run],
     jobs: usize,
     started: &(dyn Fn(&Run) + Sync),
-    finished: &mut dyn FnMut(&Run, Report) -> Result<()>,
+    finished: &mut dyn FnMut(&Run, ChildReport) -> Result<()>,
 ) -> Result<Vec<&'a Run>> {
     let share = machine::default_memory_limit() / jobs as u64;
     let attempt = |run: &Run| {
@@ -48,14 +51,14 @@ fn side_by_side<'a>(
             job.settings.set("memory_limit", format!("{share}B"));
         }
         started(run);
-        let report = child::run(&job, &plan.launcher)?;
+        let report = children.run(&job)?;
         // Tables that do not fit the limit are refused, which shows as a crash.
         let may_lack_memory = matches!(report.outcome.status, Status::OutOfMemory | Status::Crashed);
         Ok((!(is_cramped && may_lack_memory)).then_some(report))
     };
     let (next, mut too_large) = (AtomicUsize::new(0), Vec::new());
     std::thread::scope(|scope| {
-        let (sender, reports) = std::sync::mpsc::sync_channel::<(&Run, Result<Option<Report>>)>(0);
+        let (sender, reports) = std::sync::mpsc::sync_channel::<(&Run, Result<Option<ChildReport>>)>(0);
         for _ in 0..jobs {
             let (sender, next, attempt) = (sender.clone(), &next, &attempt);
             scope.spawn(move || {

@@ -1,152 +1,139 @@
-//! CSV files in which a row is one line and users' text stays text.
+//! A result table in memory, with every column and cell that its file had.
 
-use crate::error::{Error, Result};
+use super::csv_writer::{cell, line};
+use crate::error::Result;
 use crate::machine::replace_file;
-use crate::metrics::Figures;
-use serde_json::Value;
+use csv::StringRecord;
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-/// A spreadsheet would run a cell that starts with one of these, so it gets a leading apostrophe.
-/// One that already starts with an apostrophe gets another, so that reading can undo this.
-const GUARDED: [char; 5] = ['=', '+', '-', '@', '\''];
-
-pub(crate) fn cell(value: Option<&Value>) -> String {
-    match value {
-        None | Some(Value::Null) => String::new(),
-        Some(Value::String(text)) => {
-            let text = text.replace(char::is_control, " ");
-            if text.trim_start().starts_with(GUARDED) { format!("'{text}") } else { text }
-        }
-        Some(Value::Number(number)) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
-        Some(Value::Array(values)) => {
-            values.iter().map(|value| cell(Some(value))).collect::<Vec<_>>().join(" ")
-        }
-        Some(other) => other.to_string(),
-    }
-}
-
-/// Cells as one line of CSV.
-pub(crate) fn line(cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(1024).from_writer(Vec::new());
-    writer.write_record(cells).expect("memory can be written to");
-    writer.into_inner().expect("memory can be written to")
-}
-
-pub(crate) fn row_line(columns: &[String], row: &Figures) -> Vec<u8> {
-    line(columns.iter().map(|column| cell(row.get(column))))
-}
-
-pub(super) fn write(path: &Path, columns: &[String], rows: &[Figures]) -> Result<()> {
-    let lines = rows.iter().flat_map(|row| row_line(columns, row));
-    replace_file(path, &line(columns).into_iter().chain(lines).collect::<Vec<u8>>())
-}
-
-/// A CSV file as read, with its cells still guarded.
-#[derive(Default)]
+/// Its cells are as in the file, so text still has its guard against spreadsheets.
+#[derive(Clone, Default)]
 pub(crate) struct Table {
+    /// What messages call its file.
+    pub name: String,
     pub columns: Vec<String>,
     positions: HashMap<String, usize>,
-    pub records: Vec<csv::StringRecord>,
-    /// Whether the file differs from what [`Self::write`] would give.
+    /// One may be shorter than `columns`, and its last cells are then empty.
+    pub records: Vec<StringRecord>,
+    /// Whether it was saved by a program that separates cells otherwise, and so may write 0.5 as 0,5.
+    pub has_decimal_commas: bool,
+    /// Whether rows cannot simply be appended to its file.
     pub needs_rewrite: bool,
 }
 
 impl Table {
-    /// A missing file is an empty table. A last line without its end is torn, and is left out.
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = match std::fs::read(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-            other => other.map_err(|error| Error::io(path, "read it", error))?,
-        };
-        Self::parse(&bytes, path)
-    }
-
-    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
-        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-        let damaged = |error: csv::Error| {
-            let line = error.position().map_or(1, csv::Position::line);
-            Error::input(format!("this row is damaged; mend or delete it ({error})"))
-                .at(format!("{}:{line}", path.display()))
-        };
-        let mut reader = csv::Reader::from_reader(&bytes[..whole]);
-        let mut table = Self { needs_rewrite: whole < bytes.len() || whole == 0, ..Self::default() };
-        for column in reader.headers().map_err(damaged)? {
-            table.add_column(column);
-        }
-        if whole > 0 && table.columns.first().is_none_or(|first| first != "run_id") {
-            return Err(Error::input(
-                "its first column is not run_id; was it saved by a spreadsheet with another separator?",
-            )
-            .at(format!("{}:1", path.display())));
-        }
-        table.records = reader.into_records().collect::<Result<_, _>>().map_err(damaged)?;
-        // Spreadsheets leave rows of empty cells.
-        table.retain(|_, record| record.iter().any(|cell| !cell.is_empty()));
-        Ok(table)
-    }
-
-    fn add_column(&mut self, column: &str) {
+    pub fn add_column(&mut self, column: &str) {
         self.positions.insert(column.to_owned(), self.columns.len());
         self.columns.push(column.to_owned());
+    }
+
+    pub fn has_column(&self, column: &str) -> bool {
+        self.positions.contains_key(column)
+    }
+
+    /// Adds a row that stands on this line of the file.
+    pub fn push(&mut self, mut record: StringRecord, line: usize) {
+        let mut position = csv::Position::new();
+        position.set_line(line as u64);
+        record.set_position(Some(position));
+        self.records.push(record);
+    }
+
+    /// `file:line` of a row.
+    pub fn place(&self, record: &StringRecord) -> String {
+        format!("{}:{}", self.name, record.position().map_or(1, csv::Position::line))
     }
 
     /// Adds those of `columns` that it lacks.
     pub fn widen(&mut self, columns: &[String]) {
         for column in columns {
-            if !self.positions.contains_key(column) {
+            if !self.has_column(column) {
                 self.add_column(column);
                 self.needs_rewrite = true;
             }
         }
     }
 
+    /// Makes `column` the last, if it has it.
+    pub fn move_to_end(&mut self, column: &str) {
+        let Some(&moved) = self.positions.get(column).filter(|&&position| position + 1 < self.columns.len())
+        else {
+            return;
+        };
+        let order: Vec<usize> =
+            (0..self.columns.len()).filter(|&position| position != moved).chain([moved]).collect();
+        for record in &mut self.records {
+            *record = order.iter().map(|&position| record.get(position).unwrap_or_default()).collect();
+        }
+        let columns = std::mem::take(&mut self.columns);
+        for position in order {
+            self.add_column(&columns[position]);
+        }
+        self.needs_rewrite = true;
+    }
+
     /// The text of a cell; empty if the column is missing.
-    pub fn get<'a>(&self, record: &'a csv::StringRecord, column: &str) -> &'a str {
+    pub fn get<'a>(&self, record: &'a StringRecord, column: &str) -> &'a str {
         let text = self.positions.get(column).and_then(|&position| record.get(position)).unwrap_or_default();
+        let text = text.trim();
         text.strip_prefix('\'').unwrap_or(text)
     }
 
-    pub fn number(&self, record: &csv::StringRecord, column: &str) -> Option<f64> {
+    pub fn id<'a>(&self, record: &'a StringRecord) -> &'a str {
+        self.get(record, "run_id")
+    }
+
+    /// The number in a cell of a checked table, unless it is empty.
+    pub fn number(&self, record: &StringRecord, column: &str) -> Option<f64> {
         self.get(record, column).parse().ok()
     }
 
-    pub fn retain(&mut self, mut keep: impl FnMut(&Self, &csv::StringRecord) -> bool) {
-        let mut records = std::mem::take(&mut self.records);
-        let before = records.len();
-        records.retain(|record| keep(self, record));
-        self.needs_rewrite |= records.len() < before;
-        self.records = records;
+    /// Changes one cell of the row at `index`.
+    pub fn set(&mut self, index: usize, column: &str, text: &str) {
+        let (Some(&position), record) = (self.positions.get(column), &self.records[index]) else { return };
+        if self.get(record, column) != text {
+            let new = cell(Some(&text.into()));
+            let cells = (0..self.columns.len())
+                .map(|at| if at == position { &new } else { record.get(at).unwrap_or_default() });
+            let mut changed: StringRecord = cells.collect();
+            changed.set_position(record.position().cloned());
+            self.records[index] = changed;
+            self.needs_rewrite = true;
+        }
     }
 
-    /// Sets `column` in each row for which `text` gives a value.
-    pub fn update<'a>(&mut self, column: &str, text: impl Fn(&Self, &csv::StringRecord) -> Option<&'a str>) {
-        let Some(&position) = self.positions.get(column) else { return };
-        for index in 0..self.records.len() {
-            let record = &self.records[index];
-            let Some(new) = text(self, record).map(|text| cell(Some(&text.into()))) else { continue };
-            if record.get(position) != Some(&new) {
-                self.records[index] = record
-                    .iter()
-                    .enumerate()
-                    .map(|(at, old)| if at == position { &new } else { old })
-                    .collect();
-                self.needs_rewrite = true;
-            }
-        }
+    /// Takes out the rows that `wanted` accepts, as a table with the same columns.
+    pub fn split_off(&mut self, mut wanted: impl FnMut(&Self, &StringRecord) -> bool) -> Self {
+        let records = std::mem::take(&mut self.records);
+        let mut taken = self.clone();
+        (taken.records, self.records) = records.into_iter().partition(|record| wanted(self, record));
+        self.needs_rewrite |= !taken.records.is_empty();
+        taken
     }
 
     /// Adds the rows of `other`, and its columns.
     pub fn append(&mut self, other: Self) {
-        self.widen(&other.columns);
-        let sources: Vec<Option<usize>> =
-            self.columns.iter().map(|column| other.positions.get(column).copied()).collect();
-        let moved = |record: &csv::StringRecord| {
-            sources.iter().map(|source| source.and_then(|at| record.get(at)).unwrap_or_default()).collect()
-        };
-        self.records.extend(other.records.iter().map(moved));
+        // Columns without a name cannot be matched, so each stays a column of its own.
+        let mut sources = vec![None; self.columns.len()];
+        for (source, column) in other.columns.iter().enumerate() {
+            match self.positions.get(column).filter(|_| !column.is_empty()) {
+                Some(&position) => sources[position] = Some(source),
+                None => {
+                    self.add_column(column);
+                    sources.push(Some(source));
+                }
+            }
+        }
+        for record in &other.records {
+            self.records.push(
+                sources
+                    .iter()
+                    .map(|source| source.and_then(|at| record.get(at)).unwrap_or_default())
+                    .collect(),
+            );
+        }
+        self.needs_rewrite = true;
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
@@ -157,29 +144,5 @@ impl Table {
             ));
         }
         replace_file(path, &bytes)
-    }
-}
-
-/// A CSV file that grows by whole rows.
-pub(super) struct Log {
-    path: PathBuf,
-    file: File,
-    columns: Vec<String>,
-}
-
-impl Log {
-    /// Opens the file at `path`, once it holds what `table` does.
-    pub fn open(path: PathBuf, table: Table) -> Result<Self> {
-        if table.needs_rewrite {
-            table.write(&path)?;
-        }
-        let file =
-            File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
-        Ok(Self { path, file, columns: table.columns })
-    }
-
-    pub fn append(&mut self, rows: &[Figures]) -> Result<()> {
-        let bytes: Vec<u8> = rows.iter().flat_map(|row| row_line(&self.columns, row)).collect();
-        self.file.write_all(&bytes).map_err(|error| Error::io(&self.path, "write it", error))
     }
 }

@@ -1,6 +1,7 @@
 //! One problem to solve, as an input file states it.
 
 use super::source::Source;
+use crate::error::Error;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -12,6 +13,9 @@ pub struct Instance {
     pub(crate) place: String,
     pub(crate) optimum: Option<Optimum>,
     pub(crate) attachment: Option<Attachment>,
+    /// Why it could not be read, if it could not.
+    #[serde(skip)]
+    pub(crate) fault: Option<Error>,
 }
 
 /// A file that instances share, such as the map of several scenarios. Clones share its text.
@@ -49,7 +53,25 @@ pub(crate) struct Optimum {
 impl Instance {
     /// An instance that `text` describes to its domain, found at `place` (such as `file:line`).
     pub fn new(text: impl Into<String>, place: impl Into<String>) -> Self {
-        Self { id: None, text: text.into(), place: place.into(), optimum: None, attachment: None }
+        Self {
+            id: None,
+            text: text.into(),
+            place: place.into(),
+            optimum: None,
+            attachment: None,
+            fault: None,
+        }
+    }
+
+    /// Stands for an instance that could not be read, so that those after it keep their positions. The input is then
+    /// refused with this error, unless `invalid_instances` is `skip`.
+    pub fn invalid(error: Error) -> Self {
+        Self { fault: Some(error.clone()), ..Self::new("", error.place().unwrap_or_default()) }
+    }
+
+    /// Whether an error from building its problem is about this instance, and not about an option.
+    pub(crate) fn is_to_blame_for(&self, error: &Error) -> bool {
+        error.place() == Some(&self.place)
     }
 
     /// Gives it an id. Without one it is known by its position in the input, from 1.

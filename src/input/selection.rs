@@ -11,7 +11,12 @@ pub(crate) fn select(mut instances: Vec<Instance>, selection: Option<&str>) -> R
     }
     let mut positions = HashMap::new();
     for (position, instance) in instances.iter().enumerate() {
-        if let Some(first) = positions.insert(instance.id(), position) {
+        // An instance that could not be read may have had another id than its position.
+        if instance.fault.is_some() {
+            positions.entry(instance.id()).or_insert(position);
+        } else if let Some(first) =
+            positions.insert(instance.id(), position).filter(|&first| instances[first].fault.is_none())
+        {
             let cause =
                 format!("the id {} is also used at {}", excerpt(instance.id()), instances[first].place);
             return Err(Error::input(cause).at(&instance.place));

@@ -4,7 +4,7 @@ use super::domain::Capability;
 use super::heuristic_entry::{HeuristicEntry, ViewType};
 use super::problem::Problem;
 use crate::error::{Error, Result};
-use crate::input::{self, Instance, Source};
+use crate::input::{Instance, Source};
 use crate::options::{OptionSpec, Settings};
 
 type Read = dyn Fn(&Source, &Settings) -> Result<Vec<Instance>> + Send + Sync;
@@ -30,6 +30,9 @@ pub struct DomainEntry {
     pub(crate) extensions: &'static [&'static str],
     /// How its inputs begin, for those without a telling extension.
     pub(crate) openings: &'static [&'static str],
+    /// The formats that it reads, and a function that names a related format which it does not read.
+    pub(crate) formats: &'static str,
+    pub(crate) other_format: fn(&Source) -> Option<&'static str>,
     pub(crate) heuristics: Vec<(&'static str, &'static str)>,
     plug_in_heuristics: Vec<HeuristicEntry>,
     /// The type through which its problems show their instances to a plug-in's heuristic.
@@ -62,6 +65,8 @@ impl DomainEntry {
             help,
             extensions: &[],
             openings: &[],
+            formats: "",
+            other_format: |_| None,
             heuristics: Vec::new(),
             plug_in_heuristics: Vec::new(),
             view: None,
@@ -159,20 +164,15 @@ impl DomainEntry {
             .fold(Settings::new(), |all, (name, value)| all.with(name, value))
     }
 
-    /// The instances of `sources` that `given` selects.
-    pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<Vec<Instance>> {
-        let settings = given.resolved(self.reading_options())?;
-        let mut instances = Vec::new();
-        for source in sources {
-            let mut own =
-                (self.read)(source, &settings).map_err(|error| unless_option_at(error, source.name()))?;
-            if own.is_empty() {
-                return Err(Error::input(format!("it holds no instance of the domain {}", self.name))
-                    .at(source.name()));
-            }
-            instances.append(&mut own);
+    pub(super) fn read_source(&self, source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
+        let instances =
+            (self.read)(source, settings).map_err(|error| unless_option_at(error, source.name()))?;
+        if instances.is_empty() {
+            return Err(
+                Error::input(format!("it holds no instance of the domain {}", self.name)).at(source.name())
+            );
         }
-        input::select(instances, given.text("select"))
+        Ok(instances)
     }
 
     pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
@@ -187,7 +187,9 @@ impl DomainEntry {
                 }
                 None => build(settings)?,
             };
-        Ok(Problem { optimum: instance.optimum.filter(|_| problem.optimum_applies), ..problem })
+        let warnings =
+            problem.warnings.iter().map(|warning| format!("{}: {warning}", instance.place)).collect();
+        Ok(Problem { warnings, optimum: instance.optimum.filter(|_| problem.optimum_applies), ..problem })
     }
 
     pub(crate) fn generator_options(&self) -> Result<Vec<OptionSpec>> {

@@ -7,6 +7,7 @@ mod domain_entry;
 mod erased_domain;
 mod heuristic_entry;
 mod problem;
+mod reading;
 pub(crate) mod search;
 
 pub use domain_entry::DomainEntry;
@@ -16,3 +17,4 @@ pub use heuristic_entry::HeuristicEntry;
 pub(crate) use heuristic_entry::ViewType;
 pub(crate) use problem::SetUp;
 pub use problem::{Problem, ProblemBuilder};
+pub(crate) use reading::{InstanceList, input_options, with_way_to_skip};

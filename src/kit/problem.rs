@@ -35,6 +35,8 @@ pub struct Problem {
     pub(crate) unsolvable: Option<String>,
     /// An assumption that a reader of the solution should know of.
     pub(crate) note: Option<String>,
+    /// Reasons to doubt that the user meant this problem.
+    pub(crate) warnings: Vec<String>,
     pub(crate) optimum: Option<Optimum>,
     /// False where the options change the problem for which the input gives an optimum.
     pub(crate) optimum_applies: bool,
@@ -236,6 +238,7 @@ impl<D: Domain> ProblemBuilder<D> {
             refusals,
             unsolvable,
             note: None,
+            warnings: Vec::new(),
             optimum: None,
             optimum_applies: true,
             fills_cache: false,

@@ -21,19 +21,25 @@ pub(crate) fn replace_file_by(
 ) -> Result<()> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder).map_err(&fail)?;
+    let mut file =
+        temporary_file(folder, &path.file_name().unwrap_or_default().to_string_lossy()).map_err(&fail)?;
+    if let Ok(old) = path.metadata() {
+        let _ = file.as_file().set_permissions(old.permissions());
+    }
+    write(file.as_file_mut())?;
+    file.as_file().sync_all().map_err(&fail)?;
+    file.persist(path).map(drop).map_err(|error| fail(error.error))
+}
+
+/// A hidden file in `folder` that is removed when it is dropped, or else by [`remove_unfinished_files`].
+pub(crate) fn temporary_file(folder: &Path, name: &str) -> std::io::Result<tempfile::NamedTempFile> {
     // Temporary files are private by default, and results are as readable as any file that the user makes.
-    let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let prefix = format!(".{}.", path.file_name().unwrap_or_default().display());
-    let mut builder = tempfile::Builder::new();
-    let mut file = builder
+    let (prefix, permissions) = (format!(".{name}."), Permissions::from_mode(0o666));
+    tempfile::Builder::new()
         .prefix(&prefix)
         .suffix(TEMPORARY_SUFFIX)
         .permissions(permissions)
         .tempfile_in(folder)
-        .map_err(&fail)?;
-    write(file.as_file_mut())?;
-    file.as_file().sync_all().map_err(&fail)?;
-    file.persist(path).map(drop).map_err(|error| fail(error.error))
 }
 
 /// Removes what killed writers have left in `folder`, if it has not been written to for `age`.

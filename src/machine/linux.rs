@@ -5,7 +5,29 @@ use procfs::{CpuInfo, Current, Meminfo};
 use std::path::Path;
 
 pub(crate) fn processor() -> Option<String> {
-    CpuInfo::current().ok()?.model_name(0).map(str::to_owned)
+    name_of(&CpuInfo::current().ok()?)
+}
+
+/// On aarch64 Linux gives no name, only the numbers of the designer and of the design.
+fn name_of(info: &CpuInfo) -> Option<String> {
+    if let Some(name) = info.model_name(0) {
+        return Some(name.to_owned());
+    }
+    let (designer, design) = (info.get_field(0, "CPU implementer")?, info.get_field(0, "CPU part")?);
+    let name = match (designer, design) {
+        ("0x41", "0xd03") => "Arm Cortex-A53",
+        ("0x41", "0xd08") => "Arm Cortex-A72",
+        ("0x41", "0xd0b") => "Arm Cortex-A76",
+        ("0x41", "0xd0c") => "Arm Neoverse N1",
+        ("0x41", "0xd49") => "Arm Neoverse N2",
+        ("0x41", "0xd40") => "Arm Neoverse V1",
+        ("0x41", "0xd4f") => "Arm Neoverse V2",
+        ("0x46", "0x001") => "Fujitsu A64FX",
+        ("0x48", "0xd01") => "HiSilicon Kunpeng 920",
+        ("0x61", _) => return Some(format!("Apple part {design}")),
+        _ => return Some(format!("aarch64 implementer {designer} part {design}")),
+    };
+    Some(name.to_owned())
 }
 
 pub(crate) fn total_memory() -> Option<u64> {
@@ -32,7 +54,7 @@ pub(super) fn available_memory() -> Option<u64> {
 }
 
 pub(crate) fn resident_memory() -> Option<u64> {
-    Some(Process::myself().ok()?.status().ok()?.vmrss? << 10)
+    Some(Process::myself().ok()?.statm().ok()?.resident * procfs::page_size())
 }
 
 /// The most memory held since the process began, or since [`reset_peak_memory`].
@@ -43,4 +65,23 @@ pub(crate) fn peak_memory() -> Option<u64> {
 /// Lets the next of several runs in one process have a peak of its own. False if it cannot.
 pub(crate) fn reset_peak_memory() -> bool {
     Process::myself().and_then(|process| process.clear_refs(ClearRefs::PeakRSS)).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use procfs::FromBufRead;
+
+    #[test]
+    fn processors_are_named_on_both_architectures() {
+        let name = |fields: &str| {
+            name_of(&CpuInfo::from_buf_read(format!("processor\t: 0\n{fields}\n\n").as_bytes()).unwrap())
+        };
+        assert_eq!(name("model name\t: AMD EPYC").unwrap(), "AMD EPYC");
+        assert_eq!(name("CPU implementer\t: 0x41\nCPU part\t: 0xd0c").unwrap(), "Arm Neoverse N1");
+        assert_eq!(
+            name("CPU implementer\t: 0xc0\nCPU part\t: 0xac3").unwrap(),
+            "aarch64 implementer 0xc0 part 0xac3"
+        );
+    }
 }

@@ -6,15 +6,17 @@ mod files;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod other_systems;
+mod pauses;
 mod pinning;
 mod prefetch;
 
-pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by};
+pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
 #[cfg(target_os = "linux")]
 use linux as system;
 #[cfg(not(target_os = "linux"))]
 use other_systems as system;
-pub(crate) use pinning::{Pinned, processors};
+pub(crate) use pauses::PauseDetector;
+pub(crate) use pinning::{Pinned, physical_core, processors};
 pub(crate) use prefetch::{prefetch, prefetch_all};
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
 
@@ -27,6 +29,15 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 pub(crate) fn cores() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// The physical cores behind [`cores`]. Two hardware threads of one core are far from twice as fast as one.
+pub(crate) fn physical_cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    let count =
+        || processors().into_iter().map(physical_core).collect::<std::collections::HashSet<_>>().len();
+    *CORES
+        .get_or_init(|| Some(count()).filter(|&count| count > 0).map_or(cores(), |count| count.min(cores())))
 }
 
 /// 80% of the memory available.

@@ -4,18 +4,26 @@
 #[cfg(target_os = "linux")]
 pub(crate) fn processors() -> Vec<usize> {
     let Ok(allowed) = rustix::thread::sched_getaffinity(None) else { return Vec::new() };
-    let fact = |number: usize, name: &str| {
-        let text =
-            std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu{number}/topology/{name}")).ok()?;
-        text.split([',', '-']).next()?.trim().parse().ok()
-    };
+
     let all = (0..rustix::thread::CpuSet::MAX_CPU).filter(|&number| allowed.is_set(number));
     let all = all.map(|number| Processor {
-        package: fact(number, "physical_package_id").unwrap_or(0),
-        core: fact(number, "thread_siblings_list").unwrap_or(number),
+        package: topology(number, "physical_package_id").unwrap_or(0),
+        core: physical_core(number),
         number,
     });
     in_order(all.collect(), rustix::thread::sched_getcpu())
+}
+
+/// The first number of one of Linux's facts about a processor.
+fn topology(processor: usize, name: &str) -> Option<usize> {
+    let text =
+        std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu{processor}/topology/{name}")).ok()?;
+    text.split([',', '-']).next()?.trim().parse().ok()
+}
+
+/// The lowest-numbered processor on the same physical core.
+pub(crate) fn physical_core(processor: usize) -> usize {
+    topology(processor, "thread_siblings_list").unwrap_or(processor)
 }
 
 #[cfg(not(target_os = "linux"))]

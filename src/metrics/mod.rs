@@ -4,6 +4,6 @@ mod column;
 mod mean;
 mod table;
 
-pub(crate) use column::{Column, Figures, File, rounded, seconds};
+pub(crate) use column::{Column, Figures, File, Kind, rounded, seconds};
 pub(crate) use mean::Mean;
 pub(crate) use table::{COLUMNS, column, columns_of, header};

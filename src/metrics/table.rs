@@ -86,10 +86,13 @@ pub(crate) const COLUMNS: &[Column] = &[
     Column::new("time_spread", Number, &[], "The range of those times over their median").averaged(),
     Column::new("peak_rss_bytes", Count, &[Runs, Workers], "Peak resident memory of this run alone. Under MPI it is the sum over the ranks, each of which is in `workers.csv`. Linux only").effort(),
     Column::new("oversubscribed", Flag, &[Runs, Instances, Summary], "Whether real threads, or the ranks on some host, outnumber the available cores. Such runs get no ratio of times"),
+    Column::new("shared_cores", Flag, &[Runs], "Whether two workers ran on hardware threads of one physical core, in a run that is not oversubscribed"),
+    Column::new("hosts", Count, &[Runs], "Under MPI, the number of machines"),
     Column::new("message", Text, &[Runs], "Why the run crashed, was killed, was wrong or is unsolvable"),
     Column::new("speedup_kind", Text, &[Instances, Summary], "`measured`, or for the simulator `modelled`"),
     Column::new("is_baseline", Flag, &[Instances, Summary], "Whether this row is a baseline"),
     Column::new("reference", Text, &[Instances, Summary], "The search of `summarize --reference`, at the same thread count unless it has only one"),
+    Column::new("build", Count, &[Runs], "The program and machine that made the row: its number, from 1, in its tag's `provenance` in `meta.json`"),
     Column::new("variant", Text, &[Runs, Instances, Summary], "Joins a run to its row of `summary.csv`"),
     Column::new("instance_hash", Text, &[Runs], "A hash of the instance with its files and its stated optimum"),
 ];
@@ -118,7 +121,14 @@ pub(crate) fn header<'a>(
     for name in identity.chain(options) {
         add(name);
     }
+    let mut own_columns = own_columns.into_iter();
     for column in columns_of(file) {
+        // The ids stay at the end of a row.
+        if column.name == "variant" {
+            for name in own_columns.by_ref() {
+                add(name);
+            }
+        }
         add(column.name);
         if file == Summary && column.has_interval {
             add(&format!("{}_low", column.name));

@@ -1,15 +1,16 @@
 //! Gives a search its memory, its limits and its backend, and measures what it uses.
 
 use super::job::Process;
+use super::outcome::{Outcome, Phase};
 use super::spec::RunSpec;
 use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;
-use crate::backend::{Cluster, Limits, MpiProcess, Traffic, within_memory};
+use crate::backend::{Cluster, Limits, MpiProcess, Traffic, Watchdog};
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Context, DistributionEntry, Preparation};
-use crate::kit::domain::Views;
+use crate::kit::domain::{Deadline, Views};
 use crate::kit::search::{
-    Backend, CompiledSpace, Driver, Environment, Parameters, Report, SearchContext, Structure, guarded,
+    Backend, CompiledSpace, Driver, Environment, Halt, Parameters, Report, SearchContext, Structure, guarded,
 };
 use crate::machine;
 use crate::store::Pool;
@@ -60,12 +61,16 @@ pub(super) fn drive(
     let pool = Pool::new(memory_limit.saturating_sub(held));
     let deadline = spec.limits.time.and_then(|limit| started.checked_add(limit));
     let limits = &Limits::new(&pool.budget, deadline, expansion_limit);
-    let environment = Environment::new(space, &pool, &spec.search.description, spec.parameters);
+    let environment =
+        Environment::new(space, &pool, &spec.search.description, spec.parameters, Deadline(deadline));
     let preparation = RefCell::new(Preparation::default());
 
     let search_on = |driver: &mut dyn Driver| {
         let mut work = || search(&environment, views, spec, &preparation, driver);
-        if process.is_some() { within_memory(memory_limit, &pool.budget, work) } else { work() }
+        let Some(give_up) = process.map(|process| process.give_up) else { return work() };
+        let search = Some((&pool.budget, &environment.has_ended));
+        let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::Search));
+        Watchdog { deadline, memory_limit: Some(memory_limit), search, give_up }.watch(work)
     };
     let report = if let Some(cluster) = cluster {
         search_on(&mut MpiProcess::new(cluster, limits, delay, &mut traffic[cluster.rank]))
@@ -114,11 +119,14 @@ fn search(
             start: root.get(0).state(),
             walks: &|count, steps| environment.space.random_walks(count, steps, seed),
             costs: spec.model_costs(),
+            deadline: environment.deadline,
             preparation,
         })
     };
     let built = guarded(|| Ok(spec.distribution.map(build).transpose()));
     driver.begin_after(preparation.borrow().nanoseconds);
+    // A distribution that gives up at the time limit has not failed.
+    let is_late = spec.distribution.is_some() && environment.deadline.has_passed();
     let distribution = built.as_ref().ok().and_then(|built| built.as_ref().ok()?.as_deref());
 
     // Even a process without its distribution enters the context, which keeps it in step with the others.
@@ -128,12 +136,13 @@ fn search(
         spec.settings,
         Structure { views, distribution },
         |context| match &built {
+            _ if is_late => Err(context.stop(Halt::Timeout)),
             Ok(Ok(_)) => (spec.search.search)(context),
             Ok(Err(error)) => Err(error.clone()),
             Err(panic) => Err(Error::from(panic.clone())),
         },
     );
-    built.unwrap_or(Ok(None)).and(report)
+    if is_late { report } else { built.unwrap_or(Ok(None)).and(report) }
 }
 
 fn collect_on_first_rank(cluster: &Cluster, driven: &mut Driven) {

@@ -2,10 +2,12 @@
 
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::kit::DomainEntry;
+use crate::kit::{DomainEntry, InstanceList};
 use crate::options::Settings;
 use crate::registry::Registry;
 use std::path::{Path, PathBuf};
+
+const MAX_FOLDER_DEPTH: usize = 2;
 
 fn extension_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
@@ -37,10 +39,6 @@ impl Registry {
 
     /// The files with an extension of the `named` domain or else of any, sorted by name.
     fn files_in(&self, folder: &Path, named: Option<&DomainEntry>) -> Result<Vec<PathBuf>> {
-        let entries =
-            std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> =
-            entries.map_err(|error| Error::io(folder, "read it", error).into_input())?;
         let domains =
             self.domains.iter().filter(|domain| named.is_none_or(|named| named.name == domain.name));
         let own_extensions = |domain: &DomainEntry| {
@@ -50,9 +48,25 @@ impl Registry {
         let known: Vec<&str> = domains.flat_map(own_extensions).collect();
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        paths.retain(|path| {
-            path.is_file() && !is_hidden(path) && (known.is_empty() || known.contains(&&*extension_of(path)))
-        });
+        let is_input =
+            |path: &PathBuf| path.is_file() && (known.is_empty() || known.contains(&&*extension_of(path)));
+        // A folder that has no inputs itself may have a folder for each, as Fast Downward's outputs do.
+        let (mut paths, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+        for _ in 0..MAX_FOLDER_DEPTH {
+            for inner in std::mem::take(&mut folders) {
+                let unreadable = |error| Error::io(&inner, "read it", error).into_input();
+                for entry in std::fs::read_dir(&inner).map_err(unreadable)? {
+                    match entry.map_err(unreadable)?.path() {
+                        path if is_hidden(&path) => {}
+                        path if is_input(&path) => paths.push(path),
+                        path => folders.extend(path.is_dir().then_some(path)),
+                    }
+                }
+            }
+            if !paths.is_empty() {
+                break;
+            }
+        }
         paths.sort();
         if paths.is_empty() {
             let cause = format!(
@@ -81,17 +95,60 @@ impl Registry {
         }
     }
 
-    /// The domain that is named, or else the one that the extension or the first line suggests.
+    /// The domain that is named, or else the one that the extension or the first line suggests, or else the default.
     fn domain_of(&self, source: &Source, given: &Settings) -> Result<&DomainEntry> {
+        self.domain(given.text("domain").or(self.claimant_of(source).map(|domain| domain.name)))
+    }
+
+    fn claimant_of(&self, source: &Source) -> Option<&DomainEntry> {
         let extension = source.path().map(extension_of).unwrap_or_default();
+        let mut lines = source.text().lines().map(str::trim);
+        let first = lines.find(|line| !line.is_empty() && !line.starts_with([';', '#'])).unwrap_or_default();
         let by_extension = self.domains.iter().find(|domain| domain.extensions.contains(&&*extension));
-        let first = source
-            .text()
-            .lines()
-            .map(str::trim)
-            .find(|line| !line.is_empty() && !line.starts_with([';', '#']));
-        let opens = |opening: &&str| first.is_some_and(|line| line.starts_with(opening));
-        let by_opening = || self.domains.iter().find(|domain| domain.openings.iter().any(opens));
-        self.domain(given.text("domain").or(by_extension.or_else(by_opening).map(|domain| domain.name)))
+        by_extension.or_else(|| {
+            self.domains
+                .iter()
+                .find(|domain| domain.openings.iter().any(|opening| first.starts_with(opening)))
+        })
+    }
+
+    /// The instances of `sources` that `given` selects. If a file cannot be read because it is in another format
+    /// altogether, the error says that.
+    pub(crate) fn instances(
+        &self,
+        domain: &DomainEntry,
+        sources: &[Source],
+        given: &Settings,
+    ) -> Result<InstanceList> {
+        domain.instances(sources, given).map_err(|error| {
+            let is_at = |source: &&Source| {
+                let line = error.place().and_then(|place| place.strip_prefix(source.name()));
+                !source.is_inline() && line.is_some_and(|line| line.is_empty() || line.starts_with(':'))
+            };
+            let Some(source) = sources.iter().find(is_at) else { return error };
+            self.format_error(source, given).map_or(error, |cause| Error::input(cause).at(source.name()))
+        })
+    }
+
+    fn format_error(&self, source: &Source, given: &Settings) -> Option<String> {
+        for domain in &self.domains {
+            if let Some(format) = (domain.other_format)(source) {
+                return Some(format!("this is {format}; parsearch reads {}", domain.formats));
+            }
+        }
+        // The default domain takes whatever no other claims. Its inputs are numbers, with a few words at most.
+        let lines = source.lines().map(|(_, line)| line.split('#').next().unwrap_or_default().trim());
+        let (mut numbers, mut others) = (0, 0);
+        for line in lines.filter(|line| !line.is_empty()).take(200) {
+            let digits = line.chars().filter(char::is_ascii_digit).count();
+            let has_digits = 3 * digits >= line.chars().filter(|letter| letter.is_alphanumeric()).count();
+            *(if has_digits && digits > 0 { &mut numbers } else { &mut others }) += 1;
+        }
+        let known =
+            self.domains.iter().filter(|domain| !domain.formats.is_empty()).map(|domain| domain.formats);
+        (others > 2 * numbers && given.text("domain").is_none() && self.claimant_of(source).is_none()).then(|| {
+            let known = known.collect::<Vec<_>>().join("; ");
+            format!("no domain recognises this file. parsearch reads {known}. If it is one of those, name its --domain")
+        })
     }
 }

@@ -19,7 +19,8 @@ mod verdict;
 
 pub(crate) use check::SearchCheck;
 pub(crate) use cost_model::ModelFile;
-pub(crate) use job::{Job, Process};
+pub(crate) use job::{Job, MAX_PAUSES, Process};
 pub(crate) use options::LIMITS;
+pub(crate) use outcome::Phase;
 pub use outcome::{Outcome, Status};
-pub(crate) use spec::{RunLimits, RunSpec, backend_of};
+pub(crate) use spec::{DEFAULT_SETUP_LIMIT, RunLimits, RunSpec, backend_name, backend_of};

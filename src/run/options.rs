@@ -1,9 +1,9 @@
 //! Every option there is, and what each belongs to.
 
 use super::cost_model;
-use crate::kit::UsedBy;
 use crate::kit::domain::Capability;
 use crate::kit::search::Promise;
+use crate::kit::{UsedBy, input_options};
 use crate::options::{Kind, OptionSpec, Settings};
 use crate::registry::Registry;
 
@@ -14,13 +14,6 @@ pub(crate) const LIMITS: [&str; 4] = ["time_limit", "memory_limit", "expansion_l
 const OUTSIDE_IDENTITY: [&str; 2] = ["seed", "cache_dir"];
 
 const MAX_WORKERS: u64 = 4096;
-
-pub(super) fn input_options() -> [OptionSpec; 2] {
-    [
-        OptionSpec::text("domain", "what the input holds [default: by its extension, else tiles]"),
-        OptionSpec::text("select", "the ids of the instances to use, such as 1-10,12 [default: all]"),
-    ]
-}
 
 /// The options whose values are names in the registry.
 fn naming_options() -> [OptionSpec; 3] {
@@ -52,7 +45,7 @@ pub(super) fn common_options() -> Vec<OptionSpec> {
         OptionSpec::integer("expansion_limit", 0..=u64::MAX >> 1, "a limit that, unlike time, is repeatable"),
         OptionSpec::duration(
             "setup_limit",
-            "in an experiment: a run whose set-up takes longer is killed [default: 1h]",
+            "time for reading the input and building tables [default: 1h in an experiment or with a time limit]",
         ),
     ]
 }

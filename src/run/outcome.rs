@@ -3,6 +3,7 @@
 use super::figures::put;
 use super::trace::TraceTables;
 use crate::kit::Problem;
+use crate::kit::search::Halt;
 use crate::metrics::Figures;
 use crate::store::Cost;
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,12 @@ impl Status {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Phase {
+    SetUp,
+    Search,
+}
+
 /// The result of one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -69,6 +76,8 @@ pub struct Outcome {
     /// The words of each state of the solution.
     #[serde(skip)]
     pub(crate) path: Vec<u64>,
+    /// Whether the process was suspended during the run, which must then be repeated.
+    pub(crate) was_paused: bool,
     pub(crate) figures: Figures,
     pub(crate) workers: Vec<Figures>,
     pub(crate) trace: Option<TraceTables>,
@@ -82,10 +91,24 @@ impl Outcome {
             solution: Vec::new(),
             message,
             path: Vec::new(),
+            was_paused: false,
             figures: Figures::new(),
             workers: Vec::new(),
             trace: None,
         }
+    }
+
+    /// The outcome of a run that passed a limit and could not be stopped, so that its counts are lost.
+    pub(crate) fn given_up(halt: Halt, phase: Phase) -> Self {
+        let (status, cause) = match (halt, phase) {
+            (Halt::OutOfMemory, Phase::SetUp) => (Status::OutOfMemory, "its set-up passed the memory limit"),
+            (Halt::OutOfMemory, Phase::Search) => {
+                (Status::OutOfMemory, "it did not stop at its memory limit")
+            }
+            (_, Phase::SetUp) => (Status::Timeout, "its set-up passed setup_limit"),
+            (_, Phase::Search) => (Status::Timeout, "it did not stop at its time limit"),
+        };
+        Self::new(status, Some(format!("{cause}, and it was killed")))
     }
 
     /// The value of a numeric column of `runs.csv`, such as `expanded`, if it applies to this run.

@@ -1,13 +1,13 @@
 //! From the options that a user gave to the settings of one run.
 
 use super::cost_model::{self, ModelFile};
-use super::options::{common_options, input_options, threads_option};
+use super::options::{common_options, threads_option};
 use super::spec::{RunSpec, backend_name, backend_of};
 use crate::backend::Cluster;
 use crate::error::{Error, Result, unknown};
 use crate::kit::domain::Capability;
 use crate::kit::search::{Backend, Description, Promise};
-use crate::kit::{DomainEntry, UsedBy};
+use crate::kit::{DomainEntry, UsedBy, input_options};
 use crate::machine;
 use crate::options::{Kind, Ratio, Settings};
 use crate::registry::Registry;

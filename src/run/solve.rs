@@ -3,14 +3,15 @@
 use super::drive::{Driven, drive};
 use super::figures::{counted, put};
 use super::job::{Job, Process};
-use super::outcome::{Outcome, Status};
+use super::outcome::{Outcome, Phase, Status};
 use super::spec::{RunSpec, backend_of};
 use super::trace::TraceTables;
 use super::verdict::{contradiction, halted, printed, verdict};
-use crate::backend::Cluster;
+use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
 use crate::kit::search::{Backend, guarded};
 use crate::kit::{DomainEntry, Problem, SetUp};
+use crate::machine;
 use crate::metrics::seconds;
 use crate::options::Settings;
 use crate::registry::Registry;
@@ -78,7 +79,20 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
     let began = process.map_or_else(Instant::now, |process| process.began);
     let (search, cluster) = (&spec.search.description, process.and_then(|process| process.cluster));
     let memory_limit = spec.limits.memory_per_process(cluster.map_or(1, |cluster| cluster.neighbours));
-    let space = (problem.prepare)(SetUp { zero_heuristic: spec.zero_heuristic, memory_limit });
+    let prepare = || (problem.prepare)(SetUp { zero_heuristic: spec.zero_heuristic, memory_limit });
+    let space = match process.map(|process| process.give_up) {
+        Some(give_up) => {
+            let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::SetUp));
+            Watchdog {
+                deadline: spec.limits.setup_deadline(began),
+                memory_limit: spec.limits.memory,
+                search: None,
+                give_up,
+            }
+            .watch(prepare)
+        }
+        None => prepare(),
+    };
     let space = Cluster::agree(cluster, space)?;
     if search.needs_consistency && !space.profile().consistent {
         let cause = format!("{} needs a heuristic whose is_consistent is true", search.name);
@@ -104,7 +118,20 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
         outcome.set("cpu_s", seconds(usage.iter().map(|own| own.processor_nanoseconds).sum()));
         outcome.set("peak_rss_bytes", usage.iter().map(|own| own.peak_bytes).sum::<Option<u64>>());
     }
-    if cluster.is_some() {
+    if spec.backend != Backend::Simulator {
+        let shares_cores = cluster
+            .map_or(spec.parameters.workers > machine::physical_cores(), |cluster| cluster.shares_cores);
+        outcome.set("shared_cores", shares_cores && !oversubscribed);
+    }
+    if let Some(process) = process {
+        // The simulator's clock does not see a pause, but its time limit does.
+        let was_paused = process.pauses.has_paused()
+            && (spec.backend != Backend::Simulator || outcome.status == Status::Timeout);
+        outcome.was_paused =
+            cluster.map_or(was_paused, |cluster| cluster.exchange(&was_paused).contains(&true));
+    }
+    if let Some(cluster) = cluster {
+        outcome.set("hosts", cluster.hosts);
         for (worker, own) in outcome.workers.iter_mut().zip(&usage) {
             put(worker, "peak_rss_bytes", own.peak_bytes);
         }

@@ -3,18 +3,19 @@
 use super::cost_model;
 use crate::backend::sim::CostModel;
 use crate::error::{Error, Result};
-use crate::kit::Problem;
+use crate::input::Instance;
 use crate::kit::distribution::{DistributionEntry, ModelCosts};
 use crate::kit::domain::Capability;
 use crate::kit::search::{Backend, Description, Parameters, Promise, SearchEntry, TieBreaking};
+use crate::kit::{DomainEntry, Problem, with_way_to_skip};
 use crate::machine;
 use crate::options::{Ratio, Settings};
 use crate::registry::Registry;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const BACKENDS: [(&str, Backend); 3] =
     [("threads", Backend::Threads), ("sim", Backend::Simulator), ("mpi", Backend::Mpi)];
-const DEFAULT_SETUP_LIMIT: Duration = Duration::from_secs(3600);
+pub(crate) const DEFAULT_SETUP_LIMIT: Duration = Duration::from_secs(3600);
 
 /// The backend that `settings` name. They need not be resolved; a name that is none gives the default.
 pub(crate) fn backend_of(settings: &Settings) -> Backend {
@@ -35,7 +36,7 @@ pub(crate) struct RunLimits {
     pub time: Option<Duration>,
     pub memory: Option<u64>,
     pub expansions: Option<u64>,
-    pub setup: Duration,
+    pub setup: Option<Duration>,
     /// The simulated steps after which the checker takes a search to hang.
     pub steps: Option<u64>,
 }
@@ -46,9 +47,14 @@ impl RunLimits {
             time: settings.duration("time_limit")?,
             memory: settings.bytes("memory_limit")?,
             expansions: settings.optional("expansion_limit")?,
-            setup: settings.duration("setup_limit")?.unwrap_or(DEFAULT_SETUP_LIMIT),
+            setup: settings.duration("setup_limit")?,
             steps: None,
         })
+    }
+
+    /// When a set-up that began at `began` must end. A run with a time limit is meant to end, so it has one by default.
+    pub fn setup_deadline(&self, began: Instant) -> Option<Instant> {
+        began.checked_add(self.setup.or(self.time.and(Some(DEFAULT_SETUP_LIMIT)))?)
     }
 
     /// By default, the memory available is shared among the `processes` on this host.
@@ -124,6 +130,21 @@ impl<'a> RunSpec<'a> {
             node: model.node as f64,
             latency: if is_remote { model.remote_latency } else { model.latency } as f64,
         }
+    }
+
+    /// Builds an instance's problem, to find its faults before anything runs.
+    pub fn checked_problem(
+        &self,
+        domain: &DomainEntry,
+        instance: &Instance,
+        has_others: bool,
+    ) -> Result<Problem> {
+        let hinted = |error| {
+            if has_others && instance.is_to_blame_for(&error) { with_way_to_skip(error) } else { error }
+        };
+        let problem = domain.problem(instance, self.settings).map_err(hinted)?;
+        self.check_needs(&problem)?;
+        Ok(problem)
     }
 
     /// Refuses a search or distribution that needs something which `problem` lacks.

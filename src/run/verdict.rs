@@ -8,6 +8,8 @@ use crate::store::Cost;
 
 pub(super) const ADMISSIBILITY_HINT: &str = "; is the heuristic admissible?";
 
+const WAY_OUT: &str = "; if the input is wrong, give --listed-costs ignore";
+
 pub(super) fn halted(halt: Halt) -> Outcome {
     match halt {
         Halt::Timeout => Outcome::new(Status::Timeout, None),
@@ -57,15 +59,16 @@ pub(super) fn contradiction(problem: &Problem, outcome: &Outcome, bound: Option<
     match outcome.status {
         Status::Unsolvable => {
             let reason = outcome.message.as_deref().unwrap_or("no solution was found");
-            Some(format!("the input gives the optimal cost {}, but {reason}", known.cost))
+            Some(format!("the input gives the optimal cost {}, but {reason}{WAY_OUT}", known.cost))
         }
         Status::Solved => {
             let cost = outcome.figure("cost")?;
             let too_high = bound.is_some_and(|bound| {
                 cost * bound.denominator as f64 > (known.cost + known.tolerance) * bound.numerator as f64
             });
-            (too_high || cost < known.cost - known.tolerance)
-                .then(|| format!("the cost is {cost}, but the input gives the optimal cost {}", known.cost))
+            (too_high || cost < known.cost - known.tolerance).then(|| {
+                format!("the cost is {cost}, but the input gives the optimal cost {}{WAY_OUT}", known.cost)
+            })
         }
         _ => None,
     }

@@ -1,13 +1,15 @@
 //! A plug-in program whose parts are broken on purpose, for the tests of what parsearch then does.
 
+use parsearch::domain::PackedHeuristic;
+use parsearch::domain::tiles::TilesView;
 use parsearch::search::{
     Backend, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
     Step, Worker,
 };
-use parsearch::{Registry, Result};
+use parsearch::{HeuristicEntry, Registry, Result, Settings};
 
 /// The searches are HDA*, each with the fault that its name says.
-const FAULTS: [&str; 11] = [
+const FAULTS: [&str; 13] = [
     "sound",
     "stops-at-first-goal",
     "never-reopens",
@@ -19,6 +21,8 @@ const FAULTS: [&str; 11] = [
     "sends-to-nobody",
     "claims-too-little",
     "claims-too-much",
+    "loops-for-ever",
+    "hoards-memory",
 ];
 
 struct Hda<'a> {
@@ -54,6 +58,15 @@ impl Worker for Hda<'_> {
         }
         match self.fault {
             "panics" if port.expanded() > 1 => panic!("a bug of the plug-in"),
+            "loops-for-ever" if port.expanded() > 1 => loop_for_ever(),
+            "hoards-memory" => {
+                // It is slow enough for a watchdog on a busy machine, and gives up long before that would run out.
+                for _ in 0..1000 {
+                    std::hint::black_box(vec![1u8; 1 << 20]).leak();
+                    std::thread::sleep(std::time::Duration::from_millis(1));
+                }
+                panic!("nothing has stopped it");
+            }
             "sends-to-nobody" => port.send_control(port.workers(), &[])?,
             _ => {}
         }
@@ -110,8 +123,28 @@ fn first_move_as_solution(context: &mut SearchContext<'_>, cost: u64) -> Result<
     Ok(Solution::new(cost, start.iter().chain(successors.iter()).map(|node| node.state())))
 }
 
+fn loop_for_ever() -> ! {
+    loop {
+        std::hint::spin_loop();
+    }
+}
+
+#[derive(Clone)]
+struct AlwaysOne;
+
+impl PackedHeuristic for AlwaysOne {
+    fn estimate(&mut self, _: &[u64]) -> u64 {
+        1
+    }
+}
+
 fn main() -> std::process::ExitCode {
-    let mut registry = Registry::new();
+    let always_one = HeuristicEntry::new("always-one", "", |_: &TilesView, _: &Settings| Ok(AlwaysOne));
+    let endless =
+        HeuristicEntry::new("endless-set-up", "", |_: &TilesView, _: &Settings| -> Result<AlwaysOne> {
+            loop_for_ever()
+        });
+    let mut registry = Registry::new().with_heuristic("tiles", always_one).with_heuristic("tiles", endless);
     for fault in FAULTS {
         let entry = SearchEntry::new(fault, "", Promise::Optimal, move |context| search(context, fault));
         let backends = [Backend::Threads, Backend::Simulator, Backend::Mpi];

@@ -55,7 +55,7 @@ fn every_domain_is_solved_optimally_at_any_number_of_ranks_over_both_transports(
                     .collect::<Vec<_>>()
             };
             assert_eq!(answers(&reply), answers(&alone), "{line} on {ranks}");
-            assert_eq!(reply.objects()[0]["threads"], ranks);
+            assert_eq!([&reply.objects()[0]["threads"], &reply.objects()[0]["hosts"]], [ranks, 1]);
         }
     }
 }
@@ -131,6 +131,46 @@ fn one_config_compares_threads_simulator_and_ranks() {
             ["0", "1"]
         );
     }
+}
+
+#[test]
+fn a_large_job_reaches_the_ranks_even_if_the_launcher_passes_no_input_on() {
+    let scratch = Scratch::new();
+    scratch.write("large.scen", scratch.run("generate grid --size 700x700 --count 1").exits(0).out);
+    for (out, launcher) in
+        [("plain", "['mpirun']"), ("deaf", r#"['sh', '-c', 'exec mpirun "$@" < /dev/null', 'sh']"#)]
+    {
+        let config = format!(
+            "launcher = {launcher}\n[[instances]]\ninput = 'large.scen'\n[[searches]]\nalgorithm = 'hda'\nbackend = 'mpi'\nthreads = 2"
+        );
+        scratch.write("own.toml", config).run(&format!("run own.toml --out {out}")).exits(0);
+        assert_eq!(distinct(&scratch.rows(&format!("{out}/runs.csv")), "status"), ["solved"]);
+        assert!(
+            std::fs::read_dir(scratch.path(out)).unwrap().all(|entry| !entry
+                .unwrap()
+                .file_name()
+                .display()
+                .to_string()
+                .starts_with(".job"))
+        );
+    }
+}
+
+#[test]
+fn a_flood_of_single_nodes_arrives() {
+    let line = format!("solve korf100 --select 13 {HDA} --batch-size 1");
+    let result = mpirun(&Scratch::new(), TCP, &[(2, &line)]).exits(0).objects().remove(0);
+    assert!(result["cost"] == 46 && result.number("messages") > 300_000.0, "{result}");
+}
+
+#[test]
+fn an_endless_loop_on_one_rank_is_a_timeout() {
+    let line =
+        "solve korf100 --select 12 --algorithm loops-for-ever --backend mpi --time-limit 300ms --format json";
+    assert_eq!(
+        mpirun(&Scratch::for_example("faulty"), SHARED_MEMORY, &[(2, line)]).objects()[0]["status"],
+        "timeout"
+    );
 }
 
 #[test]

@@ -20,12 +20,15 @@ fn start(scratch: &Scratch, line: &str) -> Child {
     scratch.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
+fn is_searching(process: i32) -> bool {
+    process_status(process, "VmRSS:")
+        .is_some_and(|held| held.trim_end_matches(" kB").parse::<u64>().unwrap() > 40_000)
+}
+
 /// The runner's child, once that is well into a long search.
 fn searching_child(runner: &Child) -> i32 {
     let is_it = |&process: &i32| {
-        process_status(process, "PPid:") == Some(runner.id().to_string())
-            && process_status(process, "VmRSS:")
-                .is_some_and(|held| held.trim_end_matches(" kB").parse::<u64>().unwrap() > 40_000)
+        process_status(process, "PPid:") == Some(runner.id().to_string()) && is_searching(process)
     };
     let numbers = || {
         std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
@@ -53,28 +56,70 @@ fn assert_whole(scratch: &Scratch, name: &str) {
     assert_eq!(summary.iter().map(|row| row["runs"].parse::<usize>().unwrap()).sum::<usize>(), runs.len());
 }
 
-#[test]
-fn fifty_kills_at_random_moments_leave_one_whole_row_per_run() {
+/// Sends this many signals, of three kinds and at random moments, to runners and their children. Rows that exist are
+/// never changed, and in the end every run has one.
+fn kill_at_random_moments(kills: usize) {
     let (scratch, mut random) = (small(), Random::new(0, "kills"));
-    scratch.write("small.toml", SMALL.replace("repeats = 2", "repeats = 60"));
-    let rows = || {
-        std::fs::read_to_string(scratch.path("results/small/runs.csv")).map_or(0, |text| text.lines().count())
+    scratch.write("small.toml", SMALL.replace("repeats = 2", &format!("repeats = {}", 2 * kills)));
+    let whole_rows = || {
+        let text = std::fs::read_to_string(scratch.path("results/small/runs.csv")).unwrap_or_default();
+        text[..text.rfind('\n').unwrap_or(0)].to_owned()
     };
-    for kill in 0..50 {
-        let (before, mut runner) = (rows(), start(&scratch, "run small.toml"));
-        // Half the kills fall into opening the folder, and half among the runs.
-        if kill % 2 == 1 {
-            wait_until("another row", || {
-                (rows() > before || runner.try_wait().unwrap().is_some()).then_some(())
-            });
+    let mut children_killed = 0;
+    for kill in 0..kills {
+        let (before, mut runner) = (whole_rows(), start(&scratch, "run small.toml"));
+        let (ending, hits_child) =
+            ([Signal::KILL, Signal::TERM, Signal::INT][random.below(3)], kill % 3 == 2);
+        // A third of the kills fall into opening the folder.
+        if kill % 3 > 0 {
+            wait_until("another row", || (whole_rows().len() > before.len()).then_some(()));
         }
-        std::thread::sleep(Duration::from_micros(random.below(25_000) as u64));
-        runner.kill().unwrap();
+        std::thread::sleep(Duration::from_micros(random.below(if kill % 3 > 0 {
+            25_000
+        } else {
+            25_000 + 40 * before.lines().count()
+        }) as u64));
+        if hits_child {
+            let child_of_runner = || {
+                let tasks = std::fs::read_dir(format!("/proc/{}/task", runner.id())).unwrap().flatten();
+                let children: String =
+                    tasks.flat_map(|task| std::fs::read_to_string(task.path().join("children"))).collect();
+                kill_process(Pid::from_raw(children.split_whitespace().next()?.parse().ok()?)?, ending).ok()
+            };
+            wait_until("a child", child_of_runner);
+            children_killed += usize::from(ending == Signal::KILL);
+            std::thread::sleep(Duration::from_micros(random.below(10_000) as u64));
+        }
+        signal(runner.id() as i32, ending);
         runner.wait().unwrap();
+        assert!(whole_rows().starts_with(&before), "kill {kill}");
     }
-    assert!(rows() > 25);
-    scratch.run("run small.toml").exits(0);
+    let code = start(&scratch, "run small.toml").wait().unwrap().code();
     assert_whole(&scratch, "small");
+    // Only SIGKILL to a child leaves a mark, since that is also how the system ends one that takes too much memory.
+    let runs = scratch.rows("results/small/runs.csv");
+    let unsolved: Vec<_> = runs.iter().filter(|run| run["status"] != "solved").collect();
+    assert!(
+        unsolved.len() <= children_killed && unsolved.iter().all(|run| run["message"].contains("SIGKILL")),
+        "{unsolved:?}"
+    );
+    assert_eq!(code, Some(i32::from(!unsolved.is_empty())));
+    println!(
+        "{kills} kills, {} rows, {} of them crashed after {children_killed} SIGKILLs to children",
+        runs.len(),
+        unsolved.len()
+    );
+}
+
+#[test]
+fn kills_at_random_moments_leave_one_whole_row_per_run() {
+    kill_at_random_moments(45);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn a_thousand_kills_at_random_moments_leave_one_whole_row_per_run() {
+    kill_at_random_moments(1000);
 }
 
 #[test]
@@ -163,6 +208,52 @@ fn a_crashed_or_hung_child_is_a_row_and_the_rest_go_on() {
         );
         assert_eq!(scratch.read(&format!("results/six/stderr/{}.txt", runs[3]["run_id"])), "last words\n");
     }
+}
+
+#[test]
+fn a_child_that_is_told_to_terminate_leaves_no_row_and_resuming_runs_it() {
+    for ending in [Signal::TERM, Signal::INT, Signal::HUP] {
+        let scratch = Scratch::new();
+        let (mut runner, child) = start_six(&scratch, "100s");
+        signal(child, ending);
+        assert_eq!(runner.wait().unwrap().code(), Some(130));
+        assert!(scratch.rows("results/six/runs.csv").iter().map(|run| &run["status"]).eq(["solved"; 3]));
+        scratch.write(
+            "six.toml",
+            scratch.read("six.toml").replace("time_limit = '100s'", "expansion_limit = 1e6"),
+        );
+        assert!(scratch.run("run six.toml").exits(0).errors.contains("3 to go"));
+    }
+}
+
+fn pause(process: i32) {
+    signal(process, Signal::STOP);
+    wait_until("the pause", || process_status(process, "State:")?.contains("stopped").then_some(()));
+    signal(process, Signal::CONT);
+}
+
+#[test]
+fn a_run_that_was_paused_is_repeated() {
+    let scratch = Scratch::new();
+    let (mut runner, child) = start_six(&scratch, "3s");
+    // Only the paused attempt prints this.
+    std::fs::write(format!("/proc/{child}/fd/2"), "paused\n").unwrap();
+    pause(child);
+    wait_until("the second attempt", || (searching_child(&runner) != child).then_some(()));
+    assert_eq!(runner.wait().unwrap().code(), Some(0));
+    assert_whole(&scratch, "six");
+    assert!(!scratch.path("results/six/stderr").exists());
+
+    let mut command = scratch.command("solve korf100 --select 88 --time-limit 3s --format json");
+    let solver = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("a long search", || is_searching(solver.id() as i32).then_some(()));
+    pause(solver.id() as i32);
+    let output = solver.wait_with_output().unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&output.stderr).matches("the run was paused, and is being repeated").count(),
+        1
+    );
+    assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 1);
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::backend::limits::Limits;
 use crate::backend::traffic::Traffic;
 use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Peers, Step, guarded};
 use crate::store::Cost;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 // A message ends in three words: its kind, a number, and when it was sent.
@@ -19,6 +20,8 @@ const SOLUTION: u64 = 1;
 const HALT: u64 = 2;
 const CONTROL: u64 = 3;
 const WAKE_UP: u64 = 4;
+/// Libraries limit the requests that are under way. Further messages wait in a queue, which counts against the memory limit.
+pub(super) const MAX_OUTSTANDING_SENDS: usize = 256;
 const MAX_SPARE_BUFFERS: usize = 64;
 /// What a message takes in the library, beside its own bytes.
 const MESSAGE_OVERHEAD: usize = 1024;
@@ -60,6 +63,7 @@ impl<'a> MpiProcess<'a> {
             incoming: Vec::new(),
             spare_buffers: Vec::new(),
             leaving: 0,
+            waiting: VecDeque::new(),
         };
         let own = connection.run(worker);
         drop(transport);
@@ -119,6 +123,8 @@ struct MpiConnection<'a, 'b> {
     spare_buffers: Vec<Vec<u8>>,
     /// The messages whose buffers the transport still has.
     leaving: usize,
+    /// The messages that have not been given to the transport yet, with their receivers.
+    waiting: VecDeque<(usize, Vec<u8>)>,
 }
 
 impl MpiConnection<'_, '_> {
@@ -171,6 +177,9 @@ impl MpiConnection<'_, '_> {
 
     fn step(&mut self, worker: &mut dyn DrivenWorker) -> Result<Step, Halt> {
         (self.is_woken, self.readable) = (false, MAX_MESSAGES_PER_STEP);
+        if !self.waiting.is_empty() {
+            self.reclaim();
+        }
         let (step, began) = (worker.step(self)?, self.began);
         self.process.traffic.observe(|| began.elapsed().as_nanos() as u64, worker);
         self.process.limits.check().map(|()| step)
@@ -209,8 +218,18 @@ impl MpiConnection<'_, '_> {
         buffer.extend_from_slice(bytes);
         buffer.extend_from_slice(bytemuck::bytes_of(&[kind, number, self.clock()]));
         self.process.limits.budget.charge(buffer.capacity() + MESSAGE_OVERHEAD);
-        (self.counts[0], self.leaving) = (self.counts[0] + 1, self.leaving + 1);
-        self.transport.send(to, buffer);
+        self.counts[0] += 1;
+        self.waiting.push_back((to, buffer));
+        self.send_waiting();
+    }
+
+    fn send_waiting(&mut self) {
+        while self.leaving < MAX_OUTSTANDING_SENDS
+            && let Some((to, buffer)) = self.waiting.pop_front()
+        {
+            self.leaving += 1;
+            self.transport.send(to, buffer);
+        }
     }
 
     fn tell_all(&mut self, kind: u64, number: u64) {
@@ -228,6 +247,7 @@ impl MpiConnection<'_, '_> {
                 self.spare_buffers.push(buffer);
             }
         }
+        self.send_waiting();
     }
 }
 

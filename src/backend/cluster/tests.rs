@@ -37,10 +37,12 @@ impl Transport for Unsteady {
     fn send(&mut self, to: usize, bytes: Vec<u8>) {
         self.network.inboxes[to].lock().push(bytes.clone());
         self.sent.push(bytes);
+        assert!(self.sent.len() <= super::process::MAX_OUTSTANDING_SENDS);
     }
 
     fn reclaim(&mut self) -> Option<Vec<u8>> {
-        self.sent.pop()
+        // Sends complete more slowly than a burst makes them.
+        if self.random.below(4) == 0 { self.sent.pop() } else { None }
     }
 
     fn receive(&mut self, bytes: &mut Vec<u8>) -> bool {
@@ -93,7 +95,8 @@ impl DrivenWorker for Relay<'_> {
             true
         });
         let Some(hops) = self.tokens.pop() else { return Ok(Step::Idle) };
-        for _ in 0..usize::from(hops > 0) * (1 + self.random.below(4) / 3) {
+        let is_burst = hops == 1 && self.random.below(400) == 0;
+        for _ in 0..if is_burst { 2000 } else { usize::from(hops > 0) * (1 + self.random.below(4) / 3) } {
             self.alive.fetch_add(1, SeqCst);
             connection.send(self.random.below(self.ranks), Content::Nodes(1), &[hops - 1]);
         }

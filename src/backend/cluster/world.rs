@@ -17,6 +17,9 @@ pub(crate) struct Cluster {
     pub neighbours: usize,
     /// Whether any host has more ranks than cores.
     pub oversubscribed: bool,
+    /// Whether any host has more ranks than physical cores.
+    pub shares_cores: bool,
+    pub hosts: usize,
 }
 
 impl Cluster {
@@ -43,11 +46,19 @@ impl Cluster {
 
     pub(super) fn over(transport: Box<dyn Transport>) -> Self {
         let (rank, size) = transport.place();
-        let mut cluster =
-            Self { transport: RefCell::new(transport), rank, size, neighbours: 1, oversubscribed: false };
+        let mut cluster = Self {
+            transport: RefCell::new(transport),
+            rank,
+            size,
+            neighbours: 1,
+            oversubscribed: false,
+            shares_cores: false,
+            hosts: 1,
+        };
         // A launcher binds each rank to a few processors, so a host's are those of all its ranks together.
         let (host, allowed) = (machine::host_hash(), machine::processors());
         let mut all = cluster.exchange(&(host, allowed.clone()));
+        cluster.hosts = BTreeSet::from_iter(all.iter().map(|(host, _)| *host)).len();
         all.retain(|(other, _)| *other == host);
         let has_quota = machine::cores() != allowed.len();
         let cores = if has_quota {
@@ -55,6 +66,10 @@ impl Cluster {
         } else {
             BTreeSet::from_iter(all.iter().flat_map(|rank| &rank.1)).len()
         };
+        let physical = BTreeSet::from_iter(
+            all.iter().flat_map(|(_, allowed)| allowed).map(|&processor| machine::physical_core(processor)),
+        );
+        cluster.shares_cores = cluster.exchange(&(1..all.len()).contains(&physical.len())).contains(&true);
         cluster.neighbours = all.len();
         cluster.oversubscribed = cluster.exchange(&(all.len() > cores)).contains(&true);
         cluster

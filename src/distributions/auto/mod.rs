@@ -81,8 +81,13 @@ impl Contest<'_> {
         let (variables, size) = (merging.variables(), features + merging.edges.len());
         self.enter("zobrist".to_owned(), &merging.groups, 1.0);
         for values in (1..32).map(|round| 1u32 << round) {
-            if !(merging.coarsen()
-                && self.enter(format!("zobrist on groups of up to {values} values"), &merging.groups, 1.0))
+            if context.deadline.has_passed()
+                || !(merging.coarsen()
+                    && self.enter(
+                        format!("zobrist on groups of up to {values} values"),
+                        &merging.groups,
+                        1.0,
+                    ))
             {
                 break;
             }

@@ -2,13 +2,14 @@
 
 use super::generate::{self, Generated};
 use super::map::{Cell, Map};
+use super::map_search::open_map;
 use super::scenario::{self, Scenario};
 use super::search_graph::{Grid, Moves};
 use super::space::{GridLayout, GridSpace};
 use crate::error::{Error, Result, excerpt};
 use crate::input::{Attachment, Instance, Source};
 use crate::kit::domain::Capability;
-use crate::kit::{DomainEntry, Problem, Solver, ViewType};
+use crate::kit::{DomainEntry, Problem, Solver, UsedBy, ViewType};
 use crate::options::{OptionSpec, Settings};
 use crate::random::Random;
 use parking_lot::Mutex;
@@ -40,6 +41,13 @@ pub(crate) fn entry() -> DomainEntry {
         })
         .extensions(&["scen", "map"])
         .heuristic("distance", "the octile distance, or with 4 moves the Manhattan distance")
+        .option_used(
+            OptionSpec::path(
+                "map_dir",
+                "where a scenario's maps are [default: beside it, or in a folder nearby]",
+            ),
+            UsedBy::Reading,
+        )
         .option(OptionSpec::choice("moves", &["8", "4"], "the moves from a cell"))
         .option(OptionSpec::text("start", "x,y on a map without scenarios").list())
         .option(OptionSpec::text("goal", "x,y on a map without scenarios").list())
@@ -51,14 +59,33 @@ pub(crate) fn entry() -> DomainEntry {
         .option_for(Capability::Nblocks, nblock_size)
         .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
     entry.generator = Some((generator, Box::new(generated)));
+    entry.formats = "Moving AI maps and scenarios in two dimensions";
+    entry.other_format = other_format;
     entry.view = Some(ViewType::of::<Grid>());
     entry.companion_extensions = &["map"];
     entry.openings = &["type octile", "version 1"];
     entry
 }
 
+fn other_format(source: &Source) -> Option<&'static str> {
+    let mut lines = source.text().lines().map(str::trim).filter(|line| !line.is_empty());
+    let (first, second) = (lines.next()?, lines.next().unwrap_or_default());
+    if first.starts_with("voxel ") {
+        Some("a voxel map in three dimensions")
+    } else if first.starts_with("version") && second.ends_with(".3dmap") {
+        Some("a scenario file for a voxel map in three dimensions")
+    } else {
+        source
+            .text()
+            .lines()
+            .take(50)
+            .any(|line| line.starts_with("p sp "))
+            .then_some("a DIMACS road network")
+    }
+}
+
 /// A scenario file, a bare map, or a map with its scenarios below it.
-fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
+fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
     let first_word = source
         .lines()
         .filter(|(_, line)| !line.starts_with('#'))
@@ -70,37 +97,26 @@ fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
         let attachment = Attachment::new(source.before_line(scenarios));
         return match scenarios {
             None => Ok(vec![Instance::new("", source.name()).with_attachment(attachment)]),
-            Some(first) => scenario::read(source, first)
-                .map(|scenario| instance(source, &scenario?, &map, &attachment))
-                .collect(),
+            Some(first) => {
+                let read = scenario::read(source, first)
+                    .map(|scenario| instance(source, &scenario?, &map, &attachment));
+                Ok(read.map(|own| own.unwrap_or_else(Instance::invalid)).collect())
+            }
         };
     }
-    let mut maps = HashMap::new();
-    let with_map = |scenario: Result<Scenario<'_>>| {
-        let scenario = scenario?;
-        if !maps.contains_key(scenario.map) {
-            let file =
-                open_map(source, scenario.map).map_err(|error| error.at(source.place(scenario.line)))?;
-            maps.insert(scenario.map.to_owned(), (Map::parse_start(&file)?.0, Attachment::new(file)));
-        }
-        let (map, attachment) = &maps[scenario.map];
+    let (mut maps, map_dir) = (HashMap::new(), settings.text("map_dir").map(Path::new));
+    let mut with_map = |scenario: Scenario<'_>| {
+        let loaded = maps.entry(scenario.map.to_owned()).or_insert_with(|| {
+            let file = open_map(source, scenario.map, map_dir)?;
+            Ok::<_, Error>((Map::parse_start(&file)?.0, Attachment::new(file)))
+        });
+        let (map, attachment) =
+            loaded.as_ref().map_err(|error| error.clone().at(source.place(scenario.line)))?;
         instance(source, &scenario, map, attachment)
     };
-    scenario::read(source, 1).map(with_map).collect()
-}
-
-/// Looks for a map under its written path and its bare name, beside the scenario.
-fn open_map(scenarios: &Source, written: &str) -> Result<Source> {
-    let folder = scenarios.path().and_then(Path::parent).unwrap_or(Path::new(""));
-    let name = written.rsplit(['/', '\\']).next().unwrap_or(written);
-    match [folder.join(written), folder.join(name)].iter().find(|path| path.is_file()) {
-        Some(path) => Source::open(path),
-        None => Err(Error::input(format!(
-            "the map {:?} is missing; put {:?} beside this file",
-            excerpt(written),
-            excerpt(name)
-        ))),
-    }
+    Ok(scenario::read(source, 1)
+        .map(|scenario| scenario.and_then(&mut with_map).unwrap_or_else(Instance::invalid))
+        .collect())
 }
 
 fn instance(
@@ -109,10 +125,11 @@ fn instance(
     map: &Map,
     attachment: &Attachment,
 ) -> Result<Instance> {
-    let Scenario { line, size: (width, height), start, goal, length, .. } = *scenario;
-    if (width, height) != (map.width(), map.height()) {
+    let Scenario { line, size, start, goal, length, .. } = *scenario;
+    if let Some((width, height)) = size.filter(|&size| size != (map.width(), map.height())) {
         let cause = format!(
-            "this scenario is for a map of {width} x {height}, but {} is {} x {}",
+            "this scenario is for a map of {width} x {height}, but {} is {} x {}. The format then asks for a \
+             scaled map, which is not supported; is it the right map?",
             attachment.source().name(),
             map.width(),
             map.height()

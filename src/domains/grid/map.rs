@@ -167,7 +167,7 @@ fn header<'a>(
 fn read_row(text: &str, row: &mut [u8]) -> Result<()> {
     const UNKNOWN: u8 = 3;
     let terrain = |letter: u8| match letter {
-        b'.' | b'G' | b'S' => LAND,
+        b'.' | b'G' | b'S' | b'E' => LAND,
         b'W' => WATER,
         b'@' | b'O' | b'T' => BLOCKED,
         _ => UNKNOWN,
@@ -184,7 +184,9 @@ fn read_row(text: &str, row: &mut [u8]) -> Result<()> {
             .find(|&(_, letter)| u8::try_from(letter).map_or(true, |letter| terrain(letter) == UNKNOWN))
         {
             Some((x, letter)) => {
-                format!("{letter:?} at x = {x} is no terrain; . G S are free, @ O T blocked, and W is water")
+                format!(
+                    "{letter:?} at x = {x} is no terrain; . G S E are free, @ O T blocked, and W is water"
+                )
             }
             None => format!("this row has {} cells, but the map's width is {}", text.len(), row.len()),
         },

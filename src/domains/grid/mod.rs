@@ -15,6 +15,7 @@
 mod entry;
 mod generate;
 mod map;
+mod map_search;
 mod scenario;
 mod search_graph;
 mod space;

@@ -10,7 +10,8 @@ pub(crate) struct Scenario<'a> {
     pub line: usize,
     /// As the file has it, often with folders that do not exist.
     pub map: &'a str,
-    pub size: (u32, u32),
+    /// The older form has none.
+    pub size: Option<(u32, u32)>,
     pub start: Cell,
     pub goal: Cell,
     /// With eight moves. Files write 0 or -1 where they know none.
@@ -27,8 +28,17 @@ pub(crate) fn read(source: &Source, first: usize) -> impl Iterator<Item = Result
             .iter()
             .any(|start| text.get(..start.len()).is_some_and(|text| text.eq_ignore_ascii_case(start)))
     };
-    rows.filter(move |(_, text)| !text.is_empty() && !is_heading(text))
-        .map(|(line, text)| row(line, text).map_err(|error| error.at(source.place(line))))
+    let mut has_sizes = None;
+    rows.filter(move |(_, text)| !text.is_empty() && !is_heading(text)).map(move |(line, text)| {
+        let scenario = row(line, text).map_err(|error| error.at(source.place(line)))?;
+        // A row of 9 fields that was cut short would pass for one of 7.
+        if *has_sizes.get_or_insert(scenario.size.is_some()) && scenario.size.is_none() {
+            return Err(
+                Error::input("this row has 7 fields, and those above it have 9").at(source.place(line))
+            );
+        }
+        Ok(scenario)
+    })
 }
 
 fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
@@ -37,7 +47,7 @@ fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
     }
     // With tabs, semicolons or commas between the fields, a map's name may hold spaces.
     let fields: Vec<&str> =
-        match ['\t', ';', ','].into_iter().find(|&separator| text.matches(separator).count() >= 8) {
+        match ['\t', ';', ','].into_iter().find(|&separator| text.matches(separator).count() >= 6) {
             Some(separator) => text
                 .split(separator)
                 .map(|field| field.trim().trim_matches('"'))
@@ -45,18 +55,25 @@ fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
                 .collect(),
             None => text.split_whitespace().collect(),
         };
-    let [_, map, width, height, start_x, start_y, goal_x, goal_y, length] = fields[..] else {
-        return Err(Error::input(format!(
-            "a scenario has the 9 fields {FIELDS}, and this row has {}",
-            fields.len()
-        )));
+    let (map, size, [start_x, start_y, goal_x, goal_y, length]) = match fields[..] {
+        [_, map, width, height, a, b, c, d, e] => (map, Some((width, height)), [a, b, c, d, e]),
+        [_, map, a, b, c, d, e] => (map, None, [a, b, c, d, e]),
+        _ => {
+            let count = fields.len();
+            let cause = format!(
+                "a scenario has the 9 fields {FIELDS}, or 7 without width and height, and this row has {count}"
+            );
+            return Err(Error::input(cause));
+        }
     };
     let whole = |name: &str, field: &str| {
         field.strip_suffix(".0").unwrap_or(field).parse::<u32>().map_err(|_| {
             Error::input(format!("the {name} must be a whole number from 0, not {:?}", excerpt(field)))
         })
     };
-    let size = (whole("width", width)?, whole("height", height)?);
+    let size = size
+        .map(|(width, height)| Ok::<_, Error>((whole("width", width)?, whole("height", height)?)))
+        .transpose()?;
     let start = (whole("start x", start_x)?, whole("start y", start_y)?);
     let goal = (whole("goal x", goal_x)?, whole("goal y", goal_y)?);
     let Some(length) = length.replace(',', ".").parse::<f64>().ok().filter(|length| !length.is_nan()) else {

@@ -2,6 +2,7 @@
 
 use super::alignment::{Alignment, MAX_SEQUENCES, Positions, Sequence, state_bits, table_bytes};
 use super::matrix::{MAX_SCORE, Matrix};
+use super::other_formats::other_format;
 use super::space::AlignmentSpace;
 use super::view::AlignmentView;
 use super::{fasta, generate};
@@ -25,7 +26,7 @@ pub(crate) fn entry() -> DomainEntry {
             .default("0.4"),
     ];
     let mut entry = DomainEntry::new("msa", "alignment of 2 to 10 sequences", instances, problem)
-        .extensions(&["fasta", "fa", "tfa", "faa", "fas"])
+        .extensions(&["fasta", "fa", "tfa", "faa", "fas", "fna", "pir"])
         .heuristic("pairwise", "the sum of the best alignments of each pair")
         .option_used(OptionSpec::path("matrix", "scores in NCBI's layout [default: PAM250]"), UsedBy::Reading)
         .option(OptionSpec::integer("gap_cost", 0..=2 * u64::from(MAX_SCORE), gap_help))
@@ -37,6 +38,8 @@ pub(crate) fn entry() -> DomainEntry {
         .option_for(Capability::Nblocks, nblock_size)
         .example(">one\nHEAGAWGHEE\n>two\nPAWHEAE\n>three\nheagw\nhe*\n")
         .generator(generator, generated);
+    entry.formats = "sequences in FASTA or PIR";
+    entry.other_format = other_format;
     entry.view = Some(ViewType::of::<AlignmentView>());
     entry.openings = &[">"];
     entry
@@ -52,18 +55,22 @@ fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
         .map(|path| Source::open_within(path.as_ref(), 1 << 20))
         .transpose()?
         .map(Attachment::new);
-    let families = fasta::families(source, &matrix(file.as_ref())?)?.into_iter();
-    let instances = families.map(|(line, sequences)| Instance {
-        attachment: file.clone(),
-        ..Instance::new(fasta::text(&sequences), source.place(line))
+    let families = fasta::families(source, &matrix(file.as_ref())?).into_iter();
+    let instances = families.map(|family| match family {
+        Ok((line, sequences)) => Instance {
+            attachment: file.clone(),
+            ..Instance::new(fasta::text(&sequences), source.place(line))
+        },
+        Err(error) => Instance::invalid(error),
     });
     Ok(named_after(source, instances.collect()))
 }
 
 fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     let matrix = matrix(instance.attachment())?;
-    let (_, sequences) = fasta::families(&Source::inline(&instance.place, instance.text()), &matrix)?
+    let (_, sequences) = fasta::families(&Source::inline(&instance.place, instance.text()), &matrix)
         .pop()
+        .transpose()?
         .unwrap_or_default();
     let gap = settings.optional("gap_cost")?.or(matrix.gap);
     let gap = gap.ok_or_else(|| {
@@ -82,7 +89,34 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     }
     // The narrow layout is also the grids', so the kit is not compiled once more.
     let build = if state_bits(&sequences) <= u64::BITS { packed::<u64, 5> } else { packed::<u128, 3> };
-    build(sequences, matrix, gap, settings)
+    let warnings = warnings(&sequences, &matrix, instance.attachment().is_none(), gap);
+    Ok(Problem { warnings, ..build(sequences, matrix, gap, settings)? })
+}
+
+/// What makes it likely that the cheapest alignment is not the one that the user wants.
+fn warnings(sequences: &[Sequence], matrix: &Matrix, is_default_matrix: bool, gap: u32) -> Vec<String> {
+    let residues = || sequences.iter().flat_map(|sequence| &sequence.residues).copied();
+    let mut warnings = Vec::new();
+    let bases = residues().filter(|residue| b"ACGTUN".contains(residue)).count();
+    if is_default_matrix && 10 * bases >= 9 * residues().count() {
+        warnings.push("this looks like DNA or RNA, and is scored as protein with PAM250; give --matrix a matrix for bases".to_owned());
+    }
+    for &rare in matrix.scored_as_unknown.iter().filter(|&&rare| residues().any(|residue| residue == rare)) {
+        warnings.push(format!("the matrix has no {}, so that is scored as X", char::from(rare)));
+    }
+    if let Some(residue) = residues()
+        .max_by_key(|&residue| matrix.cost(residue, residue))
+        .filter(|&residue| matrix.cost(residue, residue) > 2 * gap)
+    {
+        warnings.push(format!(
+            "a match of {} costs {}, which is more than two gaps at {gap} each, so even equal sequences are aligned with gaps. \
+             gap_cost is on the scale of the costs, the matrix's highest score minus a score: add {} to a gap penalty",
+            char::from(residue),
+            matrix.cost(residue, residue),
+            matrix.highest_score
+        ));
+    }
+    warnings
 }
 
 fn packed<S: Positions, const TAIL: usize>(

@@ -1,70 +1,106 @@
-//! FASTA files. A line of `//` ends a family, so one file can hold several.
+//! FASTA files, and their PIR form. A line of `//` ends a family, so one file can hold several.
 
 use super::alignment::{MAX_SEQUENCES, Sequence, check_size};
 use super::matrix::Matrix;
 use crate::error::{Error, Result, excerpt};
 use crate::input::Source;
 
-/// Each family, with its first line.
-pub(crate) fn families(source: &Source, matrix: &Matrix) -> Result<Vec<(usize, Vec<Sequence>)>> {
-    let fail = |line, cause: String| Error::input(cause).at(source.place(line));
-    // Each sequence with its line, and whether a `*` has ended it.
-    let mut families: Vec<Vec<(usize, Sequence, bool)>> = vec![Vec::new()];
-    let is_bare = source.is_inline() && !source.text().contains('>');
-    let words = source.text().split([' ', ',', '\n']).filter(|word| !word.is_empty());
-    let bare =
-        words.filter(|_| is_bare).flat_map(|word| [(1, if word == "//" { "" } else { ">" }), (1, word)]);
-    for (line, text) in bare.chain(source.lines().filter(|_| !is_bare)) {
+/// The kinds of sequence that begin a PIR name, as in `>P1;name`.
+const PIR_KINDS: [&str; 9] = ["P1", "F1", "DL", "DC", "RL", "RC", "N1", "N3", "XX"];
+
+/// A line with its number.
+type Line<'a> = (usize, &'a str);
+
+/// Each family with its first line, or the error that it has.
+pub(crate) fn families(source: &Source, matrix: &Matrix) -> Vec<Result<(usize, Vec<Sequence>)>> {
+    let lines: Vec<Line<'_>> = if source.is_inline() && !source.text().contains('>') {
+        // Sequences that are typed out need no names.
+        let words = source.text().split([' ', ',', '\n']).filter(|word| !word.is_empty());
+        words.flat_map(|word| [(1, if word == "//" { "" } else { ">" }), (1, word)]).collect()
+    } else {
         // Files that were joined keep their byte-order marks.
-        let (text, last) = (text.trim_start_matches('\u{feff}').trim(), families.len() - 1);
-        let family = &mut families[last];
-        if text == "//" {
-            families.push(Vec::new());
-        } else if let Some(title) = text.strip_prefix('>') {
-            if family.len() == MAX_SEQUENCES {
-                return Err(fail(
-                    line,
-                    format!("a family has at most {MAX_SEQUENCES} sequences, and this is one more"),
-                ));
-            }
-            let name = title.split_whitespace().next().map_or((family.len() + 1).to_string(), excerpt);
-            family.push((line, Sequence { name, residues: Vec::new() }, false));
-        } else if !text.is_empty() && !text.starts_with([';', '#']) {
-            let (_, sequence, ended) = family.last_mut().ok_or_else(|| {
-                fail(line, "a sequence needs a line with > and its name above it".to_owned())
-            })?;
-            // The gaps of an earlier alignment are no part of the sequence.
-            for letter in text.chars().filter(|letter| !letter.is_whitespace() && !"-.".contains(*letter)) {
-                match u8::try_from(letter.to_ascii_uppercase()) {
-                    _ if *ended => {
-                        return Err(fail(
-                            line,
-                            format!("{} goes on after the * that ends it", sequence.name),
-                        ));
-                    }
-                    Ok(b'*') => *ended = true,
-                    Ok(residue) if matrix.knows(residue) => sequence.residues.push(residue),
-                    _ => {
-                        return Err(fail(
-                            line,
-                            format!("{letter:?} in {} is no residue of the matrix", sequence.name),
-                        ));
-                    }
-                }
+        source.lines().map(|(number, line)| (number, line.trim_start_matches('\u{feff}').trim())).collect()
+    };
+    let parts = lines
+        .split(|&(_, line)| line == "//")
+        .map(|lines| &lines[lines.iter().take_while(|line| is_comment(line.1)).count()..]);
+    parts
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| Ok((lines[0].0, family(source, lines, matrix)?)))
+        .collect()
+}
+
+fn is_comment(line: &str) -> bool {
+    line.is_empty() || line.starts_with([';', '#'])
+}
+
+fn family(source: &Source, lines: &[Line<'_>], matrix: &Matrix) -> Result<Vec<Sequence>> {
+    let fail = |line, cause: String| Error::input(cause).at(source.place(line));
+    let mut sequences = Vec::new();
+    for record in lines.chunk_by(|_, next| !next.1.starts_with('>')) {
+        let (line, heading) = record[0];
+        let heading = heading
+            .strip_prefix('>')
+            .ok_or_else(|| fail(line, "a sequence needs a line with > and its name above it".to_owned()))?;
+        if sequences.len() == MAX_SEQUENCES {
+            return Err(fail(
+                line,
+                format!("a family has at most {MAX_SEQUENCES} sequences, and this is one more"),
+            ));
+        }
+        let (name, body) = without_pir_parts(heading, &record[1..]).map_err(|cause| fail(line, cause))?;
+        let name = name.split_whitespace().next().map_or((sequences.len() + 1).to_string(), excerpt);
+        let residues = residues(&name, body, matrix).map_err(|(line, cause)| fail(line, cause))?;
+        if residues.is_empty() {
+            return Err(fail(line, format!("the sequence {name} has no residues")));
+        }
+        sequences.push(Sequence { name, residues });
+    }
+    check_size(&sequences).map_err(|error| error.at(source.place(lines[0].0)))?;
+    Ok(sequences)
+}
+
+/// In PIR, a title line follows the name, a `*` ends the sequence, and lines of references may follow that.
+fn without_pir_parts<'a>(
+    heading: &'a str,
+    body: &'a [Line<'a>],
+) -> Result<(&'a str, &'a [Line<'a>]), String> {
+    let name = heading
+        .split_once(';')
+        .filter(|(kind, _)| PIR_KINDS.contains(&&*kind.trim().to_uppercase()))
+        .map(|(_, name)| name);
+    let (Some(name), [title, rest @ ..]) = (name, body) else { return Ok((heading, body)) };
+    match rest.iter().position(|(_, line)| line.ends_with('*')) {
+        Some(last) => Ok((name, &rest[..=last])),
+        // One line cannot be both a title and a sequence.
+        None if rest.iter().all(|(_, line)| is_comment(line)) => Ok((heading, body)),
+        None if !title.1.chars().all(|letter| letter.is_ascii_alphabetic() || "-.".contains(letter))
+            || title.1.is_empty() =>
+        {
+            Ok((name, rest))
+        }
+        None => Err(format!(
+            "this is named as in PIR, but no * ends it, so the next line may be a title or residues. Add the *, or remove the {:?}",
+            &heading[..heading.len() - name.len()]
+        )),
+    }
+}
+
+/// The error is a line and a cause.
+fn residues(name: &str, lines: &[Line<'_>], matrix: &Matrix) -> Result<Vec<u8>, (usize, String)> {
+    let (mut residues, mut has_ended) = (Vec::new(), false);
+    for &(line, text) in lines.iter().filter(|(_, text)| !is_comment(text)) {
+        // The gaps of an earlier alignment are no part of the sequence.
+        for letter in text.chars().filter(|letter| !letter.is_whitespace() && !"-.".contains(*letter)) {
+            match u8::try_from(letter.to_ascii_uppercase()) {
+                _ if has_ended => return Err((line, format!("{name} goes on after the * that ends it"))),
+                Ok(b'*') => has_ended = true,
+                Ok(residue) if matrix.knows(residue) => residues.push(residue),
+                _ => return Err((line, format!("{letter:?} in {name} is no residue of the matrix"))),
             }
         }
     }
-    let finished = |family: Vec<(usize, Sequence, bool)>| {
-        if let Some((line, sequence, _)) = family.iter().find(|(_, sequence, _)| sequence.residues.is_empty())
-        {
-            return Err(fail(*line, format!("the sequence {} has no residues", sequence.name)));
-        }
-        let (line, sequences): (usize, Vec<_>) =
-            (family[0].0, family.into_iter().map(|(_, sequence, _)| sequence).collect());
-        check_size(&sequences).map_err(|error| error.at(source.place(line)))?;
-        Ok((line, sequences))
-    };
-    families.into_iter().filter(|family| !family.is_empty()).map(finished).collect()
+    Ok(residues)
 }
 
 pub(crate) fn text(sequences: &[Sequence]) -> String {

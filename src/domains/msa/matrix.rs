@@ -42,6 +42,10 @@ pub(crate) struct Matrix {
     costs: [[Option<u32>; 26]; 26],
     /// Of a residue against a gap, if the matrix says.
     pub gap: Option<u32>,
+    /// The score that costs nothing.
+    pub highest_score: i64,
+    /// The rare residues that it lacks, and so scores as the unknown residue X.
+    pub scored_as_unknown: Vec<u8>,
 }
 
 fn index(letter: u8) -> usize {
@@ -65,9 +69,25 @@ impl Matrix {
         for &(a, b, score) in of_residues() {
             costs[index(a)][index(b)] = Some((highest - score) as u32);
         }
+        let mut scored_as_unknown = Vec::new();
+        // Selenocysteine and pyrrolysine are newer than most matrices.
+        for rare in [b'U', b'O'] {
+            if costs[index(rare)][index(rare)].is_none() && costs[index(b'X')][index(b'X')].is_some() {
+                costs[index(rare)] = costs[index(b'X')];
+                for row in &mut costs {
+                    row[index(rare)] = row[index(b'X')];
+                }
+                scored_as_unknown.push(rare);
+            }
+        }
         let mut gaps = scores.iter().filter(|(a, b, _)| *a != b'*' && *b == b'*').map(|entry| entry.2);
         let gap = gaps.next().filter(|&first| gaps.all(|other| other == first));
-        Self { costs, gap: gap.and_then(|score| u32::try_from(highest - score).ok()) }
+        Self {
+            costs,
+            highest_score: highest,
+            scored_as_unknown,
+            gap: gap.and_then(|score| u32::try_from(highest - score).ok()),
+        }
     }
 
     /// NCBI's layout: a line of letters, then a row for each, which starts with its letter. Rows without
@@ -108,7 +128,11 @@ impl Matrix {
                 ));
             }
             for (&column, cell) in columns.iter().zip(cells) {
-                let score = cell
+                // Some programs write every score with decimals.
+                let whole =
+                    cell.split_once('.').filter(|(_, decimals)| decimals.bytes().all(|digit| digit == b'0'));
+                let score = whole
+                    .map_or(*cell, |(whole, _)| whole)
                     .replace('\u{2212}', "-")
                     .parse::<i64>()
                     .ok()

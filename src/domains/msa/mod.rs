@@ -8,6 +8,7 @@ mod entry;
 mod fasta;
 mod generate;
 mod matrix;
+mod other_formats;
 mod space;
 mod structure;
 mod view;

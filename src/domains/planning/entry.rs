@@ -36,6 +36,7 @@ pub(crate) fn entry() -> DomainEntry {
         .option_for(Capability::Nblocks, count("nblocks", "60", "for pbnf: about how many there are"))
         .example(include_str!("../../../experiments/instances/planning/lamps.sas"))
         .generator(generator, generated);
+    entry.formats = "SAS+ tasks";
     entry.view = Some(ViewType::of::<TaskView>());
     entry.openings = &["begin_version", "(define"];
     entry
@@ -43,14 +44,17 @@ pub(crate) fn entry() -> DomainEntry {
 
 fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
     let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
-    let tasks = sas::tasks(source)?.into_iter();
-    let instances = tasks
-        .map(|(own, _)| Instance::new(lines[own.start - 1..own.end - 1].concat(), source.place(own.start)));
+    let tasks = sas::tasks(source).into_iter();
+    let instances = tasks.map(|task| match task {
+        Ok((own, _)) => Instance::new(lines[own.start - 1..own.end - 1].concat(), source.place(own.start)),
+        Err(error) => Instance::invalid(error),
+    });
     Ok(named_after(source, instances.collect()))
 }
 
 fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
-    let (_, task) = sas::tasks(&Source::inline(&instance.place, instance.text()))?.pop().unwrap_or_default();
+    let (_, task) =
+        sas::tasks(&Source::inline(&instance.place, instance.text())).pop().transpose()?.unwrap_or_default();
     let heuristic = settings.text("heuristic").unwrap_or_default();
     let estimate = match heuristic {
         "hmax" => Estimate::Max,

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, excerpt};
 use crate::input::Source;
 use std::ops::Range;
 
-const DEAREST: i64 = i32::MAX as i64;
+const MAX_NUMBER: i64 = i32::MAX as i64;
 
 struct Reader<'a> {
     source: &'a Source,
@@ -17,8 +17,8 @@ struct Reader<'a> {
     task: Task,
 }
 
-/// Each task with its line numbers, the end excluded.
-pub(crate) fn tasks(source: &Source) -> Result<Vec<(Range<usize>, Task)>> {
+/// Each task with its line numbers, the end excluded, or the error that it has.
+pub(crate) fn tasks(source: &Source) -> Vec<Result<(Range<usize>, Task)>> {
     let lines = source.lines().map(|(number, line)| (number, line.trim_start_matches('\u{feff}').trim()));
     let lines = lines.filter(|(_, line)| !line.is_empty()).collect();
     let mut reader = Reader { source, lines, next: 0, words: "".split_whitespace(), task: Task::default() };
@@ -26,12 +26,22 @@ pub(crate) fn tasks(source: &Source) -> Result<Vec<(Range<usize>, Task)>> {
     while let Some(&(first, text)) = reader.lines.get(reader.next) {
         if text.starts_with(['(', ';']) {
             let cause = "this looks like PDDL; turn it into a SAS+ file with Fast Downward's translator";
-            return Err(Error::input(cause).at(source.place(first)));
+            tasks.push(Err(Error::input(cause).at(source.place(first))));
+            break;
         }
-        reader.read_task()?;
-        tasks.push((first..reader.lines[reader.next - 1].0 + 1, std::mem::take(&mut reader.task)));
+        let start = reader.next;
+        let read = reader.read_task();
+        let (lines, task) =
+            (first..reader.lines[reader.next.max(1) - 1].0 + 1, std::mem::take(&mut reader.task));
+        if read.is_err() {
+            // A task that was cut short has been read into the next one, so that is looked for from its own start.
+            let next_task = reader.lines[start + 1..].iter().position(|&(_, line)| line == "begin_version");
+            reader.next = next_task.map_or(reader.lines.len(), |offset| start + 1 + offset);
+            reader.words = "".split_whitespace();
+        }
+        tasks.push(read.map(|()| (lines, task)));
     }
-    Ok(tasks)
+    tasks
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +85,7 @@ impl<'a> Reader<'a> {
 
     /// A count, and that many items. Memory follows the items that are there, not the count.
     fn list<T>(&mut self, what: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        (0..self.number(&format!("the number of {what}"), 0..DEAREST)?).map(|_| item(self)).collect()
+        (0..self.number(&format!("the number of {what}"), 0..MAX_NUMBER)?).map(|_| item(self)).collect()
     }
 
     fn variable(&mut self) -> Result<usize> {
@@ -112,7 +122,7 @@ impl<'a> Reader<'a> {
 
     fn read_task(&mut self) -> Result<()> {
         self.keyword("begin_version")?;
-        let version = self.number("the version", 0..DEAREST)?;
+        let version = self.number("the version", 0..MAX_NUMBER)?;
         if version != 3 {
             return self
                 .fail(format!("this is a SAS+ file of version {version}, and parsearch reads version 3"));
@@ -150,7 +160,7 @@ impl<'a> Reader<'a> {
                 return reader.fail(&too_wide);
             }
             reader.line("the variable's name")?;
-            let layer = usize::try_from(reader.number("the axiom layer", -1..DEAREST)?).ok();
+            let layer = usize::try_from(reader.number("the axiom layer", -1..MAX_NUMBER)?).ok();
             let values = reader.list("values", |reader| reader.line("a value's name").map(str::to_owned))?;
             reader.keyword("end_variable")?;
             if values.is_empty() || layer.is_some() && values.len() != 2 {
@@ -183,7 +193,7 @@ impl<'a> Reader<'a> {
             self.list("effects", |reader| reader.effect(false))?.into_iter().unzip();
         preconditions.extend(before.into_iter().flatten());
         let preconditions = self.consistent(preconditions)?;
-        let cost = self.number("the operator's cost", 0..DEAREST + 1)? as u64;
+        let cost = self.number("the operator's cost", 0..MAX_NUMBER + 1)? as u64;
         self.keyword("end_operator")?;
         Ok(Operator { name, preconditions, effects, cost: if has_costs { cost } else { 1 } })
     }

@@ -15,13 +15,14 @@ pub(crate) fn entry() -> DomainEntry {
         .heuristic("exact", "the true distance, from a table of one symbol's placements")
         .example("1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3")
         .generator(Vec::new(), generated);
+    entry.formats = "Rotation Game cases";
     entry.view = Some(ViewType::of::<RotationView>());
     entry.judge = Some(judged);
     entry
 }
 
 fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
-    Ok(read::cases(source)?.into_iter().map(|(line, case)| Instance::new(case, source.place(line))).collect())
+    read::cases(source)
 }
 
 fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {

@@ -2,11 +2,11 @@
 
 use super::game::{CELLS, Rotation};
 use crate::error::{Error, Result, excerpt};
-use crate::input::Source;
+use crate::input::{Instance, Source};
 
-/// Each case with the line on which it begins, as 24 digits.
-pub(crate) fn cases(source: &Source) -> Result<Vec<(usize, String)>> {
-    let mut cases: Vec<(usize, String)> = Vec::new();
+/// Each case as 24 digits, or as the error that it has.
+pub(crate) fn cases(source: &Source) -> Result<Vec<Instance>> {
+    let mut cases: Vec<Instance> = Vec::new();
     let mut end = None;
     for (line, text) in source.lines() {
         let text = text.split('#').next().unwrap_or_default();
@@ -15,7 +15,7 @@ pub(crate) fn cases(source: &Source) -> Result<Vec<(usize, String)>> {
             .filter(|word| !word.is_empty())
         {
             let fail = |cause: String| Err(Error::input(cause).at(source.place(line)));
-            match (word, cases.last_mut().filter(|(_, case)| case.len() < CELLS)) {
+            match (word, cases.last_mut().filter(|case| case.text.len() < CELLS)) {
                 ("0", None) => end = end.or(Some(line)),
                 _ if end.is_some() => {
                     return fail(format!(
@@ -23,14 +23,26 @@ pub(crate) fn cases(source: &Source) -> Result<Vec<(usize, String)>> {
                         end.unwrap_or(line)
                     ));
                 }
-                ("1" | "2" | "3", Some((_, case))) => case.push_str(word),
-                ("1" | "2" | "3", None) => cases.push((line, word.to_owned())),
-                ("0", Some((first, case))) => return Err(incomplete(case).at(source.place(*first))),
-                _ => {
-                    return fail(format!(
-                        "{:?} is no symbol; a case is 24 numbers from 1 to 3",
-                        excerpt(word)
-                    ));
+                ("0", Some(case)) => {
+                    case.fault.get_or_insert(incomplete(&case.text).at(&case.place));
+                    // A 0 on a line of its own ends the case, and any other takes the place of a symbol.
+                    case.text.push('0');
+                    if text.split_whitespace().eq(["0"]) {
+                        case.text = "0".repeat(CELLS);
+                    }
+                }
+                (_, case) => {
+                    if case.is_none() {
+                        cases.push(Instance::new("", source.place(line)));
+                    }
+                    let last = cases.len() - 1;
+                    let is_symbol = ["1", "2", "3"].contains(&word);
+                    cases[last].text.push_str(if is_symbol { word } else { "0" });
+                    if !is_symbol {
+                        let cause =
+                            format!("{:?} is no symbol; a case is 24 numbers from 1 to 3", excerpt(word));
+                        cases[last].fault.get_or_insert(Error::input(cause).at(source.place(line)));
+                    }
                 }
             }
         }

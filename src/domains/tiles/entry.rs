@@ -68,6 +68,7 @@ pub(crate) fn entry() -> DomainEntry {
     let mut entry = options::options()
         .into_iter()
         .fold(entry, |entry, option| entry.option_used(option, UsedBy::Heuristic("pdb")));
+    entry.formats = "sliding-tile boards";
     entry.view = Some(ViewType::of::<TilesView>());
     entry.sets = vec![
         ("korf100", "Korf's hundred 15-puzzles", include_str!("../../../experiments/instances/korf100.csv")),
@@ -97,6 +98,10 @@ fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
     let columns = columns.or(source.is_inline().then_some(Columns { id: false, cost: false }));
     let entries = read::boards(source, Hints { size: size(settings)?, columns })?;
     let instances = entries.into_iter().map(|entry| {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => return Instance::invalid(error),
+        };
         let goal = entry.goal.map(|goal| format!("{GOAL_MARK}{goal}")).unwrap_or_default();
         let instance = Instance {
             id: entry.id,

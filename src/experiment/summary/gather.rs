@@ -19,7 +19,7 @@ pub(super) fn gather<'a>(
 ) -> Vec<Series<'a>> {
     // Of two rows for one run, the first counts.
     let records: HashMap<&str, &StringRecord> =
-        table.records.iter().rev().map(|record| (&record[0], record)).collect();
+        table.records.iter().rev().map(|record| (table.id(record), record)).collect();
     let runs: Vec<Vec<Run>> = meta.designs.iter().map(|design| design.runs()).collect();
     let rows =
         meta.designs.iter().zip(&runs).flat_map(|(design, runs)| runs.iter().map(move |run| (design, run)));
@@ -32,7 +32,10 @@ pub(super) fn gather<'a>(
         "runs.csv",
     ));
     notices.extend(
-        meta.designs.iter().filter_map(notices::of_provenance).chain(notices::of_inputs(&meta.designs)),
+        meta.designs
+            .iter()
+            .flat_map(|design| notices::of_design(design, table))
+            .chain(notices::of_inputs(&meta.designs)),
     );
 
     let mut all = Vec::new();

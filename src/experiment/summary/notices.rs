@@ -1,11 +1,12 @@
 //! What a reader must know before trusting a summary: the rows of `notices.csv`.
 
 use crate::experiment::design::{Design, Run};
+use crate::experiment::provenance::Provenance;
 use crate::experiment::table::Table;
 use crate::run::Status;
 
 use csv::StringRecord;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(crate) struct Notice {
     /// Whether it makes the experiment fail.
@@ -93,9 +94,34 @@ pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) ->
     notices
 }
 
+/// What the rows and the inputs of one tag give reason to say.
+pub(super) fn of_design(design: &Design, table: &Table) -> Vec<Notice> {
+    let mut notices: Vec<Notice> =
+        design.warnings.iter().map(|warning| Notice::warning("input", warning.clone())).collect();
+    let variants: HashSet<&str> = design.variants.iter().map(|variant| &*variant.id).collect();
+    let rows = || table.records.iter().filter(|record| variants.contains(table.get(record, "variant")));
+    let mut builds: Vec<&Provenance> = Vec::new();
+    for build in rows().flat_map(|record| design.builds_of(table.number(record, "build"))) {
+        if !builds.contains(&build) {
+            builds.push(build);
+        }
+    }
+    notices.extend(of_builds(design, &builds));
+
+    let sharing = rows().filter(|record| table.get(record, "shared_cores") == "true");
+    if let Some(workers) = sharing.filter_map(|record| table.number(record, "threads")).reduce(f64::min) {
+        let message = format!(
+            "runs with {workers} or more workers put two on one physical core, so their speedups cannot be compared with \
+             those on cores of their own"
+        );
+        notices.push(Notice::warning("shared-cores", message));
+    }
+    notices
+}
+
 /// Rows of one tag that more than one program or machine made.
-pub(super) fn of_provenance(design: &Design) -> Option<Notice> {
-    let (last, earlier) = design.provenance.split_last()?;
+fn of_builds(design: &Design, builds: &[&Provenance]) -> Option<Notice> {
+    let (last, earlier) = builds.split_last()?;
     let other =
         earlier.iter().find_map(|other| last.other_executable(other).or_else(|| last.other_machine(other)));
     let other = other.or_else(|| {

@@ -1,11 +1,12 @@
 //! One variant over all its instances, and the others that it is compared with.
 
 use super::figures::Entry;
-use crate::error::{Error, Result, unknown};
+use crate::error::Result;
 use crate::experiment::design::{Design, Set, Variant};
+use crate::experiment::names::split_names;
 use crate::options::Settings;
 use crate::run::{LIMITS, Status};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 pub(super) struct Series<'a> {
     pub design: &'a Design,
@@ -42,22 +43,9 @@ impl<'a> Series<'a> {
     }
 }
 
-/// The searches that `text` names. A name may itself hold commas, so the longest that fits is taken.
+/// The searches that `text` names.
 pub(super) fn named<'a>(all: &[Series<'a>], text: &str) -> Result<Vec<&'a str>> {
-    let known: BTreeSet<&str> = all.iter().map(|series| &*series.variant.search).collect();
-    let (mut names, mut rest) = (Vec::new(), text.trim());
-    while !rest.is_empty() || names.is_empty() {
-        let ends_a_name = |after: &str| after.trim_start().is_empty() || after.trim_start().starts_with(',');
-        let fitting = known
-            .iter()
-            .filter(|&&name| !name.is_empty() && rest.strip_prefix(name).is_some_and(ends_a_name));
-        let first = || rest.split(',').next().unwrap_or_default();
-        let name = fitting.max_by_key(|name| name.len());
-        let name = *name.ok_or_else(|| Error::input(unknown("search", first(), known.iter().copied())))?;
-        names.push(name);
-        rest = rest[name.len()..].trim_start_matches([',', ' ']);
-    }
-    Ok(names)
+    split_names(text, &all.iter().map(|series| &*series.variant.search).collect())
 }
 
 /// For each series: its baseline, the same search on one thread, and its `reference`. That is the search

@@ -6,9 +6,10 @@ use super::notices::Notice;
 use super::series::{self, Series};
 use super::statistics::{interval, ratio};
 use crate::error::{Error, Result};
+use crate::experiment::csv_writer;
 use crate::experiment::meta::{Meta, Selection};
 use crate::experiment::rows::setting_cells;
-use crate::experiment::table::{self, Table};
+use crate::experiment::table::Table;
 use crate::machine::replace_file;
 use crate::metrics::{self, Figures, File, Mean, rounded};
 use crate::run::{LIMITS, Status};
@@ -201,7 +202,7 @@ impl Summary {
             for (position, counter) in (FIGURES.len()..).zip(&self.counters) {
                 put(counter, entry.at(position).into());
             }
-            self.instance_lines.extend(table::row_line(&self.instance_columns, &row));
+            self.instance_lines.extend(csv_writer::row_line(&self.instance_columns, &row));
         }
     }
 
@@ -231,21 +232,21 @@ impl Summary {
         let [instances, summary, notices] = FILES.map(|file| folder.join(file));
         replace_file(
             &instances,
-            &[table::line(&self.instance_columns), self.instance_lines.clone()].concat(),
+            &[csv_writer::line(&self.instance_columns), self.instance_lines.clone()].concat(),
         )?;
 
         let notice = |notice: &Notice| {
             let level = if notice.is_error { "error" } else { "warning" };
             let cells = [level, notice.kind, notice.run_id.as_deref().unwrap_or_default(), &notice.message];
-            table::line(cells.map(|text| table::cell(Some(&text.into()))))
+            csv_writer::line(cells.map(|text| csv_writer::cell(Some(&text.into()))))
         };
-        let header = table::line(["level", "kind", "run_id", "message"]);
+        let header = csv_writer::line(["level", "kind", "run_id", "message"]);
         replace_file(
             &notices,
             &[header].into_iter().chain(self.notices.iter().map(notice)).flatten().collect::<Vec<u8>>(),
         )?;
 
-        table::write(&summary, &self.variant_columns, &self.variants)
+        csv_writer::write_rows(&summary, &self.variant_columns, &self.variants)
     }
 }
 

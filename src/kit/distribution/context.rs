@@ -3,8 +3,8 @@
 use super::owner::Distribution;
 use super::walks::Walks;
 use super::zobrist::Zobrist;
-use crate::error::Result;
-use crate::kit::domain::{Capability, FeatureView, PerfectHashView, Views};
+use crate::error::{Error, Result};
+use crate::kit::domain::{Capability, Deadline, FeatureView, PerfectHashView, Views};
 use crate::options::{OptionSpec, Settings};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ pub struct Context<'a> {
     /// Makes a number of random walks of a number of steps.
     pub(crate) walks: &'a dyn Fn(usize, usize) -> Walks,
     pub(crate) costs: ModelCosts,
+    pub(crate) deadline: Deadline,
     pub(crate) preparation: &'a RefCell<Preparation>,
 }
 
@@ -41,6 +42,12 @@ impl Context<'_> {
     /// The domain's features.
     pub fn features(&self) -> Result<Arc<dyn FeatureView>> {
         self.views.features.clone().ok_or_else(|| Capability::Features.missing())
+    }
+
+    /// An error once the run's time limit has passed. A long preparation should call it now and then and pass the error
+    /// on, which ends the run as `timeout`.
+    pub fn check_time_limit(&self) -> Result<()> {
+        if self.deadline.has_passed() { Err(Error::failure("the time limit has passed")) } else { Ok(()) }
     }
 
     /// The instance's start state.

@@ -1,8 +1,8 @@
 //! The [`Space`] of any domain and heuristic, built on their public traits alone.
 
-use super::space::{Profile, Space, SpaceExpander};
+use super::space::{Profile, Space, SpaceExpander, check_goal_estimate};
 use super::traits::{Domain, Heuristic, Predecessors};
-use crate::store::{Batch, Cost, Kept, Layout, Link, Node, Shape};
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node, Shape};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -106,6 +106,9 @@ where
 
     fn node(&self, state: D::State) -> Node<Shape<D::State, A::Link, TAIL>> {
         let h = self.heuristic.clone().map_or(0, |mut heuristic| heuristic.estimate(state));
+        if h == DEAD_END {
+            check_goal_estimate(h, || self.domain.is_goal(state));
+        }
         Node::new(state, 0, h, A::link(state))
     }
 
@@ -153,7 +156,9 @@ where
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
         children.clear();
         let mut heuristic = self.heuristic.as_mut().filter(|_| !self.space.profile.deferred);
+        let domain = &*self.space.domain;
         for (origin, parent) in (0..).zip(parents) {
+            check_goal_estimate(parent.h, || domain.is_goal(parent.state));
             self.space.domain.successors(parent.state, |state, cost| {
                 if A::leads_back(parent.link, state) {
                     return;
@@ -161,6 +166,10 @@ where
                 let h = heuristic.as_mut().map_or(parent.h.saturating_sub(cost), |heuristic| {
                     heuristic.update(parent.state, parent.h, state)
                 });
+                // A dead end is never expanded, so it is looked at now.
+                if h == DEAD_END {
+                    check_goal_estimate(h, || domain.is_goal(state));
+                }
                 let g = parent.g.saturating_add(cost);
                 children.push(Node { state, g, h, origin, link: A::link(parent.state) });
             });
@@ -175,6 +184,9 @@ where
         heuristic.estimate_batch(&self.states, &mut self.estimates);
         for (node, &h) in nodes.iter_mut().zip(&self.estimates) {
             node.h = h;
+            if h == DEAD_END {
+                check_goal_estimate(h, || self.space.domain.is_goal(node.state));
+            }
         }
     }
 }

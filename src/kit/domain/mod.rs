@@ -1,6 +1,7 @@
 //! The traits that a domain implements, and the forms in which the rest of the kit uses them.
 
 mod capability;
+mod deadline;
 mod generic;
 mod plug_in;
 mod space;
@@ -10,6 +11,7 @@ mod traits;
 mod view;
 
 pub use capability::Capability;
+pub(crate) use deadline::{Deadline, TimedEvaluation};
 pub(crate) use generic::{Ancestry, AskDomain, GenericSpace, KeepParent, move_cost};
 pub use plug_in::PackedHeuristic;
 pub(crate) use plug_in::{BatchHeuristic, PlugInSpace};

@@ -3,8 +3,8 @@
 //! A built-in domain packs its states into one of several types, depending on the instance. So such a
 //! heuristic sees a state as its words, and reads them through the domain's view of the instance.
 
-use super::space::{Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Kept, Layout, Node, NodeSlice};
+use super::space::{Profile, Space, SpaceExpander, check_goal_estimate};
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Node, NodeSlice};
 
 /// A [`Heuristic`](super::Heuristic) for a built-in domain, which sees states as their packed words.
 ///
@@ -83,6 +83,9 @@ impl<L: Layout> Space<L> for PlugInSpace<L> {
     fn node(&self, state: L::State) -> Node<L> {
         let (node, mut estimates) = (self.moves.node(state), Vec::new());
         self.heuristic.boxed_clone().estimate_all(NodeSlice::of(&[node]), &mut estimates);
+        if estimates[0] == DEAD_END {
+            check_goal_estimate(DEAD_END, || self.is_goal(state));
+        }
         Node { h: estimates[0], ..node }
     }
 
@@ -92,6 +95,7 @@ impl<L: Layout> Space<L> for PlugInSpace<L> {
 
     fn expander(&self) -> Box<dyn SpaceExpander<L> + '_> {
         Box::new(PlugInExpander {
+            space: &*self.moves,
             moves: self.moves.expander(),
             heuristic: self.heuristic.boxed_clone(),
             deferred: self.profile().deferred,
@@ -105,6 +109,7 @@ impl<L: Layout> Space<L> for PlugInSpace<L> {
 }
 
 struct PlugInExpander<'a, L: Layout> {
+    space: &'a dyn Space<L>,
     moves: Box<dyn SpaceExpander<L> + 'a>,
     heuristic: Box<dyn BatchHeuristic>,
     deferred: bool,
@@ -115,12 +120,19 @@ impl<L: Layout> PlugInExpander<'_, L> {
     fn write_estimates(&self, nodes: &mut [Node<L>]) {
         for (node, &h) in nodes.iter_mut().zip(&self.estimates) {
             node.h = h;
+            // A dead end is never expanded, so it is looked at now.
+            if h == DEAD_END {
+                check_goal_estimate(h, || self.space.is_goal(node.state));
+            }
         }
     }
 }
 
 impl<L: Layout> SpaceExpander<L> for PlugInExpander<'_, L> {
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
+        for parent in parents {
+            check_goal_estimate(parent.h, || self.space.is_goal(parent.state));
+        }
         self.moves.expand(parents, children);
         if self.deferred {
             for child in children.iter_mut() {

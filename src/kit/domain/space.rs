@@ -3,7 +3,8 @@
 //! The kit's parts are generic over the [`Layout`] of a node only, and call the domain through `dyn` once
 //! per batch. So each domain's inner loop is compiled once, and domains of one layout share the parts.
 
-use crate::store::{Batch, Cost, Kept, Layout, Node};
+use crate::error::Error;
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Node};
 
 /// No batch of parents is larger.
 pub(crate) const MAX_BATCH_SIZE: usize = 256;
@@ -138,4 +139,17 @@ pub(crate) trait SpaceExpander<L: Layout>: Send {
 
     /// Fills in h where the profile is deferred.
     fn evaluate(&mut self, _nodes: &mut [Node<L>]) {}
+}
+
+/// Ends the search if `is_goal` holds for a node whose h is not 0. A search tests only nodes with h = 0 for being goals,
+/// so it would pass this one by.
+#[inline(always)]
+pub(super) fn check_goal_estimate(h: Cost, is_goal: impl FnOnce() -> bool) {
+    if h != 0 && is_goal() {
+        let value = if h == DEAD_END { "DEAD_END".to_owned() } else { h.to_string() };
+        let cause =
+            format!("the heuristic is not admissible: it must be 0 at a goal, and there it is {value}");
+        // Unlike a panic this prints nothing, and the run's message is the error's.
+        std::panic::resume_unwind(Box::new(Error::failure(cause)));
+    }
 }

@@ -15,6 +15,7 @@ use crate::options::{Ratio, Settings};
 use crate::store::{Cost, Nodes};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 /// A path from the start to a goal. It is replayed and checked before it is reported.
@@ -151,6 +152,7 @@ impl<'a> SearchContext<'a> {
         self.halt =
             self.driver.drive(harnesses.iter_mut().map(|harness| harness as &mut dyn DrivenWorker).collect());
         self.ended = Some(Instant::now());
+        environment.has_ended.store(self.halt.is_some(), Relaxed);
         self.check_halt()?;
 
         // A worker that was idle has not heard of the latest solutions.
@@ -219,6 +221,7 @@ impl<'a> SearchContext<'a> {
             peers.abort(&format!("rebuilding the path failed: {halt:?}"));
         }
         self.ended = Some(Instant::now());
+        self.environment.has_ended.store(true, Relaxed);
         self.halt = traced.as_ref().err().cloned();
         self.check_halt()?;
         Ok(traced.ok().flatten().map(|(cost, path)| Solution { cost, path }))
@@ -264,6 +267,11 @@ impl<'a> SearchContext<'a> {
         let otherwise =
             || Halt::Fault("the ranks did not make the same calls of their SearchContext".to_owned());
         self.halt = Some(failure.unwrap_or_else(otherwise));
+    }
+
+    /// Ends the search before its workers have run.
+    pub(crate) fn stop(&mut self, halt: Halt) -> Error {
+        self.halt.insert(halt).clone().into()
     }
 
     /// Lets a search that has run threads of its own say what they counted, and how it ended.

@@ -5,9 +5,10 @@ use super::counters::Counters;
 use super::description::Description;
 use super::ordering::TieBreaking;
 use super::protocol::Gauge;
-use crate::kit::domain::Profile;
+use crate::kit::domain::{Deadline, Profile};
 use crate::options::Ratio;
 use crate::store::{Cost, Nodes, Pool, Weighting};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
@@ -42,6 +43,9 @@ pub(crate) struct Environment<'a> {
     pub(super) description: &'a Description,
     pub(super) profile: Profile,
     pub(crate) weighting: Weighting,
+    pub(crate) deadline: Deadline,
+    /// Set once the search has its answer or has been stopped, so that freeing its lists is not taken for a hang.
+    pub(crate) has_ended: AtomicBool,
 }
 
 impl<'a> Environment<'a> {
@@ -50,6 +54,7 @@ impl<'a> Environment<'a> {
         pool: &'a Pool,
         description: &'a Description,
         parameters: Parameters,
+        deadline: Deadline,
     ) -> Self {
         let mut profile = space.profile();
         // Where f can fall, the next best node is not known until this one has been expanded.
@@ -63,6 +68,8 @@ impl<'a> Environment<'a> {
             description,
             profile,
             weighting: Weighting { weight: parameters.weight },
+            deadline,
+            has_ended: AtomicBool::new(false),
         }
     }
 }

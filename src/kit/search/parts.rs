@@ -26,7 +26,7 @@ impl<'a> Parts<'a> {
 
     /// One worker's expander.
     pub fn expander(self) -> Expander<'a> {
-        Expander { domain: self.environment.space.expander() }
+        Expander { domain: self.environment.space.expander(self.environment.deadline) }
     }
 
     /// An open list by f, with the run's `weight` and `tie_breaking`.

@@ -55,6 +55,9 @@ impl From<Halt> for Error {
 /// Runs code that may be a user's, and turns its panic into a halt.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        if let Some(broken_contract) = panic.downcast_ref::<Error>() {
+            return Err(broken_contract.clone().into());
+        }
         let message =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Halt::Fault(format!("the search panicked: {}", message.unwrap_or("no message"))))

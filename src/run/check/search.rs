@@ -78,7 +78,9 @@ impl<'a> SearchCheck<'a> {
             return Err(Error::option("algorithm", cause));
         }
         let is_fixed = |name: &&str| {
-            ["backend", "domain", "select", "heuristic", "cost_model"].contains(name) || LIMITS.contains(name)
+            ["backend", "domain", "select", "invalid_instances", "listed_costs", "heuristic", "cost_model"]
+                .contains(name)
+                || LIMITS.contains(name)
         };
         if let Some(name) = given.iter().map(|(name, _)| name).find(is_fixed) {
             let cause = format!(

@@ -1,13 +1,15 @@
 //! Chooses the reader that suits a file.
 
-use super::parts::{Entry, Hints};
-use super::{burns, lines, nested, table};
+use super::parts::{Entries, Hints};
+use super::{blank_index, burns, lines, nested, table};
 use crate::error::Result;
 use crate::input::Source;
 
-pub(crate) fn boards(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
+pub(crate) fn boards(source: &Source, hints: Hints) -> Result<Entries> {
     if burns::detect(source) {
-        burns::read(source, hints)
+        Ok(burns::read(source, hints)?.into_iter().map(Ok).collect())
+    } else if let Some(entry) = blank_index::read(source, hints) {
+        Ok(vec![entry])
     } else if let Some(header) = table::detect(source) {
         table::read(source, &header, hints)
     } else if nested::detect(source) {

@@ -1,6 +1,6 @@
 //! Plain numbers: a board a line, perhaps with an id or a cost, or grids with a row a line.
 
-use super::parts::{Columns, Entry, Hints, board_of_rows};
+use super::parts::{Columns, Entries, Entry, Hints, board_of_rows};
 use super::words::{content, digit_string, is_permutation, number, tile, words};
 use crate::domains::tiles::board::Size;
 use crate::error::{Error, Result};
@@ -21,6 +21,8 @@ struct Line {
     after_gap: bool,
     /// Whether it has more than one word.
     spaced: bool,
+    /// Why its words are no tiles, if they are not.
+    fault: Option<Error>,
 }
 
 impl Line {
@@ -35,6 +37,9 @@ impl Line {
     }
 
     fn entry(&self, columns: Columns, size: Option<Size>) -> Result<Entry> {
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
+        }
         let span = self.span(columns);
         let inner = self.breaks.iter().copied().filter(|&at| span.start < at && at < span.end);
         let edges: Vec<usize> = [span.start].into_iter().chain(inner).chain([span.end]).collect();
@@ -45,17 +50,50 @@ impl Line {
     }
 }
 
-pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
-    let lines = split(source, hints)?;
-    let data = || lines.iter().filter(|line| line.size.is_none());
+pub(super) fn read(source: &Source, hints: Hints) -> Result<Entries> {
+    let lines = split(source, hints);
+    let data = || lines.iter().filter(|line| line.size.is_none() && line.fault.is_none());
     // Every board has a blank, and of a grid's rows at most half do.
-    let is_list = data().count() == 1
+    let is_list = lines.iter().filter(|line| line.size.is_none()).count() == 1
         || 2 * data().filter(|line| line.has_blank()).count() > data().count()
         || data().all(|line| line.tiles.len() > WIDEST);
-    if is_list { list(source, &lines, hints) } else { grids(source, &lines, hints.size) }
+    if is_list {
+        return list(source, &lines, hints);
+    }
+    let entries = grids(source, &lines, hints.size);
+    if entries.as_ref().is_ok_and(|entries| entries.iter().all(Result::is_ok)) {
+        return entries;
+    }
+    // A word that is no tile may be what has broken the layout.
+    let entries = entries.map_err(|error| lines.iter().find_map(|line| line.fault.clone()).unwrap_or(error));
+    numbered_or_counted_grids(source, &lines, hints.size).map_or(entries, Ok)
 }
 
-fn split(source: &Source, hints: Hints) -> Result<Vec<Line>> {
+/// Grids below a line that counts them, or each below its own number. `None` if the file is neither.
+fn numbered_or_counted_grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Option<Entries> {
+    let number_on =
+        |line: &Line| line.size.filter(|(width, height)| width == height).map(|(number, _)| number);
+    let has_valid = |entries: &Entries| entries.iter().any(Result::is_ok);
+    let (first, rest) = lines.split_first()?;
+    let counted = grids(source, rest, hint)
+        .ok()
+        .filter(|entries| Some(entries.len()) == number_on(first) && has_valid(entries));
+    if counted.is_some() {
+        return counted;
+    }
+    let mut entries = Vec::new();
+    let mut last = None;
+    for block in lines.chunk_by(|_, next| next.size.is_none()) {
+        let number = number_on(&block[0]).filter(|&number| last.is_none_or(|last| number > last))?;
+        let [entry] = <[_; 1]>::try_from(grids(source, &block[1..], hint).ok()?).ok()?;
+        entries.push(entry.map(|entry| Entry { id: Some(number.to_string()), ..entry }));
+        last = Some(number);
+    }
+    // One number above one grid is its size, unless it is too small for that.
+    Some(entries).filter(|entries| has_valid(entries) && (entries.len() > 1 || last == Some(1)))
+}
+
+fn split(source: &Source, hints: Hints) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut after_gap = false;
     for (line_number, text) in source.lines() {
@@ -69,6 +107,7 @@ fn split(source: &Source, hints: Hints) -> Result<Vec<Line>> {
             size: None,
             spaced: all.len() > 1,
             after_gap,
+            fault: None,
         };
         match all[..] {
             [] => {
@@ -94,12 +133,13 @@ fn split(source: &Source, hints: Hints) -> Result<Vec<Line>> {
             if lines.is_empty() && !source.is_inline() && is_title(&all) {
                 continue;
             }
-            fill(&mut line, text, hints).map_err(|error| error.at(source.place(line_number)))?;
+            line.fault =
+                fill(&mut line, text, hints).map_err(|error| error.at(source.place(line_number))).err();
         }
         after_gap = false;
         lines.push(line);
     }
-    Ok(lines)
+    lines
 }
 
 /// Mostly words, none of which could be a mistyped board.
@@ -140,7 +180,7 @@ fn fill(line: &mut Line, text: &str, hints: Hints) -> Result<()> {
 }
 
 /// A board a line. Lines of one length have the same columns, and all of them decide which.
-fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
+fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Entries> {
     let (mut size, mut lines) = (hints.size, lines);
     if let [Line { size: Some((width, height)), number, .. }, rest @ ..] = lines {
         // A first line with one number may also count the boards.
@@ -155,10 +195,14 @@ fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
     for line in lines {
         let shape = |line: &Line| (line.tiles.len(), line.name.is_some());
         let entry = match hints.columns.or_else(|| known.get(&shape(line)).copied()) {
+            _ if line.fault.is_some() => line.entry(Columns { id: false, cost: false }, size),
             _ if line.size.is_some() => Err(Error::input("this line has one number, where a board belongs")),
             Some(columns) => line.entry(columns, size),
             None => columns_of(
-                &lines.iter().filter(|other| shape(other) == shape(line)).collect::<Vec<_>>(),
+                &lines
+                    .iter()
+                    .filter(|other| other.fault.is_none() && shape(other) == shape(line))
+                    .collect::<Vec<_>>(),
                 size,
             )
             .and_then(|columns| {
@@ -166,7 +210,7 @@ fn list(source: &Source, lines: &[Line], hints: Hints) -> Result<Vec<Entry>> {
                 line.entry(columns, size)
             }),
         };
-        entries.push(entry.map_err(|error| error.at(source.place(line.number)))?);
+        entries.push(entry.map_err(|error| error.at(source.place(line.number))));
     }
     Ok(entries)
 }
@@ -200,8 +244,22 @@ fn columns_of(lines: &[&Line], size: Option<Size>) -> Result<Columns> {
     Ok(best[0])
 }
 
+/// The board of these rows.
+fn grid(source: &Source, rows: &[Line], size: Option<Size>) -> Result<Entry> {
+    for row in rows {
+        let name_as_tile = row.name.as_ref().and_then(|name| tile(name).err());
+        if let Some(error) = row.fault.clone().or(name_as_tile) {
+            return Err(error.at(source.place(row.number)));
+        }
+    }
+    let culprit = rows.iter().find(|row| row.tiles.len() != rows[0].tiles.len()).unwrap_or(&rows[0]);
+    let tiles: Vec<&[u64]> = rows.iter().map(|row| &row.tiles[..]).collect();
+    let board = board_of_rows(&tiles, size).map_err(|error| error.at(source.place(culprit.number)))?;
+    Ok(Entry::bare(rows[0].number, board))
+}
+
 /// A row a line. A board ends where its size line says, or at a gap, or evenly between the blanks.
-fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Vec<Entry>> {
+fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Entries> {
     let gaps_part_boards =
         lines.windows(2).any(|pair| pair[0].size.is_none() && pair[1].size.is_none() && !pair[1].after_gap);
     let mut entries = Vec::new();
@@ -211,6 +269,7 @@ fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Vec<Entr
         let next_width = after.first().map_or(0, |line| line.tiles.len());
         // Two numbers above wider rows are the two sides, in either order.
         let stated = match first.tiles[..] {
+            _ if first.fault.is_some() => None,
             [a, b] if next_width > 2 && b as usize == next_width => Some((b as usize, a as usize)),
             [a, b] if next_width > 2 && a as usize == next_width => Some((a as usize, b as usize)),
             _ => first.size,
@@ -240,13 +299,7 @@ fn grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Result<Vec<Entr
         let height = size.or(hint).map_or(even, Size::height);
         while !block.is_empty() {
             let (rows, later) = block.split_at(height.min(block.len()));
-            if let Some(named) = rows.iter().find_map(|row| Some((row, tile(row.name.as_ref()?).err()?))) {
-                return Err(fail(named.0, named.1));
-            }
-            let culprit = rows.iter().find(|row| row.tiles.len() != rows[0].tiles.len()).unwrap_or(&rows[0]);
-            let tiles: Vec<&[u64]> = rows.iter().map(|row| &row.tiles[..]).collect();
-            let board = board_of_rows(&tiles, hint.or(size)).map_err(|error| fail(culprit, error))?;
-            entries.push(Entry::bare(rows[0].number, board));
+            entries.push(grid(source, rows, hint.or(size)));
             block = later;
         }
         rest = after_block;

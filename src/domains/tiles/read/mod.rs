@@ -1,5 +1,6 @@
 //! Boards as people write them. Each form has a file of its own; `docs/domains.md` lists them.
 
+mod blank_index;
 mod burns;
 mod detect;
 mod lines;

@@ -1,6 +1,6 @@
 //! Nested lists, as Lisp, Python and JSON write them: `((1 2 3) (8 nil 4) (7 6 5))`.
 
-use super::parts::{Entry, Hints, board_of_rows};
+use super::parts::{Entries, Entry, Hints, board_of_rows};
 use super::words::{content, is_permutation, tile, words};
 use crate::error::{Error, Result};
 use crate::input::Source;
@@ -21,7 +21,7 @@ pub(super) fn detect(source: &Source) -> bool {
     (0..2).all(|_| letters.next().is_some_and(|letter| "([{".contains(letter)))
 }
 
-pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
+pub(super) fn read(source: &Source, hints: Hints) -> Result<Entries> {
     let mut open = vec![List::default()];
     for (line, text) in source.lines() {
         let fail = |error: Error| error.at(source.place(line));
@@ -56,7 +56,7 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn collect(source: &Source, list: &List, hints: Hints, entries: &mut Vec<Entry>) -> Result<()> {
+fn collect(source: &Source, list: &List, hints: Hints, entries: &mut Entries) -> Result<()> {
     let fail = |error: Error| error.at(source.place(list.line));
     if !list.tiles.is_empty() && !list.lists.is_empty() {
         return Err(fail(Error::input("a list holds either tiles or lists, and this one holds both")));
@@ -64,7 +64,12 @@ fn collect(source: &Source, list: &List, hints: Hints, entries: &mut Vec<Entry>)
     let holds_rows = list.lists.iter().all(|row| row.lists.is_empty())
         && !list.lists.iter().all(|row| is_permutation(&row.tiles));
     if list.tiles.is_empty() && !holds_rows {
-        return list.lists.iter().try_for_each(|inner| collect(source, inner, hints, entries));
+        for inner in &list.lists {
+            if let Err(error) = collect(source, inner, hints, entries) {
+                entries.push(Err(error));
+            }
+        }
+        return Ok(());
     }
     let mut rows: Vec<&[u64]> =
         if holds_rows { list.lists.iter().map(|row| &row.tiles[..]).collect() } else { vec![&list.tiles] };
@@ -83,6 +88,6 @@ fn collect(source: &Source, list: &List, hints: Hints, entries: &mut Vec<Entry>)
             "the last pair must be the blank's row and column from 1, which are {row} and {column}"
         ))));
     }
-    entries.push(Entry::bare(list.line, board));
+    entries.push(Ok(Entry::bare(list.line, board)));
     Ok(())
 }

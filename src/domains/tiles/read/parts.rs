@@ -78,3 +78,6 @@ pub(super) fn square(cells: usize) -> Result<Size> {
     };
     Err(Error::input(format!("a square board has 4, 9, 16 or 25 tiles, and this one has {cells}{way_out}")))
 }
+
+/// The boards of a file in order, with the error in place of each that cannot be read.
+pub(crate) type Entries = Vec<Result<Entry>>;

@@ -1,6 +1,6 @@
 //! One board by itself, such as a goal.
 
-use super::parts::{Columns, Hints};
+use super::parts::{Columns, Entry, Hints};
 use super::{lines, nested};
 use crate::domains::tiles::board::{Board, Size};
 use crate::error::{Error, Result};
@@ -12,6 +12,7 @@ pub(crate) fn one_board(text: &str, size: Option<Size>) -> Result<Board> {
     let hints = Hints { size, columns: Some(Columns { id: false, cost: false }) };
     let entries =
         if nested::detect(&source) { nested::read(&source, hints) } else { lines::read(&source, hints) };
+    let entries: Result<Vec<Entry>> = entries.and_then(|entries| entries.into_iter().collect());
     let mut entries = entries.map_err(Error::without_place)?;
     match entries.len() {
         1 => Ok(entries.remove(0).board),

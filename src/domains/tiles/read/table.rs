@@ -1,6 +1,6 @@
 //! A CSV with a header. The board is in one column, or in a numbered column per cell.
 
-use super::parts::{Entry, Hints, board_of_rows};
+use super::parts::{Entries, Entry, Hints, board_of_rows};
 use super::single::{self, one_board};
 use super::words::tile;
 use crate::domains::tiles::board::Size;
@@ -74,7 +74,7 @@ pub(super) fn detect(source: &Source) -> Option<Header> {
     )
 }
 
-pub(super) fn read(source: &Source, header: &Header, hints: Hints) -> Result<Vec<Entry>> {
+pub(super) fn read(source: &Source, header: &Header, hints: Hints) -> Result<Entries> {
     let body: usize = source.text().split_inclusive('\n').take(header.line).map(str::len).sum();
     let body = &source.text()[body..];
     let header_text =
@@ -95,7 +95,7 @@ pub(super) fn read(source: &Source, header: &Header, hints: Hints) -> Result<Vec
         {
             continue;
         }
-        entries.push(entry(&record, line, header, hints).map_err(|error| error.at(source.place(line)))?);
+        entries.push(entry(&record, line, header, hints).map_err(|error| error.at(source.place(line))));
     }
     Ok(entries)
 }

@@ -7,7 +7,9 @@ use super::open::{CompiledOpen, OpenRules, open_list};
 use super::path::{LookUp, rebuild_path};
 use super::walker::{DepthFirstWalker, WalkRules, Walker};
 use crate::kit::distribution::{Walks, random_walks};
-use crate::kit::domain::{BatchHeuristic, PlugInSpace, Profile, Space, SpaceExpander};
+use crate::kit::domain::{
+    BatchHeuristic, Deadline, PlugInSpace, Profile, Space, SpaceExpander, TimedEvaluation,
+};
 use crate::kit::search::protocol::{Connection, Peers};
 use crate::store::{
     Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, from_words,
@@ -26,7 +28,7 @@ pub(crate) trait CompiledSpace: Send + Sync {
     /// This space, which has the zero heuristic, with a plug-in's instead.
     fn with_heuristic(self: Box<Self>, heuristic: Box<dyn BatchHeuristic>) -> Box<dyn CompiledSpace>;
 
-    fn expander(&self) -> Box<dyn CompiledExpander + '_>;
+    fn expander(&self, deadline: Deadline) -> Box<dyn CompiledExpander + '_>;
 
     fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a>;
 
@@ -114,8 +116,8 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         compile(Box::new(PlugInSpace { moves: self.0, heuristic }))
     }
 
-    fn expander(&self) -> Box<dyn CompiledExpander + '_> {
-        Box::new(self.0.expander())
+    fn expander(&self, deadline: Deadline) -> Box<dyn CompiledExpander + '_> {
+        Box::new(TimedExpander { expander: self.0.expander(), evaluation: TimedEvaluation::new(deadline) })
     }
 
     fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a> {
@@ -186,10 +188,10 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
             let node = space.node(from_words(state));
             successors.clear();
             if node.h != DEAD_END {
-                expander.as_mut().expand(&[node], &mut successors);
+                expander.expand(&[node], &mut successors);
             }
             if space.profile().deferred {
-                expander.as_mut().evaluate(&mut successors);
+                expander.evaluate(&mut successors);
             }
             let mut children = Vec::new();
             for child in successors.iter() {
@@ -204,14 +206,19 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
     }
 }
 
-impl<L: Layout> CompiledExpander for Box<dyn SpaceExpander<L> + '_> {
+struct TimedExpander<'a, L: Layout> {
+    expander: Box<dyn SpaceExpander<L> + 'a>,
+    evaluation: TimedEvaluation,
+}
+
+impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
     fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool {
         let parents = parents.typed::<L>();
-        (**self).expand(parents, children.typed_mut());
+        self.expander.expand(parents, children.typed_mut());
         parents.windows(2).all(|pair| pair[0].g.wrapping_add(pair[0].h) == pair[1].g.wrapping_add(pair[1].h))
     }
 
     fn evaluate(&mut self, nodes: &mut Nodes) {
-        (**self).evaluate(nodes.typed_mut::<L>());
+        self.evaluation.evaluate(&mut *self.expander, nodes.typed_mut::<L>());
     }
 }

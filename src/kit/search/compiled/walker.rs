@@ -1,6 +1,6 @@
 //! One bounded depth-first walk, in the textbook order, on a stack of its own.
 
-use crate::kit::domain::{IterationCounts, Kernel, Simd, Space, SpaceExpander};
+use crate::kit::domain::{Deadline, IterationCounts, Kernel, Simd, Space, SpaceExpander, TimedEvaluation};
 use crate::kit::search::protocol::{Halt, LimitCheck};
 use crate::options::Ratio;
 use crate::store::{Batch, Budget, Cost, Layout, Node, NodeRef, Nodes, Weighting};
@@ -17,6 +17,7 @@ pub(crate) struct WalkRules {
     pub simd: Option<Simd>,
     /// Whether a limit or a delay must see every single expansion.
     pub counts_each_expansion: bool,
+    pub deadline: Deadline,
 }
 
 /// One thread's means of searching depth first under a bound on f. The `ancestors` of a node are the path from
@@ -63,7 +64,8 @@ pub(super) struct Walker<'a, L: Layout> {
     kernel: Option<Box<dyn Kernel<L> + 'a>>,
     expander: Box<dyn SpaceExpander<L> + 'a>,
     weighting: Weighting,
-    deferred: bool,
+    /// For a costly heuristic.
+    evaluation: Option<TimedEvaluation>,
     budget: &'a Budget,
     charged: usize,
     expansions_per_check: u64,
@@ -151,7 +153,7 @@ impl<'a, L: Layout> Walker<'a, L> {
             kernel: rules.simd.and_then(|simd| space.kernel(simd)),
             expander: space.expander(),
             weighting: rules.weighting,
-            deferred: profile.deferred,
+            evaluation: profile.deferred.then(|| TimedEvaluation::new(rules.deadline)),
             budget,
             charged: 0,
             expansions_per_check: if is_cheap { EXPANSIONS_PER_CHECK } else { 1 },
@@ -202,8 +204,8 @@ impl<'a, L: Layout> Walker<'a, L> {
         if let Some(on_path) = &self.on_path {
             self.children.retain(|_, child| !on_path.contains(&child.state));
         }
-        if self.deferred {
-            self.expander.evaluate(&mut self.children);
+        if let Some(evaluation) = &mut self.evaluation {
+            evaluation.evaluate(&mut *self.expander, &mut self.children);
         }
         let below = self.stack.len();
         let slots = self.stack.room(self.children.len());

@@ -1,0 +1,169 @@
+//! Reads a result table as parsearch wrote it, or as an editor or a spreadsheet saved it.
+
+use super::table::Table;
+use crate::error::{Error, Result, excerpt};
+use crate::input::Source;
+use crate::metrics;
+use csv::StringRecord;
+use std::path::Path;
+
+/// A row's last cell as parsearch writes it. Its length is fixed, so a row that was cut anywhere is recognised.
+pub(crate) const LAST_COLUMN: &str = "instance_hash";
+const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+
+/// A missing file is an empty table.
+pub(crate) fn read_table(path: &Path) -> Result<Table> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Table::default()),
+        Err(error) => Err(Error::io(path, "read it", error).into_input()),
+        Ok(bytes) => parse_table(&bytes, path),
+    }
+}
+
+/// A last line that is torn is left out. Anything else that cannot be read is an error.
+pub(crate) fn parse_table(bytes: &[u8], path: &Path) -> Result<Table> {
+    let (decoded, _, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
+    // A file system that crashes may leave zeros in place of the last write.
+    let source = Source::new(path.display().to_string(), decoded.trim_end_matches('\0'));
+    let text = source.text();
+    let separator = separator_of(&source)?;
+    let mut table = Table::default();
+    table.name = source.name().to_owned();
+    table.has_decimal_commas = separator != b',';
+    table.needs_rewrite = text.as_bytes() != bytes || separator != b',' || !text.ends_with('\n');
+
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let (mut record, mut line, mut start) = (StringRecord::new(), 1, 0);
+    while reader
+        .read_record(&mut record)
+        .map_err(|error| Error::input(error.to_string()).at(source.place(line)))?
+    {
+        let end = reader.position().byte() as usize;
+        let raw = text[start..end].trim_start_matches('\n');
+        line += end - start - raw.len();
+        let row = Row { record: &record, raw, line, source: &source, separator };
+        if record.iter().all(|cell| cell.trim().is_empty()) {
+            // Spreadsheets leave rows of empty cells.
+            table.needs_rewrite = true;
+        } else if table.columns.is_empty() {
+            row.read_header(&mut table, has_bad_bytes)?;
+        } else if !row.is_torn(&table.columns) {
+            row.check(&table.columns, has_bad_bytes)?;
+            table.needs_rewrite |= record.len() != table.columns.len();
+            table.push(record.iter().take(table.columns.len()).collect(), line);
+        }
+        (line, start) = (line + raw.matches('\n').count(), end);
+    }
+    // Without rows nothing can be lost, and the heading itself may be torn.
+    Ok(if table.records.is_empty() && table.needs_rewrite { Table::default() } else { table })
+}
+
+/// The separator that makes `run_id` a cell of the first line.
+fn separator_of(source: &Source) -> Result<u8> {
+    let is_blank = |line: &str| line.chars().all(|letter| letter.is_whitespace() || ",;\"".contains(letter));
+    let mut lines = source.lines().filter(|(_, line)| !is_blank(line));
+    let Some((number, heading)) = lines.next() else { return Ok(b',') };
+    let has_ids = |&separator: &u8| {
+        heading
+            .split(char::from(separator))
+            .any(|name| name.trim().trim_matches('"').trim().eq_ignore_ascii_case("run_id"))
+    };
+    match SEPARATORS.into_iter().find(has_ids) {
+        Some(separator) => Ok(separator),
+        None if "run_id".starts_with(heading) && lines.next().is_none() => Ok(b','),
+        None => {
+            let cause =
+                "the column run_id is missing; the first line must name the columns, separated by commas";
+            Err(Error::input(cause).at(source.place(number)))
+        }
+    }
+}
+
+/// A record with the text that it was read from.
+struct Row<'a> {
+    record: &'a StringRecord,
+    raw: &'a str,
+    line: usize,
+    source: &'a Source,
+    separator: u8,
+}
+
+impl Row<'_> {
+    fn fail(&self, cause: String) -> Error {
+        Error::input(cause).at(self.source.place(self.line))
+    }
+
+    fn has_open_quote(&self) -> bool {
+        // A reader that is inside quotes takes an added line for more of the same cell.
+        let more = format!("{}\nx", self.raw.trim_end_matches('\n'));
+        let mut reader = csv::ReaderBuilder::new();
+        reader.delimiter(self.separator).has_headers(false).flexible(true);
+        self.raw.contains('"') && reader.from_reader(more.as_bytes()).records().count() == 1
+    }
+
+    fn read_header(&self, table: &mut Table, has_bad_bytes: bool) -> Result<()> {
+        let names: Vec<String> = (1..=self.record.len()).map(|position| position.to_string()).collect();
+        self.check(&names, has_bad_bytes)?;
+        for written in self.record {
+            let own = written.trim().to_lowercase();
+            let name = if metrics::column(&own).is_some() { &own } else { written.trim() };
+            if !name.is_empty() && table.has_column(name) {
+                return Err(self.fail(format!("there are two columns called {}; rename one", excerpt(name))));
+            }
+            table.add_column(name);
+        }
+        Ok(())
+    }
+
+    /// Whether this is the last line, and ends before its row does.
+    fn is_torn(&self, columns: &[String]) -> bool {
+        let last = self.record.get(columns.len() - 1).filter(|_| self.record.len() == columns.len());
+        let is_part_of_hash =
+            |cell: &str| cell.len() < 16 && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
+        !self.raw.contains('\n')
+            && (self.record.len() < columns.len()
+                || self.has_open_quote()
+                || columns[columns.len() - 1] == LAST_COLUMN && last.is_some_and(is_part_of_hash))
+    }
+
+    fn check(&self, columns: &[String], has_bad_bytes: bool) -> Result<()> {
+        let column = |position: usize| match columns.get(position) {
+            Some(name) if !name.is_empty() => excerpt(name),
+            _ => (position + 1).to_string(),
+        };
+        // A note may have several lines, but no line of it has the cells of a row.
+        let holds_a_row = |cell: &str| {
+            cell.lines()
+                .skip(1)
+                .any(|line| 2 * line.matches(char::from(self.separator)).count() >= columns.len().max(8))
+        };
+        let unclosed = self.has_open_quote().then(|| self.record.len() - 1);
+        if let Some(position) = self.record.iter().position(holds_a_row).or(unclosed) {
+            return Err(
+                self.fail(format!("in the column {}, a quotation mark is never closed", column(position)))
+            );
+        }
+        let (cells, count) = (self.record.len(), columns.len());
+        if cells < count || self.record.iter().skip(count).any(|cell| !cell.trim().is_empty()) {
+            let place = if cells < count {
+                format!("ends before the column {}", column(cells))
+            } else {
+                format!("goes on past the column {}", column(count - 1))
+            };
+            return Err(self.fail(format!("this row has {cells} cells for {count} columns, and {place}; mend it, or delete it to repeat its run")));
+        }
+        match self.record.iter().position(|cell| {
+            cell.contains('\0') || has_bad_bytes && cell.contains(char::REPLACEMENT_CHARACTER)
+        }) {
+            Some(position) => Err(self.fail(format!(
+                "the column {} is not UTF-8 text; save the file as CSV in UTF-8",
+                column(position)
+            ))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! All that a result folder holds, read and checked as a whole.
+
+use super::cells::{check_cells, check_columns, check_solved_runs};
+use super::files::copy_run_files;
+use super::repair::repair_ids;
+use crate::error::{Error, Result};
+use crate::experiment::csv_reader::{LAST_COLUMN, read_table};
+use crate::experiment::meta::{Meta, OwnColumns};
+use crate::experiment::summary;
+use crate::experiment::table::Table;
+use csv::StringRecord;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub(super) struct Contents {
+    pub meta: Meta,
+    pub runs: Table,
+    pub workers: Table,
+}
+
+impl Contents {
+    pub fn new() -> Self {
+        Self { meta: Meta::new(), runs: Table::default(), workers: Table::default() }
+    }
+
+    /// `None` if the folder holds no results, or does not exist. It writes nothing.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let Some(meta) = Meta::read(folder).map_err(Error::into_input)? else {
+            return match ["runs.csv", "workers.csv"]
+                .iter()
+                .chain(&summary::FILES)
+                .find(|file| folder.join(file).exists())
+            {
+                Some(file) => {
+                    let cause = format!(
+                        "it holds a {file} but no meta.json, so it is no result folder; choose another with --out"
+                    );
+                    Err(Error::input(cause).at(folder.display()))
+                }
+                None => Ok(None),
+            };
+        };
+        let (mut runs, mut workers) =
+            (read_table(&folder.join("runs.csv"))?, read_table(&folder.join("workers.csv"))?);
+        let counters: Vec<&str> =
+            meta.designs.iter().flat_map(|design| &design.counters).map(String::as_str).collect();
+        for (table, columns) in [(&mut runs, &meta.columns.runs), (&mut workers, &meta.columns.workers)] {
+            check_columns(table, columns)?;
+            check_cells(table, columns, &counters)?;
+        }
+        check_solved_runs(&runs)?;
+        repair_ids(&meta, &mut runs, &mut workers)?;
+        Ok(Some(Self { meta, runs, workers }))
+    }
+
+    /// Gives the tables these columns too, which parsearch then looks after.
+    pub fn widen(&mut self, columns: &OwnColumns) {
+        self.runs.widen(&columns.runs);
+        self.workers.widen(&columns.workers);
+        self.meta.columns.extend(columns);
+    }
+
+    /// Takes out the runs whose rows `wanted` accepts, with their workers.
+    pub fn split_off(&mut self, wanted: impl FnMut(&Table, &StringRecord) -> bool) -> Self {
+        let runs = self.runs.split_off(wanted);
+        let kept: HashSet<&str> = self.runs.records.iter().map(|record| self.runs.id(record)).collect();
+        let ids: HashSet<&str> =
+            runs.records.iter().map(|record| runs.id(record)).filter(|id| !kept.contains(id)).collect();
+        let workers = self.workers.split_off(|table, record| ids.contains(table.id(record)));
+        Self { meta: self.meta.clone(), runs, workers }
+    }
+
+    /// Saves rows that are about to leave `folder` as a result folder of their own inside it, and gives its path.
+    pub fn set_aside(mut self, folder: &Path) -> Result<PathBuf> {
+        let numbered = (1..).map(|number: u64| folder.join("replaced").join(number.to_string()));
+        let aside = numbered.into_iter().find(|path| !path.exists()).unwrap_or_default();
+        for record in &self.runs.records {
+            copy_run_files(folder, &aside, self.runs.id(record))?;
+        }
+        (self.runs.needs_rewrite, self.workers.needs_rewrite) = (true, true);
+        self.write(&aside, &OwnColumns::default())?;
+        Ok(aside)
+    }
+
+    /// Writes what has changed. Whenever this is interrupted, the folder can be read and has lost no row.
+    /// `on_disk` are the columns that its record lists so far.
+    pub fn write(&mut self, folder: &Path, on_disk: &OwnColumns) -> Result<()> {
+        // The record lists a new column only once the tables have it.
+        let columns = std::mem::replace(&mut self.meta.columns, on_disk.clone());
+        self.meta.write(folder)?;
+        self.runs.move_to_end(LAST_COLUMN);
+        for (table, name) in [(&mut self.runs, "runs.csv"), (&mut self.workers, "workers.csv")] {
+            if std::mem::take(&mut table.needs_rewrite) {
+                table.write(&folder.join(name))?;
+            }
+        }
+        self.meta.columns = columns;
+        if self.meta.columns == *on_disk { Ok(()) } else { self.meta.write(folder) }
+    }
+}

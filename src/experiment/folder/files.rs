@@ -1,0 +1,42 @@
+//! The files of a result folder beside its tables: its lock, and what single runs leave.
+
+use crate::error::{Error, Result};
+use crate::machine::{remove_unfinished_files, replace_file};
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The files that a run may have for itself, each as its folder and what follows the run's id.
+pub(super) const RUN_FILES: [(&str, &str); 3] =
+    [("stderr", "txt"), ("traces", "timeline.csv"), ("traces", "flows.csv")];
+
+pub(super) fn run_file(folder: &Path, (inner, ending): (&str, &str), run_id: &str) -> PathBuf {
+    folder.join(inner).join(format!("{run_id}.{ending}"))
+}
+
+pub(super) fn copy_run_files(from: &Path, to: &Path, run_id: &str) -> Result<()> {
+    for file in RUN_FILES {
+        if let Ok(bytes) = std::fs::read(run_file(from, file, run_id)) {
+            replace_file(&run_file(to, file, run_id), &bytes)?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes the folder if need be, and keeps every other writer out of it. The system releases the lock however
+/// this process ends.
+pub(super) fn lock(path: &Path) -> Result<File> {
+    let unwritable = |error| Error::io(path, "write the result folder", error).into_input();
+    std::fs::create_dir_all(path).map_err(unwritable)?;
+    let file = File::create(path.join(".lock")).map_err(unwritable)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            let cause = "another parsearch is writing this folder; wait for it, or choose another with --out";
+            return Err(Error::input(cause).at(path.display()));
+        }
+        // Some network file systems have no locks, and are no less usable for one runner.
+        Err(TryLockError::Error(_)) => {}
+        Ok(()) => remove_unfinished_files(path, Duration::ZERO),
+    }
+    Ok(file)
+}

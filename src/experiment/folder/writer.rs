@@ -1,0 +1,215 @@
+//! A result folder while an experiment runs. A run's row in `runs.csv` is written after everything else of that
+//! run, so whatever interrupts the runner, a run either has all its rows or counts as not done.
+
+use super::builds::{Resumption, refuse_mixing, stale_rows, variants_named};
+use super::contents::Contents;
+use super::files::{RUN_FILES, lock, run_file};
+use crate::error::{Error, Result};
+use crate::experiment::child::ChildReport;
+use crate::experiment::csv_writer::Log;
+use crate::experiment::design::{Design, Rerun, Run, Variant};
+use crate::experiment::meta::Selection;
+use crate::experiment::plan::Plan;
+use crate::experiment::provenance::Provenance;
+use crate::experiment::rows::{self, Identity};
+use crate::experiment::summary::{self, Summary};
+use crate::experiment::table::Table;
+use crate::machine::replace_file;
+use crate::options::{Settings, units};
+use crate::run::Status;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+pub(crate) struct Folder<'a> {
+    path: PathBuf,
+    plan: &'a Plan,
+    runs: Log,
+    workers: Log,
+    /// This program's number among the builds of the plan's tag.
+    build: usize,
+    /// The runs of the plan that had no row when the folder was opened.
+    pub pending: Vec<&'a Run>,
+    /// What the user should hear before the runs begin.
+    pub remarks: Vec<String>,
+    _lock: File,
+}
+
+impl<'a> Folder<'a> {
+    /// Creates or reopens the folder for `plan`. `prepare` gets the pending runs before anything is written.
+    pub fn open(
+        path: &Path,
+        plan: &'a Plan,
+        resumption: Resumption<'_>,
+        prepare: &dyn Fn(&[&Run]) -> Result<()>,
+    ) -> Result<Self> {
+        // A refused experiment leaves no folder behind, so a new one is made only after `prepare`.
+        let is_new = path.try_exists().is_ok_and(|exists| !exists);
+        let early_lock = (!is_new).then(|| lock(path)).transpose()?;
+        let mut contents = Contents::read(path)?.unwrap_or_else(Contents::new);
+        let columns_on_disk = contents.meta.columns.clone();
+        contents.widen(&plan.columns);
+        let mut design = continued_design(&mut contents, plan);
+        let current = Provenance::current();
+        let build =
+            design.provenance.iter().position(|own| *own == current).unwrap_or(design.provenance.len()) + 1;
+
+        let reruns_on_disk = design.reruns.clone();
+        let rerun = begin_rerun(&mut design, resumption.rerun, build)?;
+        let planned: HashMap<&str, &Variant> =
+            plan.runs.iter().map(|run| (&*run.id, &plan.design.variants[run.variant])).collect();
+        let replaced = contents.split_off(|table, record| {
+            planned.get(table.id(record)).is_some_and(|variant| {
+                rerun.contains(&variant.id) || limit_was_raised(table, record, &variant.settings)
+            })
+        });
+        let done: HashSet<&str> =
+            contents.runs.records.iter().map(|record| contents.runs.id(record)).collect();
+        let pending: Vec<&Run> = plan.runs.iter().filter(|run| !done.contains(&*run.id)).collect();
+        // These belong to attempts that never got their row, or whose row was deleted to have them repeated.
+        contents.workers.split_off(|table, record| {
+            planned.contains_key(table.id(record)) && !done.contains(table.id(record))
+        });
+
+        let mut remarks = Vec::from_iter(
+            stale_rows(&design, plan, &contents.runs, &current).map(|stale| format!("warning: {stale}")),
+        );
+        if !pending.is_empty() {
+            if build > design.provenance.len() {
+                design.provenance.push(current.clone());
+            }
+            if !resumption.allows_mixing {
+                refuse_mixing(&design, &current, &contents.runs, &pending)
+                    .map_err(|error| error.at(path.display()))?;
+            }
+        }
+        prepare(&pending)?;
+        let lock = match early_lock {
+            Some(lock) => lock,
+            // Tables may have taken minutes to build, in which another runner could make the folder.
+            None if path.exists() => return Self::open(path, plan, resumption, &|_| Ok(())),
+            None => lock(path)?,
+        };
+
+        if let count @ 1.. = replaced.runs.records.len() {
+            remarks.push(format!("{count} old rows are kept in {}", replaced.set_aside(path)?.display()));
+        }
+        // A rerun counts as begun only once the old rows have left.
+        contents.meta.put(Design { reruns: reruns_on_disk, ..design.clone() });
+        contents.meta.summary = Selection::default();
+        // The summary would not agree with the rows until the last run has ended.
+        for file in summary::FILES {
+            let _ = std::fs::remove_file(path.join(file));
+        }
+        contents.write(path, &columns_on_disk)?;
+        if !rerun.is_empty() {
+            contents.meta.put(design);
+            contents.meta.write(path)?;
+        }
+        let runs = Log::open(path.join("runs.csv"), contents.runs.columns)?;
+        let workers = Log::open(path.join("workers.csv"), contents.workers.columns)?;
+        Ok(Self { path: path.to_owned(), plan, runs, workers, build, pending, remarks, _lock: lock })
+    }
+
+    pub fn record(&mut self, run: &Run, ChildReport { mut outcome, log }: ChildReport) -> Result<()> {
+        let (design, job) = (&self.plan.design, self.plan.job(run));
+        let variant = &design.variants[run.variant];
+        let identity = Identity {
+            tag: &design.tag,
+            set: &design.sets[run.set].name,
+            search: &variant.search,
+            variant: &variant.id,
+            job: &job,
+            repeat: run.repeat,
+        };
+        let (timeline, flows) = outcome.trace.take().map(|trace| trace.csv()).unzip();
+        for (file, bytes) in RUN_FILES.into_iter().zip([(!log.is_empty()).then_some(log), timeline, flows]) {
+            let path = run_file(&self.path, file, &run.id);
+            match bytes {
+                Some(bytes) => replace_file(&path, &bytes)?,
+                // An earlier attempt may have left one.
+                None => drop(std::fs::remove_file(path)),
+            }
+        }
+
+        let mut workers = std::mem::take(&mut outcome.workers);
+        for worker in &mut workers {
+            worker.insert("run_id".to_owned(), run.id.clone().into());
+        }
+        self.workers.append(&workers)?;
+        let mut row = rows::row(&identity, &outcome);
+        row.insert("build".to_owned(), self.build.into());
+        self.runs.append(&[row])
+    }
+
+    /// Writes the summary, once every run has its row. Rows that an earlier config left stay in `runs.csv`, and are
+    /// not counted.
+    pub fn finish(self) -> Result<Summary> {
+        let vanished = || Error::failure("its meta.json has vanished").at(self.path.display());
+        let Contents { mut meta, runs, .. } = Contents::read(&self.path)?.ok_or_else(vanished)?;
+        let own = meta.designs.iter_mut().filter(|design| design.tag == self.plan.design.tag);
+        if let Some(rerun) =
+            own.flat_map(|design| &mut design.reruns).last().filter(|rerun| !rerun.is_finished)
+        {
+            rerun.is_finished = true;
+            meta.write(&self.path)?;
+        }
+        let summary = Summary::new(&meta, &runs, Vec::new())?;
+        summary.write(&self.path)?;
+        Ok(summary)
+    }
+}
+
+/// The plan's design, with the history of its tag. The old rows get its names, and the number of their build.
+fn continued_design(Contents { meta, runs, .. }: &mut Contents, plan: &Plan) -> Design {
+    let mut design = plan.design.clone();
+    let has_rows = runs.records.iter().any(|record| runs.get(record, "tag") == design.tag);
+    if let Some(earlier) = meta.designs.iter().find(|earlier| earlier.tag == design.tag && has_rows) {
+        (design.provenance, design.reruns) = (earlier.provenance.clone(), earlier.reruns.clone());
+    }
+    // A longer config may need longer names to tell its searches apart.
+    let names: HashMap<&str, &str> =
+        plan.design.variants.iter().map(|variant| (&*variant.id, &*variant.search)).collect();
+    for index in 0..runs.records.len() {
+        if let Some(name) = names.get(runs.get(&runs.records[index], "variant")) {
+            runs.set(index, "search", name);
+        }
+        let [tag, build] = ["tag", "build"].map(|column| runs.get(&runs.records[index], column));
+        if tag == design.tag && build.is_empty() && design.provenance.len() == 1 {
+            runs.set(index, "build", "1");
+        }
+    }
+    design
+}
+
+/// Notes a `--rerun` in the design, and gives the variants whose rows must now give way. Repeating the command of
+/// one that was interrupted resumes it, and keeps the rows that it has made.
+fn begin_rerun(design: &mut Design, names: Option<&str>, build: usize) -> Result<BTreeSet<String>> {
+    let Some(names) = names else { return Ok(BTreeSet::new()) };
+    let rerun = Rerun { build, variants: variants_named(design, names)?, is_finished: false };
+    if design.reruns.last() == Some(&rerun) {
+        return Ok(BTreeSet::new());
+    }
+    design.reruns.push(rerun.clone());
+    Ok(rerun.variants)
+}
+
+/// Whether a row stopped at a limit that `settings` now set higher, or no longer set.
+fn limit_was_raised(table: &Table, record: &csv::StringRecord, settings: &Settings) -> bool {
+    let time = |text: &str| Some(units::duration(text).ok()?.as_nanos() as u64);
+    let (limit, amount): (&str, fn(&str) -> Option<u64>) =
+        match Status::from_name(table.get(record, "status")) {
+            Some(Status::Timeout) if table.get(record, "message").contains("setup_limit") => {
+                ("setup_limit", time)
+            }
+            Some(Status::Timeout) => ("time_limit", time),
+            Some(Status::OutOfMemory) => ("memory_limit", |text| units::bytes(text).ok()),
+            Some(Status::ExpansionLimit) => ("expansion_limit", units::integer),
+            _ => return false,
+        };
+    match (amount(table.get(record, limit)), settings.text(limit).and_then(amount)) {
+        (Some(old), Some(new)) => new > old,
+        // Memory has a limit by default, and what that was is not known.
+        (old, new) => old != new,
+    }
+}

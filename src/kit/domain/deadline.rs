@@ -1,0 +1,47 @@
+//! The time limit, for work that is too long to wait for the end of a worker's step.
+
+use super::space::SpaceExpander;
+use crate::store::{Layout, Node};
+use std::time::{Duration, Instant};
+
+/// Costly evaluations look at the clock about this often.
+const TIME_PER_CHUNK: Duration = Duration::from_millis(2);
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Deadline(pub Option<Instant>);
+
+impl Deadline {
+    pub fn has_passed(self) -> bool {
+        self.0.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+/// Evaluates a costly heuristic, and stops early at the deadline. The nodes that it then leaves keep a lower h,
+/// which is still admissible, and the backend stops the worker after its step.
+pub(crate) struct TimedEvaluation {
+    deadline: Deadline,
+    /// How many nodes are evaluated together. It grows while that is quick, since a heuristic may gain from batches.
+    chunk_size: usize,
+}
+
+impl TimedEvaluation {
+    pub fn new(deadline: Deadline) -> Self {
+        Self { deadline, chunk_size: 1 }
+    }
+
+    pub fn evaluate<L: Layout>(&mut self, expander: &mut dyn SpaceExpander<L>, mut nodes: &mut [Node<L>]) {
+        let Some(deadline) = self.deadline.0 else { return expander.evaluate(nodes) };
+        let mut now = Instant::now();
+        while !nodes.is_empty() && now < deadline {
+            let (chunk, rest) = nodes.split_at_mut(self.chunk_size.min(nodes.len()));
+            expander.evaluate(chunk);
+            let began = std::mem::replace(&mut now, Instant::now());
+            if now - began > TIME_PER_CHUNK {
+                self.chunk_size = self.chunk_size.div_ceil(2);
+            } else if chunk.len() == self.chunk_size {
+                self.chunk_size *= 2;
+            }
+            nodes = rest;
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! From the files of an input to the instances that a run is given.
+
+use super::domain_entry::{DomainEntry, UsedBy};
+use crate::error::{Error, Result};
+use crate::input::{self, Instance, Source};
+use crate::options::{OptionSpec, Settings};
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+/// The instances of an input, and what the user should hear of it.
+pub(crate) struct InstanceList {
+    pub instances: Vec<Instance>,
+    pub warnings: Vec<String>,
+}
+
+/// The options that say how any domain's input is read.
+pub(crate) fn input_options() -> [OptionSpec; 4] {
+    [
+        OptionSpec::text("domain", "what the input holds [default: by its extension, else tiles]"),
+        OptionSpec::text("select", "the ids of the instances to use, such as 1-10,12 [default: all]"),
+        OptionSpec::choice(
+            "invalid_instances",
+            &["refuse", "skip"],
+            "skip names each in a warning, and runs the rest",
+        ),
+        OptionSpec::choice(
+            "listed_costs",
+            &["check", "ignore"],
+            "whether a solution must match the cost that the input lists",
+        ),
+    ]
+}
+
+/// Ends the message about an instance that is not the only one.
+pub(crate) fn with_way_to_skip(error: Error) -> Error {
+    error.followed_by("; --invalid-instances skip runs the other instances")
+}
+
+impl DomainEntry {
+    /// The instances of `sources` that `given` selects.
+    pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<InstanceList> {
+        let settings = given.resolved(self.reading_options())?;
+        let common = given.resolved(&input_options()[2..])?;
+        let mut by_source = Vec::new();
+        for source in sources {
+            by_source.push(match self.read_source(source, &settings) {
+                Err(error) if sources.len() > 1 && error.blamed_option().is_none() => {
+                    vec![Instance::invalid(error)]
+                }
+                own => own?,
+            });
+        }
+        qualify_repeated_names(sources, &mut by_source);
+        let all: Vec<Instance> = by_source.into_iter().flatten().collect();
+
+        let skips = common.text("invalid_instances") == Some("skip");
+        let mut faults: Vec<Error> = all.iter().filter_map(|instance| instance.fault.clone()).collect();
+        match faults.first() {
+            Some(fault) if faults.len() == all.len() => return Err(fault.clone()),
+            Some(fault) if !skips => return Err(with_way_to_skip(fault.clone())),
+            _ => {}
+        }
+        let mut instances = input::select(all, given.text("select"))?;
+        instances.retain(|instance| instance.fault.is_none());
+        if common.text("listed_costs") == Some("ignore") {
+            for instance in &mut instances {
+                instance.optimum = None;
+            }
+        }
+        if skips {
+            // Some faults, such as a start on a blocked cell, show only when the problem is built.
+            let defining = self
+                .options
+                .iter()
+                .filter(|(_, used_by)| *used_by == UsedBy::Always)
+                .map(|(option, _)| option);
+            let settings = given.resolved(defining)?.with("heuristic", "zero");
+            instances.retain(|instance| match self.problem(instance, &settings) {
+                Err(error) if instance.is_to_blame_for(&error) => {
+                    faults.push(error);
+                    false
+                }
+                _ => true,
+            });
+        }
+        match faults.last() {
+            Some(fault) if instances.is_empty() => {
+                Err(fault.clone().followed_by("; no valid instance is left"))
+            }
+            _ => Ok(InstanceList {
+                instances,
+                warnings: faults.iter().map(|fault| format!("skipped {fault}")).collect(),
+            }),
+        }
+    }
+}
+
+/// Instances that are called after files of one name get as many of their folders' names as tell them apart, so
+/// that `a/output.sas` and `b/output.sas` become `a/output` and `b/output`.
+fn qualify_repeated_names(sources: &[Source], by_source: &mut [Vec<Instance>]) {
+    let mut by_stem: BTreeMap<_, Vec<(&Path, usize)>> = BTreeMap::new();
+    for (position, source) in sources.iter().enumerate() {
+        if let Some(path) = source.path() {
+            by_stem.entry(path.file_stem()).or_default().push((path, position));
+        }
+    }
+    for (stem, files) in by_stem {
+        let stem = stem.unwrap_or_default().to_string_lossy();
+        let is_named_after_file =
+            |instance: &Instance| instance.id.as_ref().is_some_and(|id| id.starts_with(&*stem));
+        let mut ids = files
+            .iter()
+            .flat_map(|&(_, position)| &by_source[position])
+            .filter(|instance| is_named_after_file(instance));
+        let mut seen = HashSet::new();
+        if ids.all(|instance| seen.insert(instance.id())) {
+            continue;
+        }
+        let folders = |path: &Path, count: usize| {
+            let path = std::path::absolute(path).unwrap_or_default();
+            let names: Vec<_> =
+                path.iter().rev().skip(1).take(count).map(|name| name.to_string_lossy()).collect();
+            names.iter().rev().map(|name| format!("{name}/")).collect::<String>()
+        };
+        let are_apart = |&count: &usize| {
+            files.iter().map(|(path, _)| folders(path, count)).collect::<HashSet<_>>().len() == files.len()
+        };
+        // One file that is named twice stays an error.
+        let Some(count) = (1..32).find(are_apart) else { continue };
+        for &(path, position) in &files {
+            for instance in by_source[position].iter_mut().filter(|instance| is_named_after_file(instance)) {
+                instance.id = Some(folders(path, count) + instance.id());
+            }
+        }
+    }
+}
