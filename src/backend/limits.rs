@@ -1,4 +1,4 @@
-//! The limits of one search.
+//! The time, memory and expansion limits of one search.
 
 use crate::kit::search::Halt;
 use crate::store::Budget;
@@ -10,6 +10,7 @@ pub(crate) struct Limits<'a> {
     deadline: Option<Instant>,
     max_expansions: Option<u64>,
     expansions: crossbeam_utils::CachePadded<AtomicU64>,
+    /// Whether a worker has been granted fewer expansions than it asked for.
     refused: AtomicBool,
 }
 
@@ -24,7 +25,7 @@ impl<'a> Limits<'a> {
         }
     }
 
-    /// How many of `wanted` expansions are within the limit.
+    /// Counts `wanted` expansions against the limit, and returns how many of them are allowed.
     #[inline(always)]
     pub fn grant(&self, wanted: usize) -> usize {
         let Some(most) = self.max_expansions else { return wanted };
@@ -35,7 +36,7 @@ impl<'a> Limits<'a> {
         left.min(wanted as u64) as usize
     }
 
-    /// As [`Self::grant`], and keeps the core busy for the `delay` of each.
+    /// Like [`Self::grant`], but also busy-waits for `delay` per granted expansion.
     #[inline(always)]
     pub fn spend(&self, wanted: usize, delay: Duration) -> usize {
         let allowed = self.grant(wanted);
@@ -46,8 +47,8 @@ impl<'a> Limits<'a> {
         allowed
     }
 
-    /// Backends call this after every step, so a worker that was refused expansions never goes on
-    /// as if it had made them.
+    /// Fails if a limit has been reached. Backends call this after every step, so a worker that was refused
+    /// expansions never continues as if it had made them.
     #[inline(always)]
     pub fn check(&self) -> Result<(), Halt> {
         if self.refused.load(Relaxed) {

@@ -1,4 +1,4 @@
-//! One worker over time, in bounded memory.
+//! Records one worker's activity over time, in bounded memory.
 
 use crate::kit::search::Gauge;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ const MAX_GROUPS: usize = 128;
 pub(crate) struct Sample {
     pub nanoseconds: u64,
     pub idle: bool,
-    /// The idle time so far, which also covers spells too short to be sampled.
+    /// The total idle time so far, including idle periods that were too short to be sampled.
     pub idle_nanoseconds: u64,
     pub gauge: Gauge,
 }
@@ -18,10 +18,11 @@ pub(crate) struct Sample {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Trace {
     pub samples: Vec<Sample>,
-    /// Nodes sent, by the receiver's group.
+    /// The number of nodes sent to each group of receivers.
     pub sent: Vec<u64>,
     pub group_size: usize,
-    /// The least time between samples. It doubles whenever they become too many.
+    /// The minimum time between samples, in nanoseconds. It doubles whenever there are more than
+    /// `max_samples`.
     interval: u64,
     max_samples: usize,
     pub(super) gauge: Gauge,
@@ -36,7 +37,8 @@ impl Trace {
 
     pub(super) fn sample(&mut self, nanoseconds: u64, idle: bool, idle_nanoseconds: u64) {
         self.samples.push(Sample { nanoseconds, idle, idle_nanoseconds, gauge: self.gauge });
-        // The newest sample is always kept, and it replaces the one before if that came too soon.
+        // The newest sample is always kept. It replaces the previous one if it comes less than `interval`
+        // after the sample before that.
         if let [.., earlier, _, _] = self.samples[..]
             && nanoseconds - earlier.nanoseconds < self.interval
         {

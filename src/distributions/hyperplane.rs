@@ -7,7 +7,7 @@ use crate::kit::domain::{Capability, FeatureView};
 use crate::options::OptionSpec;
 use std::sync::Arc;
 
-/// The default of the option.
+/// The default of the `hyperplane_constant` option.
 pub(super) const CONSTANT: f64 = 0.003;
 
 pub(crate) fn entry() -> DistributionEntry {
@@ -19,10 +19,12 @@ pub(crate) fn entry() -> DistributionEntry {
 
 pub(super) struct Hyperplane {
     features: Arc<dyn FeatureView>,
-    /// By feature: its coordinate, and its Zobrist key.
+    /// The coordinate and the Zobrist key of each feature.
     values: Vec<(u64, u32)>,
-    /// A plane is this thick, or else each sum is cut into this many slices.
+    /// The number of consecutive coordinate sums in one plane, which is at least 1.
     thickness: f64,
+    /// When planes would be thinner than 1, the Zobrist hash splits each coordinate sum into this many
+    /// planes.
     slices: u64,
     workers: u64,
 }
@@ -49,7 +51,8 @@ impl Hyperplane {
         })
     }
 
-    /// About how many workers each sends to, where a move raises any of the coordinates by one.
+    /// Estimates how many workers each worker sends to, assuming that a move raises any subset of the
+    /// coordinates by one.
     pub fn receivers(&self, successors: f64) -> f64 {
         (libm::log2(successors + 1.0) / self.thickness).max(1.0) * self.slices as f64
     }

@@ -23,7 +23,7 @@ struct Scatter {
 }
 
 impl Distribution for Scatter {
-    /// Only the start is placed by this.
+    /// Only the start state gets its owner from this method.
     fn owner(&self, _: &[u64]) -> usize {
         scale(self.salt, self.workers)
     }

@@ -1,9 +1,9 @@
 //! Fits the simulator's constants to short runs on real threads.
 //!
-//! A run's busy time is taken to be its expansions, messages, nodes sent and locks, each times its
-//! constant. All constants but the first come from runs that isolate them. The time per expansion is
-//! what is then left of each search's own run, so it includes the owner function and whatever two
-//! threads cost each other.
+//! A run's busy time is modelled as a weighted sum of its numbers of expansions, messages, nodes sent and
+//! lock acquisitions. All the weights except the time per expansion come from runs that isolate them. The
+//! time per expansion is fitted to the remaining busy time in a run of each search, so it includes the cost
+//! of computing owners and any interference between two threads.
 
 use super::cost_model::{self, ModelFile};
 use super::outcome::{Outcome, Status};
@@ -21,7 +21,7 @@ use std::time::Duration;
 
 const REPEATS: u64 = 3;
 const MAX_INSTANCES: usize = 3;
-/// Fewer expansions than this measure the start of a search, not its pace.
+/// A run with fewer expansions than this measures a search's start-up, not its time per expansion.
 const MIN_EXPANSIONS: f64 = 1000.0;
 
 /// Sums over the instances.
@@ -32,7 +32,8 @@ struct Totals {
     sent: f64,
     messages: f64,
     locks: f64,
-    /// Each run's locks times its median wait, which one stalled holder cannot move.
+    /// The sum of each run's lock count times its median wait. One stalled lock holder cannot distort a
+    /// median.
     weighted_wait_s: f64,
 }
 
@@ -51,7 +52,8 @@ impl Totals {
         self.busy_s / self.expanded
     }
 
-    /// What this run spent beyond the pace of `other`, per unit of `count` beyond its.
+    /// The marginal time per unit of `count`: this run's extra time per expansion over `other`, divided by
+    /// its extra `count` per expansion.
     fn surcharge(&self, other: &Self, count: fn(&Self) -> f64) -> Result<f64> {
         let more = count(self) / self.expanded - count(other) / other.expanded;
         if more < 0.05 {
@@ -80,7 +82,8 @@ impl Calibration<'_> {
         })
     }
 
-    /// The repeat with the median pace.
+    /// Runs all instances `REPEATS` times, and returns the totals of the repeat with the median time per
+    /// expansion.
     fn measure(&self, settings: &Settings) -> Result<Totals> {
         let mut repeats = Vec::new();
         for repeat in 0..REPEATS {
@@ -106,7 +109,8 @@ impl Calibration<'_> {
         Ok(repeats[repeats.len() / 2])
     }
 
-    /// The time per message and per node. `hash` costs the same whoever the owner is.
+    /// Measures the time per message and per node sent. It uses the `hash` distribution, which costs the same
+    /// whichever worker owns a state.
     fn message_and_node(&self) -> Result<(f64, f64)> {
         let run = |threads, batch_size| {
             self.measure(&self.settings(&[
@@ -122,7 +126,8 @@ impl Calibration<'_> {
         Ok((message, without_messages.surcharge(&alone, |totals| totals.sent)?))
     }
 
-    /// In a corridor, one node is under way at a time, and its receiver is always waiting.
+    /// Measures the message latency on a chain of states. There, only one node is in transit at a time, and
+    /// its receiver is always waiting.
     fn latency(&self) -> Result<f64> {
         let settings = Settings::new()
             .with("algorithm", "hda")
@@ -137,7 +142,7 @@ impl Calibration<'_> {
 
 impl Registry {
     /// Fits a model for A*, and for each search and distribution that `given` and the domain allow.
-    /// `progress` hears of each.
+    /// `progress` is called with a message about each.
     pub(crate) fn calibrate(
         &self,
         domain: &DomainEntry,
@@ -158,7 +163,8 @@ impl Registry {
                 format!("calibration makes plain runs on two real threads; leave out {name}"),
             ));
         }
-        // Whichever comes first, so that fast and slow domains alike are timed briefly.
+        // A run stops at whichever limit it reaches first, so that it is short in fast and slow domains
+        // alike.
         let defaults =
             Settings::new().with("threads", 2).with("expansion_limit", 3_000_000).with("time_limit", "500ms");
         let given = defaults.overlaid(given);
@@ -179,7 +185,7 @@ impl Registry {
         let (message, node) = if sends { calibration.message_and_node()? } else { (0.0, 0.0) };
         for run in runs {
             let totals = calibration.measure(&run)?;
-            // Whoever finds a lock taken waits for half the holding, typically.
+            // A worker that finds a lock taken typically waits for half of the time for which it is held.
             let lock = (2.0 * totals.weighted_wait_s).min(0.9 * totals.busy_s) / totals.locks.max(1.0);
             let rest = totals.busy_s - message * totals.messages - node * totals.sent - lock * totals.locks;
             if rest < 0.05 * totals.busy_s {
@@ -261,7 +267,7 @@ impl Registry {
     }
 }
 
-/// 20,000 states in a row.
+/// A chain of 20,000 states, each with a single successor.
 #[derive(Clone)]
 struct Corridor;
 

@@ -1,4 +1,4 @@
-//! The workers' traces as two tables.
+//! Converts the workers' traces into two tables: a timeline, and the flows of nodes between workers.
 
 use crate::backend::Traffic;
 use crate::metrics::seconds;
@@ -23,7 +23,8 @@ enum State {
     Idle,
 }
 
-/// The nodes sent from one group of `group_size` workers to another, each named by its first.
+/// The number of nodes sent from one group of `group_size` workers to another. A group is identified by its
+/// first worker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Flow {
     from: usize,
@@ -38,7 +39,7 @@ pub(crate) struct TraceTables {
     pub flows: Vec<Flow>,
 }
 
-/// `rows` as CSV below `header`.
+/// Returns `header` followed by `rows` as CSV.
 fn csv(header: &str, rows: &[impl Serialize]) -> Vec<u8> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(header.as_bytes().to_vec());
     for row in rows {
@@ -48,7 +49,7 @@ fn csv(header: &str, rows: &[impl Serialize]) -> Vec<u8> {
 }
 
 impl TraceTables {
-    /// The timeline and the flows.
+    /// Returns the timeline and the flows as CSV.
     pub fn csv(&self) -> (Vec<u8>, Vec<u8>) {
         (
             csv("worker,time_s,state,least_f,open,expanded,idle_s\n", &self.timeline),
@@ -56,7 +57,7 @@ impl TraceTables {
         )
     }
 
-    /// `None` for a run without a trace. `unit` is the f that stands for a cost of 1.
+    /// Returns `None` for a run without a trace. `unit` is the internal f value that represents a cost of 1.
     pub(super) fn new(traffic: &[Traffic], unit: f64) -> Option<Self> {
         let traces: Vec<_> = traffic.iter().map(|worker| worker.trace.as_deref()).collect::<Option<_>>()?;
         let mut tables = Self::default();

@@ -1,4 +1,5 @@
-//! The transport over MPI. Sends never block: with every rank sending to every other, they could deadlock.
+//! The transport over MPI. All sends are non-blocking, because blocking sends could deadlock when every
+//! process sends to every other.
 
 use super::transport::Transport;
 use mpi::collective::SystemOperation;
@@ -9,10 +10,10 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 use std::collections::VecDeque;
 
-/// An operation under way, and the buffer that it borrows.
+/// A non-blocking MPI operation in progress, and the buffer that it borrows.
 ///
-/// The buffer is on the heap, and is neither touched nor freed until the operation has ended. If this is
-/// dropped before that, the buffer leaks.
+/// The buffer is on the heap, and is neither touched nor freed until the operation has completed. If the
+/// `Pending` is dropped before that, the buffer leaks.
 struct Pending<T: 'static> {
     request: Request<'static, [T]>,
     buffer: std::mem::ManuallyDrop<Vec<T>>,
@@ -39,17 +40,17 @@ impl<T> Pending<T> {
 
 pub(super) struct Mpi {
     world: SimpleCommunicator,
-    /// Oldest first.
+    /// The sends whose buffers have not been reclaimed yet, oldest first.
     sends: VecDeque<Pending<u8>>,
-    /// This rank's counts, then the sums.
+    /// The all-reduce in progress. Its buffer holds this process's two counts, followed by the two sums.
     sum: Option<Pending<u64>>,
-    /// Dropping it ends MPI, so it comes last.
+    /// Dropping this field finalizes MPI, so it must be the last field.
     _universe: Universe,
 }
 
 impl Mpi {
     pub fn start() -> Option<Self> {
-        // There are other threads, and only this one calls MPI.
+        // The process has other threads, but only this one calls MPI.
         let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)?;
         Some(Self { world: universe.world(), sends: VecDeque::new(), sum: None, _universe: universe })
     }
@@ -57,7 +58,7 @@ impl Mpi {
 
 impl Drop for Mpi {
     fn drop(&mut self) {
-        // Ending MPI would wait for ranks that wait for this one.
+        // Finalizing MPI would deadlock: it waits for the other processes, which are waiting for this one.
         if std::thread::panicking() {
             self.abort();
         }
@@ -71,7 +72,7 @@ impl Transport for Mpi {
 
     fn send(&mut self, to: usize, bytes: Vec<u8>) {
         let receiver = self.world.process_at_rank(to as i32);
-        // SAFETY: the slice goes to the request alone.
+        // SAFETY: only the request receives the slice.
         self.sends
             .push_back(unsafe { Pending::new(bytes, |bytes| receiver.immediate_send(StaticScope, &*bytes)) });
     }
@@ -94,7 +95,7 @@ impl Transport for Mpi {
             let (own, sums) = words.split_at_mut(2);
             self.world.immediate_all_reduce_into(StaticScope, &*own, sums, SystemOperation::sum())
         };
-        // SAFETY: both halves of the slice go to the request alone.
+        // SAFETY: only the request receives the two halves of the slice.
         self.sum = Some(unsafe { Pending::new([counts, [0; 2]].concat(), begin) });
     }
 
@@ -104,7 +105,7 @@ impl Transport for Mpi {
     }
 
     fn gather(&mut self, bytes: &[u8], for_all: bool) -> Vec<Vec<u8>> {
-        // An empty slice may have the address 1, which Open MPI takes for MPI_IN_PLACE.
+        // An empty slice may have the address 1, which Open MPI mistakes for MPI_IN_PLACE.
         let bytes = if bytes.is_empty() { &b"-"[..0] } else { bytes };
         let mut lengths = vec![0i32; self.world.size() as usize];
         self.world.all_gather_into(&(bytes.len() as i32), &mut lengths[..]);

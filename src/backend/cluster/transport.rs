@@ -1,27 +1,28 @@
 //! How one MPI process reaches the others.
 
-/// One rank's connection to the others. Only `gather` waits for them.
+/// One process's connection to the other processes. Only `gather` blocks.
 pub(crate) trait Transport {
-    /// This rank's number, and how many there are.
+    /// Returns this process's rank and the number of processes.
     fn place(&self) -> (usize, usize);
 
     fn send(&mut self, to: usize, bytes: Vec<u8>);
 
-    /// The buffer of a message that has left.
+    /// Returns the buffer of a completed send for reuse, if there is one.
     fn reclaim(&mut self) -> Option<Vec<u8>>;
 
-    /// Replaces `bytes` with a message that has arrived, if any has.
+    /// If a message has arrived, replaces `bytes` with it and returns true.
     fn receive(&mut self, bytes: &mut Vec<u8>) -> bool;
 
-    /// Adds to the next sum over all ranks.
+    /// Contributes `counts` to the next sum over all processes (a non-blocking all-reduce).
     fn join_sum(&mut self, counts: [u64; 2]);
 
-    /// That sum, once every rank has joined it.
+    /// Returns the sum that `join_sum` began, once every process has contributed to it.
     fn sum(&mut self) -> Option<[u64; 2]>;
 
-    /// Each rank's bytes, for every rank or else for the first alone.
+    /// Collects `bytes` from every process. Every process gets the result if `for_all` is set, and otherwise
+    /// only rank 0 does.
     fn gather(&mut self, bytes: &[u8], for_all: bool) -> Vec<Vec<u8>>;
 
-    /// Ends every rank with exit code 1.
+    /// Terminates every process with exit code 1.
     fn abort(&mut self) -> !;
 }

@@ -1,12 +1,13 @@
-//! Ever coarser projections of the features.
+//! Builds sequences of increasingly coarse projections of the features.
 
 use super::sample::{Changes, Groups};
 use crate::kit::domain::TransitionView;
 
-/// Between two groups of features: the lower number, the higher, and the weight.
+/// An edge between two groups of features: the lower group number, the higher one, and the weight.
 type Edge = (u32, u32, f64);
 
-/// Groups that grow by merging neighbouring values of a variable in pairs.
+/// A grouping of features that is coarsened by merging pairs of values that are adjacent in a variable's
+/// transition graph.
 pub(super) struct Merging {
     pub groups: Vec<Option<u32>>,
     pub edges: Vec<Edge>,
@@ -36,7 +37,8 @@ impl Merging {
         });
     }
 
-    /// For each feature, the lowest feature of its variable.
+    /// For each feature, the lowest-numbered feature of its variable. A variable is a connected component of
+    /// the transition graph.
     pub fn variables(&self) -> Vec<usize> {
         fn root(lower: &mut [usize], mut feature: usize) -> usize {
             while lower[feature] != feature {
@@ -53,8 +55,8 @@ impl Merging {
         (0..lower.len()).map(|feature| root(&mut lower, feature)).collect()
     }
 
-    /// Merges each group with the neighbour that it has the most transitions to, if that is still free.
-    /// False if no group has a neighbour left.
+    /// Merges each group with the still unmatched neighbour to which it has the heaviest edge. Returns false
+    /// if no group has a neighbour left.
     pub fn coarsen(&mut self) -> bool {
         let count = self.edges.iter().map(|edge| edge.1 as usize + 1).max().unwrap_or(0);
         let mut partners = vec![None; count];
@@ -76,7 +78,8 @@ impl Merging {
     }
 }
 
-/// Ignores the variables that changed most, until those left made at most `share` of the changes.
+/// Returns a projection that drops the most frequently changed variables, until the remaining ones account
+/// for at most the fraction `share` of the changes.
 pub(super) fn calmest(variables: &[usize], changes: &Changes, share: f64) -> Box<Groups> {
     let mut counts = vec![0; variables.len()];
     for &feature in &changes.features {

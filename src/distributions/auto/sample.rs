@@ -1,4 +1,4 @@
-//! What a projection of the features does on a sample of random walks.
+//! Measures a projection of the features on a sample of random walks.
 
 use crate::kit::distribution::Walks;
 use crate::kit::domain::FeatureView;
@@ -6,24 +6,26 @@ use crate::random::mix;
 
 pub(super) const WALKS: usize = 48;
 pub(super) const STEPS: usize = 16;
-/// The walks are compared with each other after each of this many last steps.
+/// The walks' states are compared with each other after each of the last `COMPARED_STEPS` steps.
 const COMPARED_STEPS: usize = 4;
 
 /// The features that each move of the walks changed.
 pub(super) struct Changes {
     pub features: Vec<usize>,
+    /// Move `i` changed `features[ends[i]..ends[i + 1]]`.
     ends: Vec<usize>,
 }
 
-/// A feature's group, or none.
+/// A projection: the group of each feature, or `None` for a feature that is ignored.
 pub(super) type Groups = [Option<u32>];
 
-/// A projection's classes are the states that it cannot tell apart.
+/// Measurements of a projection. A class is a set of states that the projection cannot tell apart.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Behaviour {
-    /// The share of the moves that leave their class.
+    /// The fraction of moves that lead into a different class.
     pub crossing: f64,
-    /// One over the chance that two walks end in one class.
+    /// The effective number of classes: the reciprocal of the probability that two walks end in the same
+    /// class.
     pub classes: f64,
 }
 
@@ -33,7 +35,7 @@ impl Changes {
         for (parent, child) in states.clone().zip(states.skip(WALKS)) {
             let first = features.len();
             if parent != child {
-                // A feature that is given twice has not changed.
+                // A feature that is reported twice has not changed.
                 view.changes(parent, child, &mut |feature| match features[first..]
                     .iter()
                     .position(|&other| other == feature)

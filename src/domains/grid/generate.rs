@@ -1,17 +1,18 @@
-//! Seeded maps with scattered obstacles, and pairs of cells that are connected on them.
+//! Generates maps with random obstacles from a seed, and connected start and goal cells on them.
 
 use super::map::{Cell, check_size};
 use crate::error::{Error, Result};
 use crate::random::Random;
 
 pub(crate) struct Generated {
-    /// In the Moving AI format.
+    /// The map's text, in the Moving AI format.
     pub map: String,
     pub pairs: Vec<(Cell, Cell)>,
 }
 
-/// Each cell is blocked with the chance `obstacles`. Starts and goals are uniform over the largest
-/// connected region, which is the same with four moves as with eight, since none cuts a corner.
+/// Each cell is blocked with probability `obstacles`. Starts and goals are drawn uniformly from the largest
+/// connected region. That region is the same for four-way and eight-way movement, because no move cuts a
+/// corner.
 pub(crate) fn generate(
     (width, height): (u32, u32),
     obstacles: f64,
@@ -43,7 +44,8 @@ pub(crate) fn generate(
     Ok(Generated { pairs: (0..count).map(pair).collect(), map })
 }
 
-/// Positions in `rows`, whose line ends keep a region from wrapping around.
+/// Returns the cells of the largest connected region, as offsets into `rows`. The newline after each row
+/// keeps a region from wrapping around.
 fn largest_region(rows: &[u8], stride: usize) -> Vec<u32> {
     let mut unseen: Vec<bool> = rows.iter().map(|&letter| letter == b'.').collect();
     let (mut largest, mut region) = (Vec::new(), Vec::new());

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub(crate) const MAX_SEQUENCES: usize = 10;
-/// Of all the pairwise tables together, which is 1 GiB.
+/// The most entries in all the pairwise tables together, which then take 1 GiB.
 pub(super) const MAX_TABLE_ENTRIES: u64 = 1 << 28;
 pub(super) const MAX_SEQUENCE_LENGTH: usize = 100_000;
 pub(super) const COLUMNS_PER_LINE: usize = 60;
@@ -20,13 +20,13 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    /// Of its position in a state.
+    /// The number of bits that this sequence's position takes in a state.
     pub(super) fn bits(&self) -> u32 {
         usize::BITS - self.residues.len().leading_zeros()
     }
 }
 
-/// Each pair of positions below `count`, the earlier first.
+/// Every pair of distinct indices below `count`, with the smaller index first.
 pub(super) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (1..count).flat_map(|second| (0..second).map(move |first| (first, second)))
 }
@@ -59,7 +59,7 @@ pub(super) fn check_size(sequences: &[Sequence]) -> Result<()> {
     }
 }
 
-/// The positions side by side in one integer.
+/// A state: the positions in all the sequences, packed into one integer.
 pub(crate) trait Positions:
     State + std::ops::Add<Output = Self> + std::ops::Sub<Output = Self>
 {
@@ -81,7 +81,7 @@ macro_rules! positions {
 
 positions!(u64, u128);
 
-/// Where one sequence lies in a state and among the features.
+/// One sequence's bit field in a state, and the number of its first feature.
 #[derive(Clone, Copy)]
 pub(super) struct Field {
     pub(super) shift: u32,
@@ -89,7 +89,7 @@ pub(super) struct Field {
     pub(super) first_feature: usize,
 }
 
-/// The sequences with their costs, whatever the width of their states.
+/// The sequences and the cost function: the part of a problem that does not depend on the state's width.
 pub(crate) struct Family {
     pub(super) sequences: Vec<Sequence>,
     pub(super) matrix: Matrix,
@@ -115,14 +115,15 @@ impl<S> std::ops::Deref for Alignment<S> {
 
 pub(crate) struct Alignment<S> {
     pub(super) family: Arc<Family>,
-    /// The side of an abstract feature's block, and of an nblock.
+    /// The number of consecutive positions of a sequence that share an abstract feature.
     pub block_size: usize,
+    /// The side length of an nblock, in positions.
     pub nblock_size: usize,
     pub(super) state: PhantomData<S>,
 }
 
 impl<S: Positions> Alignment<S> {
-    /// `S` must have [`state_bits`].
+    /// `S` must have at least [`state_bits`] bits.
     pub fn new(sequences: Vec<Sequence>, matrix: Matrix, gap: u32) -> Self {
         let fields = sequences.iter().scan((0, 0), |(shift, first_feature), sequence| {
             let field =
@@ -139,7 +140,7 @@ impl<S: Positions> Alignment<S> {
         }
     }
 
-    /// What each sequence has in the column between two states.
+    /// The alignment column between two states: each sequence's residue, or `None` for a gap.
     pub(super) fn column(&self, from: S, to: S) -> impl Iterator<Item = Option<u8>> {
         self.sequences.iter().enumerate().map(move |(index, sequence)| {
             let position = self.position(from, index);
@@ -160,7 +161,8 @@ impl<S: Positions> Alignment<S> {
         pairs(self.sequences.len()).map(cost).map(Cost::from).sum()
     }
 
-    /// What advancing each non-empty set of the sequences that are `free` adds to a state.
+    /// For each non-empty set of the sequences for which `free` is true, the number to add to a state to
+    /// advance those sequences by one position.
     pub(super) fn steps(&self, free: impl Fn(usize) -> bool) -> Vec<S> {
         let mut steps = vec![S::zeroed()];
         for index in (0..self.sequences.len()).filter(|&index| free(index)) {

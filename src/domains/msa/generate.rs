@@ -1,12 +1,12 @@
-//! Seeded families: descendants of one random protein.
+//! Generates sequence families from a seed. A family's members descend from one random protein.
 
 use super::alignment::Sequence;
 use crate::random::Random;
 
 const AMINO_ACIDS: &[u8; 20] = b"ARNDCQEGHILKMFPSTWYV";
 
-/// Each residue of the ancestor mutates with the chance `mutation`. Of ten mutations, one is a
-/// deletion, one an insertion, and the rest are substitutions.
+/// Each residue of the ancestor mutates with probability `mutation`. On average, one mutation in ten is a
+/// deletion, one is an insertion, and the rest are substitutions.
 pub(crate) fn family(count: usize, length: usize, mutation: f64, random: &mut Random) -> Vec<Sequence> {
     let residue = |random: &mut Random| AMINO_ACIDS[random.below(AMINO_ACIDS.len())];
     let ancestor: Vec<u8> = (0..length).map(|_| residue(random)).collect();

@@ -1,14 +1,15 @@
-//! The pairwise heuristic, and the tuned expansion that goes with it.
+//! The sum-of-pairs heuristic, and an optimized successor generator for it.
 //!
-//! A column's cost and the heuristic after it are both sums over the pairs, and so quadratic in which
-//! sequences advance. The successors are therefore built by doubling, with one addition each.
+//! A column's cost and the successor's heuristic are both sums over pairs of sequences, so they are quadratic
+//! functions of the 0/1 vector that says which sequences advance. The successors are therefore built by
+//! doubling: each sequence in turn extends every successor so far, at one addition each.
 
 use super::alignment::{Alignment, Family, MAX_SEQUENCES, Positions, pairs};
 use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
 use crate::store::{Batch, Cost, Node, Shape};
 use std::sync::Arc;
 
-/// The least cost of the rest of two sequences, from each pair of positions.
+/// The optimal cost of aligning the suffixes of two sequences, for each pair of start positions.
 struct Table {
     costs: Vec<u32>,
     width: usize,
@@ -16,7 +17,7 @@ struct Table {
 
 pub(crate) struct AlignmentSpace<S> {
     alignment: Arc<Alignment<S>>,
-    /// In the order of [`pairs`]; none for the zero heuristic.
+    /// One table per pair of sequences, in the order of [`pairs`]. It is empty for the zero heuristic.
     tables: Vec<Table>,
 }
 
@@ -42,7 +43,7 @@ impl<S: Positions> AlignmentSpace<S> {
         Self { tables: pairs(sequences.len()).filter(|_| !zero_heuristic).map(table).collect(), alignment }
     }
 
-    /// The heuristic's share of two sequences at these positions.
+    /// The term that one pair of sequences contributes to the heuristic at these positions.
     #[inline(always)]
     fn rest(&self, (first, second): (usize, usize), row: usize, column: usize) -> i64 {
         let table = self.tables.get(second * (second - 1) / 2 + first);
@@ -84,7 +85,8 @@ impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpa
 
 struct Doubling<'a, S> {
     space: &'a AlignmentSpace<S>,
-    /// What advancing one more sequence adds to g and h, for each set of the earlier ones.
+    /// For each subset of the earlier sequences that advances, the change to g and h from advancing one more
+    /// sequence along with it.
     changes: Vec<[i64; 2]>,
 }
 
@@ -100,7 +102,8 @@ impl<S: Positions, const TAIL: usize> SpaceExpander<Shape<S, u8, TAIL>> for Doub
                 at[index] = alignment.position(parent.state, index);
                 next[index] = sequence.residues.get(at[index]).copied();
             }
-            // The first slot is the empty column, and the last child takes its place in the end.
+            // The first slot holds the all-gap column, which is not a move. The last child replaces it at the
+            // end.
             let (own, mut made) = (&mut slots[len..], 1);
             own[0] = Node { origin, ..*parent };
             for (new, residue) in (0..count).filter_map(|index| Some((index, next[index]?))) {
@@ -118,7 +121,7 @@ impl<S: Positions, const TAIL: usize> SpaceExpander<Shape<S, u8, TAIL>> for Doub
                     };
                     alone += gain(0);
                     if let Some(partner) = next[other] {
-                        // Together they pay for their pair in place of a gap each.
+                        // When both advance, the pair costs one substitution instead of two gaps.
                         let together =
                             [i64::from(alignment.matrix.cost(partner, residue)) - 2 * gap, gain(1) - gain(0)];
                         let (without, with) = self.changes.split_at_mut(known);

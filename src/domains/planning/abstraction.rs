@@ -8,22 +8,24 @@ use std::collections::BTreeSet;
 
 const WALKS: usize = 32;
 const STEPS: usize = 32;
-/// An nblock's number is its variables' values side by side,
+/// The most bits in an nblock's number, which is the concatenation of the chosen variables' values.
 const MAX_BITS: u32 = 24;
-/// Each conditional effect on those variables doubles an operator's abstract successors.
+/// The most conditional effects that one operator may have on the chosen variables. Each one doubles the
+/// operator's abstract successors.
 const MAX_CONDITIONAL_EFFECTS: usize = 6;
 
-/// An operator on the chosen variables: what it needs, and each effect with whether it surely happens.
+/// An operator projected onto the chosen variables: its preconditions, and its effects, each with a flag that
+/// is true if the effect is unconditional.
 type Projected = (Vec<Fact>, Vec<(Fact, bool)>);
 
 pub(super) struct Abstraction {
-    /// Each with its field in a state, and its shift in an nblock's number.
+    /// The chosen variables, each with its bit field in a state and its shift in an nblock's number.
     variables: Vec<(usize, Field, u32)>,
     operators: BTreeSet<Projected>,
 }
 
-/// For each variable over seeded random walks: the entropy of its values in bits, and the moves that
-/// changed it.
+/// Samples seeded random walks. Returns, for each variable, the entropy of its values in bits and the number
+/// of moves that changed it.
 fn observe(packed: &PackedTask) -> Vec<(f64, u64)> {
     let (fields, mut random) = (&packed.packing.fields, Random::new(0, "planning abstraction"));
     let (mut seen, mut changes) = (vec![0.0; packed.first_facts[fields.len()]], vec![0; fields.len()]);
@@ -56,14 +58,15 @@ fn observe(packed: &PackedTask) -> Vec<(f64, u64)> {
 }
 
 impl Abstraction {
-    /// Takes variables until they tell about `wanted` equally likely abstract states apart.
+    /// Adds variables until their total entropy reaches that of `wanted` equally likely abstract states.
     pub fn choose(packed: &PackedTask, wanted: u64) -> Self {
         let observed = observe(packed);
         let worth = |variable: usize| observed[variable].0 / (observed[variable].1 + 1) as f64;
         let mut order: Vec<usize> =
             (0..observed.len()).filter(|&variable| packed.task.variables[variable].layer.is_none()).collect();
         order.sort_by(|&a, &b| worth(b).total_cmp(&worth(a)));
-        // By variable, an operator for each of its conditional effects; by operator, those on the chosen ones.
+        // `conditional` lists, for each variable, the operator of each conditional effect on it. `uncertain`
+        // counts each operator's conditional effects on the variables chosen so far.
         let (mut conditional, mut uncertain) =
             (vec![Vec::new(); observed.len()], vec![0; packed.actions.len()]);
         for (index, operator) in packed.task.operators.iter().enumerate() {

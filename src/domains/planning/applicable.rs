@@ -1,19 +1,20 @@
-//! Finds the operators that apply in a state, by a decision tree over their preconditions.
+//! The successor generator: a decision tree over preconditions that finds the applicable operators.
 
 use super::packing::{Facts, Field, Packing};
 use super::task::Task;
 use std::collections::BTreeMap;
 
-/// Testing this many operators outright is quicker than one more unpredictable branch.
+/// Testing this many operators one by one is faster than taking one more unpredictable branch.
 const MAX_OPERATORS_IN_LEAF: usize = 6;
-/// Bounds the recursion. Deeper down, operators are tested outright.
+/// The tree's maximum depth, which bounds the recursion. At this depth, operators are tested one by one.
 const DEEPEST: usize = 24;
 
-/// Every operator is in one node, and is tested in each state that reaches that node.
+/// A node of the decision tree. Every operator is stored in exactly one node, and is tested in each state
+/// that reaches that node.
 #[derive(Default)]
 pub(super) struct Tree {
     operators: Box<[(Facts, u32)]>,
-    /// Each with a subtree for each value of its variable.
+    /// The variables that this node branches on, each with one subtree per value.
     switches: Box<[(Field, Box<[Tree]>)]>,
 }
 
@@ -25,7 +26,8 @@ impl Tree {
     fn grow(task: &Task, packing: &Packing, mut operators: Vec<usize>, decided: &mut Vec<usize>) -> Self {
         let mut switches = Vec::new();
         while operators.len() > MAX_OPERATORS_IN_LEAF && decided.len() < DEEPEST {
-            // The variable that rules out the most operators, if its values were equally likely.
+            // Branch on the variable that rules out the most operators, assuming that its values are equally
+            // likely.
             let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
             let facts = operators.iter().flat_map(|&operator| &task.operators[operator].preconditions);
             for fact in facts.filter(|fact| !decided.contains(&fact.variable)) {
@@ -35,7 +37,7 @@ impl Tree {
             let ruled_out = counts
                 .into_iter()
                 .map(|(variable, count)| (count - count.div_ceil(values(variable)), variable));
-            // A table of mostly empty subtrees at every node would take memory with the square of the task.
+            // A table of mostly empty subtrees at every node would take memory quadratic in the task's size.
             let best =
                 ruled_out.filter(|&(count, variable)| count > 1 && values(variable) <= 64 * count).max();
             let Some((_, variable)) = best else { break };
@@ -57,8 +59,8 @@ impl Tree {
         Self { operators: operators.into_iter().map(tested).collect(), switches: switches.into() }
     }
 
-    /// Writes the operators that apply into `found` from `count` on, and gives the new count. There must
-    /// be room for all of them, and one more.
+    /// Writes the applicable operators into `found`, starting at index `count`, and returns the new count.
+    /// `found` must have room for all of them and for one more.
     pub fn collect(&self, state: &[u64], found: &mut [u32], count: usize) -> usize {
         let mut count = self.test(state, found, count);
         for (field, subtrees) in &self.switches {

@@ -1,4 +1,4 @@
-//! Seeded, solvable tasks of two kinds.
+//! Generates solvable tasks from a seed, in two domains: parcel delivery and Blocksworld.
 
 use super::sas;
 use super::task::{Effect, Fact, Operator, Task, Variable};
@@ -13,7 +13,7 @@ impl Task {
         self.initial.push(initial);
     }
 
-    /// Conditions and effects are pairs of a variable and a value.
+    /// `needs` holds the preconditions and `sets` the effects, both as (variable, value) pairs.
     fn add_operator(&mut self, name: String, needs: &[(usize, usize)], sets: &[(usize, usize)], cost: Cost) {
         let fact = |&(variable, value): &(usize, usize)| Fact { variable, value };
         let effects = sets.iter().map(|pair| Effect { conditions: Vec::new(), fact: fact(pair) }).collect();
@@ -64,8 +64,8 @@ pub(crate) fn delivery(size: usize, random: &mut Random) -> String {
     sas::text(&task)
 }
 
-/// Restacks `size` blocks, one at a time. Variable `b` is what block `b` stands on, with itself for the
-/// table, and variable `size + b` is whether it is covered.
+/// A Blocksworld task with `size` blocks, which move one at a time. Variable `b` is the block that `b` stands
+/// on, where the value `b` means the table. Variable `size + b` says whether `b` is covered.
 pub(crate) fn blocks(size: usize, random: &mut Random) -> String {
     let mut towers = || {
         let (mut order, mut below): (Vec<usize>, Vec<usize>) = ((0..size).collect(), (0..size).collect());

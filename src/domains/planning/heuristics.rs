@@ -1,4 +1,4 @@
-//! The planning heuristics behind one type, so that each width of state compiles one search space.
+//! All the planning heuristics in one type, so that only one search space is compiled per state width.
 
 use super::packed_task::PackedTask;
 use super::relaxation::{Relaxation, Scratch};
@@ -15,7 +15,7 @@ pub(crate) enum Estimate {
 }
 
 impl Estimate {
-    /// What `task` has that could make this heuristic overestimate.
+    /// Names the feature of `task` that could make this heuristic inadmissible, if there is one.
     pub fn obstacle(self, task: &Task) -> Option<&'static str> {
         match self {
             Self::Max | Self::LandmarkCut if !task.axioms.is_empty() => Some("axioms"),
@@ -29,6 +29,7 @@ impl Estimate {
 pub(crate) struct Estimator {
     estimate: Estimate,
     packed: Arc<PackedTask>,
+    /// The cost of the cheapest operator, which is the blind heuristic's estimate for a non-goal state.
     cheapest: Cost,
     relaxation: Option<Arc<Relaxation>>,
     scratch: Scratch,

@@ -7,10 +7,11 @@ use crate::store::Cost;
 
 use std::cell::Cell;
 
-/// An effect or an axiom: its conditions, and what it then sets.
+/// A conditional effect or an axiom: its conditions, and the facts that it sets when they hold.
 pub(super) type Rule = (Facts, Facts);
 
 pub(super) struct Action {
+    /// The unconditional effects that precede the operator's first conditional effect.
     pub(super) certain: Facts,
     pub(super) conditional: Box<[Rule]>,
     pub(super) cost: Cost,
@@ -20,12 +21,14 @@ pub(super) struct Action {
 pub(crate) struct PackedTask {
     pub(super) task: Task,
     pub packing: Packing,
+    /// The number of each variable's first fact, followed by the total number of facts.
     pub(super) first_facts: Vec<usize>,
     pub(super) tree: Tree,
     pub(super) actions: Vec<Action>,
     pub(super) goal: Facts,
-    /// The derived variables' defaults, and the axioms by layer.
+    /// The default values of the derived variables.
     pub(super) defaults: Facts,
+    /// The axioms, grouped by layer in evaluation order.
     pub(super) layers: Vec<Vec<Rule>>,
 }
 
@@ -36,7 +39,7 @@ impl PackedTask {
             (packing.facts(effect.conditions.iter().copied()), packing.facts([effect.fact]))
         };
         let action = |operator: &Operator| {
-            // Effects take hold in their order, so only those before the first condition can be merged.
+            // Effects are applied in order, so only those before the first conditional effect can be merged.
             let certain = operator.effects.iter().take_while(|effect| effect.conditions.is_empty());
             let conditional = operator.effects[certain.clone().count()..].iter().map(rule).collect();
             Action {
@@ -75,7 +78,7 @@ impl PackedTask {
         self.derive(state);
     }
 
-    /// Each layer's axioms fire until none has anything to add.
+    /// Computes the derived variables by applying each layer's axioms until they reach a fixed point.
     pub(super) fn derive(&self, state: &mut [u64]) {
         self.defaults.set(state);
         for axioms in &self.layers {
@@ -104,7 +107,7 @@ impl PackedTask {
         FOUND.set(found);
     }
 
-    /// Turns `child`, a copy of `parent`, into its successor, and gives the cost.
+    /// Applies `operator` to `child`, which must be a copy of `parent`, and returns the operator's cost.
     #[inline(always)]
     pub(super) fn apply(&self, operator: usize, parent: &[u64], child: &mut [u64]) -> Cost {
         let action = &self.actions[operator];
@@ -118,7 +121,7 @@ impl PackedTask {
         action.cost
     }
 
-    /// The number of each fact of `state`.
+    /// The index of each fact that holds in `state`.
     #[inline(always)]
     pub(super) fn facts(&self, state: &[u64]) -> impl Iterator<Item = usize> {
         self.packing.fields.iter().zip(&self.first_facts).map(move |(field, first)| first + field.get(state))

@@ -1,4 +1,4 @@
-//! Where each variable lies in a state's words.
+//! Assigns each variable a bit field in the words of a packed state.
 
 use super::task::{Fact, Variable};
 
@@ -6,7 +6,7 @@ use super::task::{Fact, Variable};
 pub(super) struct Field {
     pub word: usize,
     pub shift: u32,
-    /// Of the value, before the shift.
+    /// The mask of the unshifted value.
     pub mask: u64,
 }
 
@@ -17,7 +17,7 @@ impl Field {
     }
 }
 
-/// Some variables of one word, with their values.
+/// An assignment of values to some of the variables that are stored in one word.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bits {
     word: usize,
@@ -37,7 +37,8 @@ impl Bits {
     }
 }
 
-/// Facts as they lie in a state. Most sets of them touch one word, which so needs no loop.
+/// A set of facts in packed form. Most sets touch only one word, so `first` is stored apart and needs no
+/// loop.
 #[derive(Clone, Default)]
 pub(super) struct Facts {
     first: Bits,
@@ -61,13 +62,14 @@ impl Facts {
 
 pub(crate) struct Packing {
     pub(super) fields: Vec<Field>,
-    /// The variable of each bit.
+    /// The variable that each bit of a state belongs to.
     pub(super) owners: Vec<usize>,
     pub words: usize,
 }
 
 impl Packing {
-    /// Widest first, each into the first word with room. No variable straddles two.
+    /// Packs the variables by first-fit decreasing: widest first, each into the first word with room. No
+    /// variable straddles two words.
     pub fn new(variables: &[Variable]) -> Self {
         let bits =
             |variable: usize| (usize::BITS - (variables[variable].values.len() - 1).leading_zeros()).max(1);
@@ -87,7 +89,7 @@ impl Packing {
         Self { fields, owners, words: used.len() }
     }
 
-    /// Of two values of one variable, the later counts.
+    /// Packs `facts`. If a variable occurs twice, its later value is used.
     pub(super) fn facts(&self, facts: impl IntoIterator<Item = Fact>) -> Facts {
         let mut all: Vec<Bits> = Vec::new();
         for Fact { variable, value } in facts {

@@ -1,5 +1,5 @@
-//! The task without deletes, and two heuristics on it: h-max (Bonet and Geffner, 2001) and LM-cut
-//! (Helmert and Domshlak, 2009).
+//! The delete relaxation of a task, and two heuristics based on it: h-max (Bonet and Geffner, 2001) and
+//! LM-cut (Helmert and Domshlak, 2009).
 
 use super::task::{Fact, Task};
 use crate::store::{Cost, DEAD_END};
@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 const NONE: u32 = u32::MAX;
 
-/// A list of numbers for each number, in one array.
+/// Adjacency lists, stored one after another in a single array.
 struct Lists {
     starts: Vec<usize>,
     items: Vec<u32>,
@@ -23,7 +23,7 @@ impl Lists {
         Self { starts: [0].into_iter().chain(ends).collect(), items: lists.concat() }
     }
 
-    /// For each number below `count`, the lists that hold it.
+    /// For each number below `count`, the indices of the lists that contain it.
     fn inverse(lists: &[Vec<u32>], count: usize) -> Self {
         let mut inverse = vec![Vec::new(); count];
         for (owner, list) in (0..).zip(lists) {
@@ -40,23 +40,27 @@ impl Lists {
     }
 }
 
-/// Beside the task's facts there is one that always holds, and one that a free operator adds at a goal.
+/// The relaxed task. It has two artificial facts: `always`, which holds in every state, and `goal`, which a
+/// zero-cost operator adds once all goal conditions hold.
 pub(super) struct Relaxation {
     preconditions: Lists,
     effects: Lists,
+    /// For each fact, the operators that have it as a precondition.
     consumers: Lists,
     achievers: Lists,
+    /// The state of each operator at the start of an evaluation.
     fresh: Vec<Progress>,
     always: u32,
     goal: u32,
 }
 
-/// An operator during one estimate.
+/// The state of an operator during one heuristic evaluation.
 #[derive(Clone, Copy)]
 struct Progress {
     cost: Cost,
+    /// The number of preconditions that have not been reached yet.
     unmet: u32,
-    /// Its costliest precondition, once all are reached.
+    /// The precondition with the highest h-max value, or `NONE` until all preconditions are reached.
     supporter: u32,
 }
 
@@ -67,13 +71,15 @@ enum Zone {
     Goal,
 }
 
-/// Facts by distance: a stack for each small one, and a heap for the rest.
+/// A priority queue of facts, ordered by distance. Each distance below 64 has a bucket, which is a linked
+/// stack. Larger distances go into a heap.
 #[derive(Clone, Default)]
 struct Queue {
-    /// The top of each stack, and a bit for each that has one.
+    /// The index in `entries` of the top of each bucket.
     tops: Vec<u32>,
+    /// One bit for each bucket that is not empty.
     occupied: u64,
-    /// Each fact with the entry below it.
+    /// Each queued fact, with the index of the entry below it in its bucket.
     entries: Vec<(u32, u32)>,
     far: BinaryHeap<Reverse<(Cost, u32)>>,
 }
@@ -109,7 +115,7 @@ impl Queue {
     }
 }
 
-/// One worker's memory for estimates.
+/// One worker's scratch memory for heuristic evaluations.
 #[derive(Clone, Default)]
 pub(super) struct Scratch {
     /// The facts of the state.
@@ -123,7 +129,7 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    /// Offers the effects of an operator whose costliest precondition is at `distance`.
+    /// Lowers the distances of an operator's effects, given that its costliest precondition is at `distance`.
     #[inline(always)]
     fn fire(&mut self, relaxation: &Relaxation, operator: u32, distance: Cost) {
         let distance = distance + self.operators[operator as usize].cost;
@@ -143,7 +149,7 @@ impl Scratch {
 }
 
 impl Relaxation {
-    /// A conditional effect becomes an operator of its own, which is sound for h-max alone.
+    /// Each conditional effect becomes a separate operator. This is admissible for h-max, but not for LM-cut.
     pub fn new(task: &Task) -> Self {
         let first_facts = task.first_facts();
         let (always, goal) =
@@ -177,7 +183,8 @@ impl Relaxation {
         }
     }
 
-    /// Dijkstra's algorithm from the state's facts, until the goal or else to the end.
+    /// Computes h-max values by Dijkstra's algorithm from the state's facts. It stops at the goal if
+    /// `until_goal` is set, and otherwise visits every reachable fact.
     fn explore(&self, scratch: &mut Scratch, until_goal: bool) -> Cost {
         scratch.operators.clone_from(&self.fresh);
         scratch.distances.clear();
@@ -226,7 +233,8 @@ impl Relaxation {
         total
     }
 
-    /// The operators that lead, from their supporters, into the facts from which the goal is free.
+    /// Finds the cut: the operators that lead from their supporters into the goal zone, which is the set of
+    /// facts from which the goal is reached at zero cost.
     fn find_cut(&self, scratch: &mut Scratch) {
         let Scratch { facts, operators, zones, stack, cut, .. } = scratch;
         zones.clear();
@@ -267,7 +275,8 @@ impl Relaxation {
         }
     }
 
-    /// Takes `amount` off the cut's operators, and lowers the distances that follow from that.
+    /// Subtracts `amount` from the cost of each operator in the cut, and updates the h-max values
+    /// incrementally.
     fn discount(&self, scratch: &mut Scratch, amount: Cost) {
         let refire = |scratch: &mut Scratch, operator: u32| {
             let (mut supporter, distances) =

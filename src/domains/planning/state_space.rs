@@ -7,11 +7,12 @@ use crate::store::{Cost, State, words_mut, words_of};
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
-/// A task on states of the type `S`, which has at least its packing's words.
+/// A planning task whose states have the type `S`. `S` must have at least as many words as the packing uses.
 pub(crate) struct Planning<S> {
     pub(super) packed: Arc<PackedTask>,
-    /// About how many abstract states are wanted, and their variables once something has asked.
+    /// The approximate number of abstract states that the abstraction should have.
     pub(super) abstract_states: u64,
+    /// The abstraction, which is chosen on first use.
     pub(super) abstraction: OnceLock<Abstraction>,
     pub(super) state: PhantomData<S>,
 }
@@ -63,7 +64,7 @@ impl<S: State> Domain for Planning<S> {
         Some(positive.map(|name| name.trim_start_matches("Atom ")).collect::<Vec<_>>().join("\n"))
     }
 
-    /// The form of the International Planning Competition.
+    /// Writes the plan in the format of the International Planning Competition.
     fn solution_text(&self, path: &[S]) -> Option<String> {
         let plan = path.windows(2).map(|pair| self.packed.operator(words_of(&pair[0]), words_of(&pair[1])));
         let plan = plan.collect::<Option<Vec<_>>>()?;

@@ -5,7 +5,8 @@ use super::state_space::Planning;
 use crate::kit::domain::{AbstractState, Features, Nblocks, TransitionGraphs};
 use crate::store::{State, words_of};
 
-/// Of a larger variable, only this many values stand for "any", or its graph would grow with the square.
+/// An effect with no precondition on its variable has a transition from every value. At most this many of
+/// those values are used, because the transition graph would otherwise grow quadratically.
 const MAX_SOURCES: usize = 32;
 
 impl<S> Planning<S> {
@@ -15,7 +16,7 @@ impl<S> Planning<S> {
     }
 }
 
-/// Each value of each variable, the first variable's first.
+/// There is one feature per fact, numbered by variable and then by value.
 impl<S: State> Features for Planning<S> {
     fn feature_count(&self) -> usize {
         self.packed.first_facts[self.packed.task.variables.len()]
@@ -42,7 +43,8 @@ impl<S: State> Features for Planning<S> {
     }
 }
 
-/// A transition weighs as many operators as make it. One that needs no value before may start from any.
+/// A transition's weight is the number of operators that induce it. An effect with no precondition on its
+/// variable may start from any value.
 impl<S: State> TransitionGraphs for Planning<S> {
     fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
         let (task, first_facts) = (&self.packed.task, &self.packed.first_facts);

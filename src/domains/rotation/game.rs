@@ -7,7 +7,8 @@ pub(super) const CELLS: usize = 24;
 pub(super) const ALL_CELLS: u32 = (1 << CELLS) - 1;
 pub(super) const CENTRE: u32 = 1 << 6 | 1 << 7 | 1 << 8 | 1 << 11 | 1 << 12 | 1 << 15 | 1 << 16 | 1 << 17;
 
-/// The lines of the moves A to H, each with its head first.
+/// The cells of the line that each of the moves A to H shifts, starting at the head: the end that the line
+/// moves toward.
 pub(super) const LINES: [[u32; 7]; 8] = [
     [0, 2, 6, 11, 15, 20, 22],
     [1, 3, 8, 12, 17, 21, 23],
@@ -19,9 +20,10 @@ pub(super) const LINES: [[u32; 7]; 8] = [
     [4, 5, 6, 7, 8, 9, 10],
 ];
 
-/// Shifts a line one cell toward its head, and the head to its tail.
+/// Shifts a line one cell toward its head. The symbol at the head wraps around to the tail.
 ///
-/// A state has a bit per cell for the 1s in its lower half, and for the 2s in its upper half.
+/// A state's lower 32 bits are a mask of the cells that hold a 1, and its upper 32 bits are a mask of those
+/// that hold a 2.
 #[inline(always)]
 pub(super) fn turn(state: u64, line: &[u32; 7]) -> u64 {
     const BOTH: u64 = 1 | 1 << 32;
@@ -31,7 +33,7 @@ pub(super) fn turn(state: u64, line: &[u32; 7]) -> u64 {
     })
 }
 
-/// The cells of each symbol.
+/// For each symbol, the mask of the cells that hold it.
 #[inline(always)]
 pub(super) fn placements(state: u64) -> [u32; 3] {
     let (ones, twos) = (state as u32, (state >> 32) as u32);
@@ -61,7 +63,7 @@ impl Domain for Rotation {
 
     #[inline]
     fn successors(&self, state: u64, mut emit: impl FnMut(u64, Cost)) {
-        // Written out, so that each move compiles to constant shifts.
+        // The loop is unrolled, so that each move compiles to constant shifts.
         let [a, b, c, d, e, f, g, h] = &LINES;
         for child in [
             turn(state, a),
@@ -91,7 +93,7 @@ impl Domain for Rotation {
     }
 }
 
-/// Feature `symbol * 24 + cell`, with the symbols from 0.
+/// A symbol in a cell is feature `symbol * 24 + cell`, where symbols are numbered from 0.
 impl Features for Rotation {
     fn feature_count(&self) -> usize {
         3 * CELLS
@@ -115,7 +117,8 @@ pub(super) fn each_feature(placements: [u32; 3], mut emit: impl FnMut(usize)) {
     }
 }
 
-/// Each arm, and the centre, is a region: a move changes only what crosses between them.
+/// The regions are the eight arms and the centre. A move changes abstract features only for the symbols that
+/// cross from one region to another.
 impl AbstractFeatures for Rotation {
     fn abstract_feature(&self, feature: usize) -> Option<usize> {
         let cell = (feature % CELLS) as u32;
@@ -123,7 +126,8 @@ impl AbstractFeatures for Rotation {
     }
 }
 
-/// The symbols in the four upright arms, which the four sideways moves leave alone.
+/// The abstract state is the contents of the four vertical arms, which the four horizontal moves do not
+/// change.
 impl AbstractState for Rotation {
     fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
         (!(4..20).contains(&(feature % CELLS))).then_some(feature)

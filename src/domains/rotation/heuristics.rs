@@ -5,7 +5,8 @@ use crate::kit::domain::Heuristic;
 use crate::store::Cost;
 use std::sync::OnceLock;
 
-/// Eight minus the centre's commonest symbol: a move brings one cell into the centre.
+/// Eight minus the count of the most frequent symbol in the centre. This is admissible because a move brings
+/// only one new cell into the centre.
 #[derive(Clone, Copy)]
 pub(crate) struct Count;
 
@@ -20,12 +21,14 @@ impl Heuristic<u64> for Count {
     }
 }
 
+/// The number of bit masks over twelve cells, which is half of the board.
 const HALF: usize = 1 << 12;
 
-/// The moves that centre one symbol, for each of its 735,471 placements.
+/// The number of moves needed to fill the centre with one symbol, for each of its 735,471 placements.
 struct Table {
-    /// A placement's index is the first of its upper twelve cells' run, plus the rank of its lower
-    /// twelve among those with as many bits.
+    /// A placement's index is `runs[upper twelve bits] + ranks[lower twelve bits]`: the start of the run of
+    /// placements with the same upper bits, plus the rank of its lower bits among the masks with the same
+    /// number of set bits.
     runs: Vec<u32>,
     ranks: Vec<u32>,
     distances: Vec<u8>,
@@ -48,7 +51,7 @@ impl Table {
         let runs = (0..HALF).map(run).collect();
         let mut table = Self { runs, ranks, distances: vec![u8::MAX; total as usize] };
 
-        // Every move has its inverse, so the way out from the goal is the way back.
+        // Every move has an inverse, so the distance from the goal equals the distance to the goal.
         let mut queue = std::collections::VecDeque::from([(CENTRE, 0)]);
         let goal = table.index(CENTRE);
         table.distances[goal] = 0;
@@ -70,7 +73,8 @@ impl Table {
     }
 }
 
-/// The true distance: the least of the three symbols' own.
+/// The perfect heuristic: the minimum, over the three symbols, of the moves needed to fill the centre with
+/// that symbol.
 #[derive(Clone, Copy)]
 pub(crate) struct Exact(&'static Table);
 
@@ -100,7 +104,7 @@ impl Heuristic<u64> for Exact {
 }
 
 impl Rotation {
-    /// The first of the shortest solutions in dictionary order, and the symbol that it centres.
+    /// Returns the lexicographically first optimal solution, and the symbol that it brings into the centre.
     pub fn first_solution(&self) -> (String, usize) {
         let (exact, mut state, mut moves) = (Exact::new(), self.start, String::new());
         while let Some(line) = (0..8).find(|&line| exact.of(turn(state, &LINES[line])) < exact.of(state)) {

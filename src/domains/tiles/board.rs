@@ -1,4 +1,4 @@
-//! Boards as people see them: a size, and the tiles row by row.
+//! Unpacked boards: a size, and the tiles row by row.
 
 use crate::error::{Error, Result, excerpt};
 use std::fmt;
@@ -14,7 +14,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// Refuses a size outside the limits.
+    /// Fails if a side is shorter than 2 or there are more than 25 cells.
     pub fn new(width: usize, height: usize) -> Result<Self> {
         if width < 2 || height < 2 {
             return Err(Error::input(format!(
@@ -44,7 +44,7 @@ impl Size {
         self.width * self.height
     }
 
-    /// The cells above, left of, right of and below `cell`. Opposite directions sum to 3.
+    /// The cells above, left of, right of and below `cell`. The indices of opposite directions sum to 3.
     pub(super) fn neighbours(self, cell: usize) -> [Option<usize>; 4] {
         let column = cell % self.width;
         [
@@ -89,7 +89,7 @@ pub struct Board {
 }
 
 impl Board {
-    /// Refuses `tiles` unless each occurs once.
+    /// Fails unless each tile occurs exactly once in `tiles`.
     pub fn new(size: Size, tiles: Vec<u8>) -> Result<Self> {
         Self::from_numbers(size, &tiles.into_iter().map(u64::from).collect::<Vec<_>>())
     }
@@ -145,7 +145,7 @@ impl Board {
         Self { size, tiles }
     }
 
-    /// Its size.
+    /// The board's width and height.
     pub fn size(&self) -> Size {
         self.size
     }
@@ -164,8 +164,9 @@ impl Board {
         cells
     }
 
-    /// Whether some moves lead to `goal`. A move is one swap and takes the blank one step, so the
-    /// parities of the permutation and of the blank's distance must agree; and that suffices.
+    /// Whether `goal` is reachable from this board. A move is one transposition and moves the blank one step,
+    /// so the permutation's parity must equal the parity of the blank's distance. This condition is also
+    /// sufficient.
     pub fn can_reach(&self, goal: &Self) -> bool {
         if self.size != goal.size {
             return false;

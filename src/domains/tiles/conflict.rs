@@ -12,7 +12,7 @@ use crate::store::Cost;
 pub struct LinearConflict {
     pub(super) manhattan: Manhattan,
     size: Size,
-    /// Each tile's goal row and column; none for the blank.
+    /// Each tile's goal row and column. The blank has `u8::MAX` for both.
     homes: [[u8; 2]; SLOTS],
     /// Each cell's row and column.
     lines: [[u8; 2]; SLOTS],
@@ -30,14 +30,14 @@ impl LinearConflict {
         Self { manhattan: Manhattan::new(size, goal), size, homes, lines }
     }
 
-    /// The extra moves in one row or column. The tiles that can stay are a longest rising run of
-    /// goal places; counting pairs instead would overestimate.
+    /// The extra moves in one row or column. The tiles that can stay form a longest increasing subsequence of
+    /// goal positions. Counting conflicting pairs instead would overestimate.
     #[inline]
     fn in_line<P: Packing>(&self, state: P, axis: usize, line: u8) -> Cost {
         let (width, height, at) = (self.size.width(), self.size.height(), usize::from(line));
         let (first, step, length) = if axis == ROW { (at * width, 1, width) } else { (at, width, height) };
-        // Patience sorting, with a bit for the top of each pile. A tile that starts no new pile
-        // makes no run longer.
+        // This is patience sorting, with a bit for the top of each pile. A tile that starts no new pile does
+        // not lengthen the longest increasing subsequence.
         let (mut tops, mut leaving) = (0u32, 0);
         for cell in (0..length).map(|index| first + index * step) {
             let home = self.homes[state.tile(cell) % SLOTS];
@@ -55,8 +55,8 @@ impl LinearConflict {
         self.manhattan.of(state) + rows.chain(columns).sum::<Cost>()
     }
 
-    /// What a move adds to the conflicts, wrapping. Only the tile's own goal line can change, and
-    /// only if the move enters or leaves it.
+    /// The change that a move makes to the conflict term, as a wrapping difference. Only the moved tile's
+    /// goal row or column can change, and only if the tile enters or leaves it.
     #[inline]
     pub(super) fn change<P: Packing>(&self, parent: P, child: P) -> Cost {
         let (tile, low, high) = parent.moved(child);

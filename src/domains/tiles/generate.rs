@@ -1,4 +1,4 @@
-//! Seeded boards from which a goal can be reached.
+//! Generates random solvable boards from a seed.
 
 use super::board::Board;
 use crate::random::Random;
@@ -17,7 +17,7 @@ pub(crate) fn uniform(goal: &Board, random: &mut Random) -> Board {
     board
 }
 
-/// The end of `steps` random moves from the goal, none of which undoes the one before.
+/// Returns the board after `steps` random moves from the goal, none of which undoes the previous move.
 pub(crate) fn walk(goal: &Board, steps: u64, random: &mut Random) -> Board {
     let mut board = goal.clone();
     let mut blank = usize::from(goal.cells()[0]);

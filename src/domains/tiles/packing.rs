@@ -4,7 +4,7 @@ use crate::store::State;
 
 /// A packed board: 4 bits a cell in a `u64`, or 5 in a `u128`. Cell 0 is the lowest field.
 pub trait Packing: State + Sliding {
-    /// The cells of the largest board that fits.
+    /// The number of cells of the largest board that fits.
     const MOST_CELLS: usize;
 
     /// Packs the tiles, given cell by cell.
@@ -17,9 +17,10 @@ pub trait Packing: State + Sliding {
     fn cell(self, tile: usize) -> usize;
 }
 
-/// No path outside the crate names this, so it is no part of the API.
+/// Moves on a packed board. Code outside the crate cannot name this trait, so it is not part of the API.
 pub trait Sliding: Copy {
-    /// The move between two boards that are one move apart: its tile, and its lower and higher cell.
+    /// For two boards that are one move apart, returns the moved tile, and the lower and the higher of its
+    /// two cells.
     fn moved(self, other: Self) -> (usize, usize, usize);
 
     /// The operand of [`Self::slide`] for a move between two cells.
@@ -47,7 +48,8 @@ macro_rules! packing {
             fn cell(self, tile: usize) -> usize {
                 const LOWEST_BITS: $word =
                     (<$word>::MAX >> (<$word>::BITS - $bits * $cells)) / ((1 << $bits) - 1);
-                // Or each field into its lowest bit: only the field that held the tile stays zero.
+                // OR the bits of each field into its lowest bit. Only the field that held the tile stays
+                // zero.
                 let fields = self ^ (tile as Self * LOWEST_BITS);
                 let pairs = fields | fields >> 1;
                 let any = pairs | pairs >> 2 | fields >> ($bits - 1);
@@ -79,5 +81,5 @@ macro_rules! packing {
 packing!(u64, 4, 16);
 packing!(u128, 5, 25);
 
-/// Tables indexed by tile or cell have this length, so that a masked index needs no check.
+/// Tables indexed by tile or cell have this length, so that a masked index needs no bounds check.
 pub(super) const SLOTS: usize = 32;

@@ -1,4 +1,4 @@
-//! One search on one instance: the medians of its repeats, and its ratios to other searches.
+//! Summarizes one search on one instance: the medians of its repeats, and its ratios to other searches.
 
 use super::statistics::{median, ratio};
 use crate::experiment::table::Table;
@@ -7,7 +7,7 @@ use crate::run::Status;
 use csv::StringRecord;
 use std::sync::LazyLock;
 
-/// The columns that are figures of one search on one instance.
+/// The columns that hold measurements of one search on one instance.
 pub(super) static FIGURES: LazyLock<Vec<&Column>> =
     LazyLock::new(|| metrics::columns_of(File::Instances).filter(|column| column.is_per_instance).collect());
 
@@ -16,9 +16,10 @@ pub(super) struct Entry {
     pub repeats: usize,
     pub solved: bool,
     pub oversubscribed: bool,
-    /// On the real clock, or for a simulated run the modelled one.
+    /// The wall-clock time, or the simulated time for a simulated run.
     pub time: Option<f64>,
-    /// By [`FIGURES`], followed by the searches' own counters. It is empty unless the instance is solved.
+    /// One value per column of [`FIGURES`], followed by the search-specific counters. It is empty unless the
+    /// instance is solved.
     values: Vec<Option<f64>>,
 }
 
@@ -74,12 +75,14 @@ impl Entry {
         }
     }
 
-    /// Oversubscribed times measure the scheduler, not the search.
+    /// The time, or `None` if there were more threads than cores. Such a time measures the scheduler, not the
+    /// search.
     pub fn fair_time(&self) -> Option<f64> {
         self.time.filter(|_| !self.oversubscribed)
     }
 
-    /// This entry with its ratios to the baseline, to the same search on one thread and to the reference.
+    /// Returns this entry with its ratios to the baseline, to the same search on one thread, and to the
+    /// reference search.
     pub fn compared(&self, threads: usize, [baseline, alone, reference]: [Option<&Self>; 3]) -> Self {
         let time = |other: Option<&Self>| other.and_then(Self::fair_time);
         let over = |other: Option<&Self>, column| ratio(self.get(column), other?.get(column));

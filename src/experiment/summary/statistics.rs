@@ -1,13 +1,14 @@
-//! Medians, ratios and intervals. Each is `None` for no values.
+//! Medians, ratios and confidence intervals. Each function returns `None` if it has no values.
 
 use crate::metrics::Mean;
 use crate::random::Random;
 
 const RESAMPLES: usize = 2000;
-/// Resampling fewer values than this says nothing.
+/// A bootstrap interval from fewer values than this would be meaningless.
 const MIN_RESAMPLED: usize = 3;
 
-/// The median of `values` and of `larger` more, of which it is known only that they exceed them all.
+/// The median of `values` together with `larger` censored values, which are known only to exceed all of
+/// `values`.
 pub(super) fn median(values: impl IntoIterator<Item = f64>, larger: usize) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
@@ -16,7 +17,8 @@ pub(super) fn median(values: impl IntoIterator<Item = f64>, larger: usize) -> Op
     Some((values[(count - 1) / 2] + upper) / 2.0)
 }
 
-/// `None` unless both are positive, so that a ratio can always enter a geometric mean.
+/// Returns `above / below`, or `None` unless both are positive, so that every ratio can enter a geometric
+/// mean.
 pub(super) fn ratio(above: Option<f64>, below: Option<f64>) -> Option<f64> {
     above.zip(below).filter(|&(above, below)| above > 0.0 && below > 0.0).map(|(above, below)| above / below)
 }

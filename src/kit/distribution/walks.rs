@@ -1,10 +1,11 @@
-//! Random walks from the start, from which `auto` learns what moves change.
+//! Random walks from the start state. The `auto` distribution uses them to learn which features moves change.
 
 use crate::kit::domain::Space;
 use crate::random::Random;
 use crate::store::{Batch, DEAD_END, Layout, words_of};
 
-/// `count` walks side by side, which must fit one batch. A costly heuristic is asked about the start alone.
+/// Runs `count` walks in lockstep, so `count` must fit in one batch. A costly heuristic is evaluated only for
+/// the start state.
 pub(crate) fn random_walks<L: Layout>(space: &dyn Space<L>, count: usize, steps: usize, seed: u64) -> Walks {
     let (mut expander, mut random, root) = (space.expander(), Random::new(seed, "walks"), space.root());
     let mut walks = Walks::new(words_of(&root.state), count, space.profile().deferred);
@@ -30,11 +31,13 @@ pub(crate) fn random_walks<L: Layout>(space: &dyn Space<L>, count: usize, steps:
 }
 
 pub(crate) struct Walks {
-    /// The words of every walk's state, step by step from the start.
+    /// The packed states of all walks: every walk's start state, then every walk's state after one step, and
+    /// so on.
     pub states: Vec<u64>,
+    /// The number of words in one state.
     pub words: usize,
     pub generated: usize,
-    /// About how many moves the start's heuristic stands for.
+    /// An estimate of the solution depth: the start state's h divided by the mean cost of a step.
     pub depth: f64,
     pub has_costly_heuristic: bool,
 }

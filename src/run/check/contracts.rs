@@ -10,25 +10,27 @@ use crate::store::{Cost, DEAD_END};
 
 use std::collections::{BTreeSet, HashMap};
 
-/// The pairwise heuristic is tried from this many states to all others.
+/// The pairwise heuristic is tested from this many source states to all the sampled states that they reach.
 const PAIRWISE_SOURCES: usize = 16;
 
-/// A part of the state space. States are known by their positions.
+/// A sampled part of the state space. A state is identified by its index in `states`.
 struct Sample<'a> {
     domain: &'a dyn ErasedDomain,
     states: Vec<Vec<u64>>,
     estimates: Vec<Cost>,
-    /// Empty for a state that was not expanded.
+    /// Each state's successors, with the cost of each move. The list is empty for a state that was not
+    /// expanded.
     moves: Vec<Vec<(usize, Cost)>>,
 }
 
 impl Problem {
     /// Tests the domain and the heuristic against their traits' contracts on about `states` states, and
-    /// gives the number of moves tested. The error names the first contract that is broken, and where.
+    /// returns the number of moves tested. The error names the first broken contract and where it broke.
     ///
-    /// It tests that successors repeat; that the heuristic is admissible, consistent if it says so, and the
-    /// same however it is computed; and whichever of predecessors, features and their changes, nblocks,
-    /// ranks and the pairwise heuristic are declared. A sample can show a fault, never that there is none.
+    /// It tests that successor generation is deterministic, and that the heuristic is admissible, is
+    /// consistent if it claims to be, and has the same value however it is computed. It also tests
+    /// predecessors, features and their changes, nblocks, ranks and the pairwise heuristic, if the domain
+    /// declares them. A sample can reveal a fault, but cannot prove that there is none.
     pub fn check(&self, states: usize) -> Result<usize> {
         self.check_heuristic(states, false, machine::default_memory_limit())
     }
@@ -49,7 +51,8 @@ impl Problem {
         }
     }
 
-    /// Takes turns at the lowest h, which finds goals; the oldest state; and the newest, in random order.
+    /// Samples the state space. Each step randomly expands one of three open states: the one with the lowest
+    /// h (which finds goals), the oldest, or the newest.
     fn explore(
         &self,
         wanted: usize,
@@ -233,7 +236,7 @@ impl Sample<'_> {
     }
 }
 
-/// What `list` emits, sorted.
+/// Returns the items that `list` emits, sorted.
 fn listed(list: impl FnOnce(&mut dyn FnMut(usize))) -> Vec<usize> {
     let mut all = Vec::new();
     list(&mut |item| all.push(item));

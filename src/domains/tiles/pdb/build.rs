@@ -1,7 +1,9 @@
-//! Fills a pattern's table by breadth-first search from its goal, a cohort at a time.
+//! Fills a pattern's table by breadth-first search from its goal, one cohort at a time. A cohort is the block
+//! of entries that share the pattern's set of cells and the blank's region.
 //!
-//! Only the pattern's own moves count, and the blank roams its region for free. All entries of a
-//! cohort have the same moves, each into one other cohort, so the work stays in the cache.
+//! Only moves of the pattern's tiles are counted; the blank moves within its region at no cost. All entries
+//! of a cohort have the same moves, and each move leads into a single other cohort, so the work stays in the
+//! cache.
 
 use super::index::{Index, MAX_TILES, Step};
 use crate::error::{Error, Result};
@@ -10,11 +12,11 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const UNREACHED: u8 = u8::MAX;
 
-/// The moves that each placement needs.
+/// The number of moves from each placement of a pattern's tiles to the goal.
 pub(super) struct Distances<'a> {
     index: &'a Index,
     goal_cells: &'a [u8],
-    /// Threads write the same value to an entry, if they meet at all.
+    /// The distance of each entry. Threads that race on an entry write the same value.
     moves: Vec<AtomicU8>,
 }
 
@@ -23,7 +25,8 @@ fn cells_of(mask: u32) -> impl Iterator<Item = usize> + Clone {
 }
 
 impl<'a> Distances<'a> {
-    /// `goal_cells` must rise. `progress` hears of each batch of entries that is settled.
+    /// `goal_cells` must be in ascending order. `progress` is called with the number of entries expanded at
+    /// each depth.
     pub fn search(
         index: &'a Index,
         goal_cells: &'a [u8],
@@ -33,8 +36,8 @@ impl<'a> Distances<'a> {
         let unreached =
             |count| (0..count).into_par_iter().map(|_| AtomicU8::new(UNREACHED)).collect::<Vec<_>>();
         let own = Self { index, goal_cells, moves: unreached(index.entries()) };
-        // The last depth written to each cohort. A move changes the colour of one covered cell, so a
-        // cohort is read at every other depth and written at those between.
+        // The last depth written to each cohort. A move takes one tile to a cell of the other checkerboard
+        // colour, so a cohort is read at every second depth and written only at the depths between.
         let written = unreached(index.cohorts);
         let goal =
             index.subsets[index.position(goal_cells.iter().map(|&cell| 1 << cell).sum())].cohort(goal_blank);
@@ -66,7 +69,7 @@ impl<'a> Distances<'a> {
         first(subset)..first(subset + 1)
     }
 
-    /// Expands the entries at `depth` in one set's cohorts, and counts them.
+    /// Expands the entries at `depth` in the cohorts of one set of cells, and returns their number.
     fn expand(&self, subset: usize, depth: u8, written: &[AtomicU8], scratch: &mut [u16]) -> u64 {
         let (index, mask, mut settled) = (self.index, self.index.masks[subset], 0);
         for cohort in self.cohorts_of(subset).filter(|&cohort| written[cohort].load(Relaxed) == depth) {
@@ -94,8 +97,9 @@ impl<'a> Distances<'a> {
         settled
     }
 
-    /// For one set of cells, half of what each entry needs beyond the Manhattan distance. With
-    /// `merge`, its regions become one that holds their least. What cannot be reached gets 0.
+    /// Returns the table values for one set of cells: half of each entry's distance in excess of the
+    /// Manhattan distance. With `merge`, the blank's regions are merged into one, which holds their minimum.
+    /// Unreachable entries get 0.
     pub fn excesses(&self, subset: usize, merge: bool) -> Vec<u8> {
         let mut distances = [[0; MAX_TILES]; MAX_TILES];
         for (place, cell) in cells_of(self.index.masks[subset]).enumerate() {

@@ -12,26 +12,29 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// What a table knows of the blank.
+/// How a pattern database treats the blank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Blank {
-    /// Its region is part of the index: consistent, and the strongest.
+    /// The blank's region is part of the index. This form is consistent, and the strongest.
     ZeroAware,
-    /// The least over its regions: smaller, and inconsistent.
+    /// An entry is the minimum over the blank's regions. This form is smaller, but inconsistent.
     Minimum,
-    /// A tile may move to any cell outside the pattern: consistent, and weak.
+    /// A tile may move to any cell that the pattern does not occupy. This form is consistent, but weak.
     Ignored,
 }
 
-/// Everything that decides a database.
+/// All the parameters that determine a database.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Recipe {
     pub(super) goal: Board,
     /// The goal cells of each pattern.
     pub(super) patterns: Vec<Vec<u8>>,
     pub(super) blank: Blank,
+    /// Whether an entry takes four bits instead of a byte.
     pub(super) nibbles: bool,
+    /// Whether the board's reflection about the main diagonal is looked up too.
     pub(super) reflection: bool,
+    /// Where the tables are cached.
     pub(super) folder: PathBuf,
 }
 
@@ -46,7 +49,8 @@ pub(crate) struct Database {
 }
 
 impl Recipe {
-    /// `reflection` is used only where it is valid: on a square whose goal has the blank on the diagonal.
+    /// `reflection` is used only where it is valid: on a square board whose goal has the blank on the main
+    /// diagonal.
     pub fn new(
         goal: &Board,
         patterns: Option<&str>,
@@ -89,7 +93,8 @@ impl Recipe {
         )
     }
 
-    /// Maps the tables, building those that are not cached. Refuses if that takes over `memory` bytes.
+    /// Memory-maps the tables, first building those that are not cached. Fails if that would take more than
+    /// `memory` bytes.
     pub fn load(&self, memory: u64) -> Result<Database> {
         let mut indexes: Vec<Arc<Index>> = Vec::new();
         for cells in &self.patterns {
@@ -165,7 +170,8 @@ impl Recipe {
         built
     }
 
-    /// A cohort of nibbles starts on a byte, with its first entry in the lower half.
+    /// Encodes table values as bytes or nibbles. With nibbles, each cohort starts on a byte boundary, and its
+    /// first entry is in the low four bits.
     pub(super) fn encode(&self, excesses: Vec<u8>, orders: usize) -> Result<Vec<u8>> {
         if !self.nibbles {
             return Ok(excesses);

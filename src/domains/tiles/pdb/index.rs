@@ -1,17 +1,20 @@
-//! Where a pattern's placement lies in its table.
+//! Maps a placement of a pattern's tiles to its index in the pattern's table.
 //!
-//! A placement is the set of cells that the pattern covers, perhaps the blank's region among the
-//! other cells, and the order of the tiles over the set. The first two make a *cohort*, whose
-//! entries lie together and all have the same moves.
+//! A placement has three parts: the set of cells that the pattern occupies; optionally the blank's region,
+//! which is a connected component of the other cells; and the order (permutation) of the tiles over the set.
+//! The first two identify a *cohort*. A cohort's entries are contiguous in the table, and all have the same
+//! moves.
 
 use crate::domains::tiles::board::Size;
 
-/// The cells of a pattern's tiles fit a word, a byte each.
+/// The most tiles in a pattern. Their cells must fit in a `u64`, at one byte each.
 pub(super) const MAX_TILES: usize = 8;
+/// A mask of cells is ranked by two table look-ups: one for this many low bits, and one for the rest.
 const LOWER_BITS: usize = 12;
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-/// A set of cells: the number of its first cohort, and the region of each other cell in four bits.
+/// Describes one set of cells: the number of its first cohort, and the region of each cell outside the set,
+/// in four bits per cell.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub(super) struct Subset {
@@ -37,22 +40,25 @@ impl Subset {
     }
 }
 
-/// Serves every pattern of one length on one board.
+/// The indexing tables that all patterns with the same number of tiles share on one board size.
 pub(super) struct Index {
     pub size: Size,
     pub tiles: usize,
-    /// The orders of the tiles: entries per cohort.
+    /// The number of permutations of the tiles, which is the number of entries in a cohort.
     pub orders: usize,
     pub cohorts: usize,
-    /// Every set of `tiles` cells as a mask, in rising order, and its regions.
+    /// Every set of `tiles` cells as a bit mask, in ascending order. `subsets` has the same order.
     pub masks: Vec<u32>,
     pub subsets: Vec<Subset>,
-    /// A mask's position is the start of its upper bits' run, plus the rank of its lower bits.
+    /// A mask's position in `masks` is `runs[upper bits] + ranks[lower bits]`: the start of the run of masks
+    /// with the same upper bits, plus the mask's rank within that run.
     runs: Vec<u32>,
     ranks: [u16; 1 << LOWER_BITS],
-    /// Every order, by its rank: for each tile, which of the set's cells it is in.
+    /// Every permutation, indexed by its rank. For each tile it holds the tile's place: the position of its
+    /// cell among the cells of the set.
     pub places: Vec<[u8; MAX_TILES]>,
-    /// For each place that a tile leaves, each that it then has, and each order: the new order.
+    /// The permutation's rank after a move, indexed by the moving tile's old place, its new place, and the
+    /// rank before the move.
     reorderings: Vec<u16>,
 }
 
@@ -72,7 +78,7 @@ fn all_orders(tiles: usize, count: usize) -> Vec<[u8; MAX_TILES]> {
     (0..count).map(unrank).collect()
 }
 
-/// Counting bits by table, since the default build cannot assume an instruction for it.
+/// A table of population counts, because the default build cannot assume a `popcnt` instruction.
 static BITS: [u8; 1 << 13] = {
     let (mut table, mut index) = ([0; 1 << 13], 0);
     while index < table.len() {
@@ -82,11 +88,12 @@ static BITS: [u8; 1 << 13] = {
     table
 };
 
-/// A tile's move between two cells, as masks.
+/// A tile's move between two cells, as bit masks of cells.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Step {
+    /// The source cell and the target cell.
     pub both: u32,
-    /// The cells before the one that it leaves, and the others before the one that it enters.
+    /// The cells numbered below the source, and the cells numbered below the target except for the source.
     before: [u32; 2],
 }
 
@@ -102,9 +109,9 @@ fn count(mask: u32) -> usize {
 }
 
 impl Index {
-    /// Without `regions`, the cells outside a set count as one region.
+    /// If `regions` is false, all the cells outside a set count as one region.
     pub fn new(size: Size, tiles: usize, regions: bool) -> Self {
-        // Gosper's step to the next larger number with as many bits.
+        // Gosper's hack finds the next larger number with the same number of set bits.
         let next = |&mask: &u32| {
             let carried = mask + (mask & mask.wrapping_neg());
             Some(carried | (mask ^ carried) >> (2 + mask.trailing_zeros()))
@@ -158,18 +165,18 @@ impl Index {
         self.places.iter().map(move |places| self.locate(u64::from_le_bytes(places.map(moved)) & used).1)
     }
 
-    /// Where in `reorderings` a step from the set `mask` has its orders.
+    /// The offset in `reorderings` of the new ranks for `step` from the set `mask`.
     #[inline(always)]
     fn first_reordered(&self, mask: u32, step: &Step) -> usize {
         (count(mask & step.before[0]) * self.tiles + count(mask & step.before[1])) * self.orders
     }
 
-    /// What each order becomes when a tile of the set `mask` takes a step.
+    /// Maps each permutation's rank to its rank after a tile in the set `mask` makes `step`.
     pub fn reordering(&self, mask: u32, step: &Step) -> &[u16] {
         &self.reorderings[self.first_reordered(mask, step)..]
     }
 
-    /// The set and the order after such a step.
+    /// Returns the set of cells and the permutation's rank after a tile in the set `mask` makes `step`.
     #[inline(always)]
     pub fn moved(&self, mask: u32, order: u16, step: &Step) -> (u32, u16) {
         (mask ^ step.both, self.reorderings[self.first_reordered(mask, step) + usize::from(order)])
@@ -185,7 +192,8 @@ impl Index {
             + usize::from(self.ranks[mask as usize % (1 << LOWER_BITS)])
     }
 
-    /// The set of `cells`, a byte per tile, and the dictionary rank of their order.
+    /// Takes the cell of each tile, one byte per tile. Returns the set of those cells as a mask, and the
+    /// lexicographic rank of the tiles' permutation.
     #[inline(always)]
     pub fn locate(&self, mut cells: u64) -> (u32, u16) {
         let (mut mask, mut order) = (0, 0);
@@ -194,7 +202,8 @@ impl Index {
             let cell = cells & 0xFF;
             (cells, later) = (cells >> 8, later >> 8);
             mask |= 1 << (cell % 32);
-            // The top bit survives in each later byte that is below this cell.
+            // The subtraction leaves the top bit set in the byte of each later tile whose cell is lower than
+            // this one.
             let lower = ((cell * EACH_BYTE) | (0x80 * EACH_BYTE)).wrapping_sub(cells) & later;
             order = order * radix + ((lower >> 7).wrapping_mul(EACH_BYTE) >> 56) as usize;
         }

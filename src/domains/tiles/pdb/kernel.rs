@@ -1,5 +1,5 @@
-//! IDA*'s inner loop under a pattern database: a stack of boards with their placements, so that only
-//! what a move changes is looked up.
+//! IDA*'s inner loop with a pattern database. Each board on the stack keeps the placements of its patterns,
+//! so only the entries that a move changes are looked up.
 
 use super::lookup::{Lookup, Lookups, Placement};
 use super::space::PdbSpace;
@@ -10,9 +10,10 @@ use crate::kit::domain::{IterationCounts, Kernel};
 use crate::store::{Cost, Node};
 use std::hint::select_unpredictable;
 
-/// This many nodes are expanded together, to overlap their look-ups.
+/// This many nodes are expanded together, so that the cache misses of their look-ups overlap.
 const POPPED: usize = 32;
 const MAX_CHILDREN: usize = 4 * POPPED;
+/// The number of expansions between two calls of `go_on`, which can stop the search.
 const EXPANSIONS_BETWEEN_LOOKS: u64 = 4096;
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +28,7 @@ struct Frame {
 #[derive(Clone, Copy, Default)]
 struct Child {
     lookup: Lookup,
-    /// Its g and Manhattan distance.
+    /// The child's g plus its Manhattan distance: its f without the pattern database.
     plain_f: u16,
     parent: u8,
     link: u8,
@@ -41,13 +42,14 @@ struct Sweep<'a, P> {
     stack: Vec<Frame>,
     parents: [Frame; POPPED],
     children: [Child; MAX_CHILDREN],
-    /// The children that passed their first look-up, each with its second.
+    /// The index of each child that its first look-up did not prune, with its second look-up.
     passed: [(u8, Lookup); MAX_CHILDREN],
 }
 
 impl<P: Packing> Sweep<'_, P> {
-    /// Expands the first `popped` parents, and stacks the children that are within the bound. Most are
-    /// cut off, and the side that leads in their parent usually shows that by itself.
+    /// Expands the first `popped` parents, and pushes the children whose f is within the bound. Most children
+    /// are cut off, and one look-up usually shows that. It is made on the side (the board or its reflection)
+    /// that had the higher estimate in the parent.
     #[inline(never)]
     fn descend(&mut self, popped: usize, counts: &mut IterationCounts) {
         let Self { plain, lookups, parents, children, passed, .. } = self;

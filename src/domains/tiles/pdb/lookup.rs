@@ -1,5 +1,8 @@
-//! Look-ups for a batch of nodes. A move changes one pattern's entry on the board and one on its
-//! reflection, and each is a cache miss, so all of a batch are located before any is read.
+//! Pattern database look-ups for a batch of nodes. A move changes one pattern's entry for the board and one
+//! for its reflection. Each read is a cache miss, so all the entries of a batch are located and prefetched
+//! before any is read.
+//!
+//! A *side* is 0 for the board and 1 for its reflection.
 
 use super::database::Database;
 use super::index::{Index, Step};
@@ -9,7 +12,7 @@ use crate::domains::tiles::packing::{Packing, SLOTS};
 use crate::machine::prefetch;
 use crate::store::{Cost, Node};
 
-/// Where one pattern's tiles are, and what its table says of that.
+/// Where one pattern's tiles are, and the table's value for that placement.
 #[derive(Clone, Copy, Default)]
 struct Spot {
     mask: u32,
@@ -17,7 +20,7 @@ struct Spot {
     value: u16,
 }
 
-/// A board as its patterns see it, and then its reflection likewise.
+/// The placement and table value of every pattern, for a board and for its reflection.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placement {
     spots: [[Spot; MAX_PATTERNS]; 2],
@@ -25,13 +28,13 @@ pub(super) struct Placement {
 }
 
 impl Placement {
-    /// What the tables add to the Manhattan distance.
+    /// The amount that the tables add to the Manhattan distance.
     #[inline(always)]
     pub fn excess(&self) -> Cost {
         2 * Cost::from(self.sums[0].max(self.sums[1]))
     }
 
-    /// 1 if the reflection gives more than the board, else 0.
+    /// Returns 1 if the reflection has a higher estimate than the board, and otherwise 0.
     #[inline(always)]
     pub fn leading_side(&self) -> usize {
         usize::from(self.sums[1] > self.sums[0])
@@ -49,18 +52,19 @@ impl Placement {
         self.spots[lookup.side()][usize::from(lookup.pattern)] = lookup.spot;
     }
 
-    /// The excess on the side of `lookup` after [`Self::apply`], without the copy.
+    /// The excess that the side of `lookup` would have after [`Self::apply`]. This avoids copying the
+    /// placement.
     #[inline(always)]
     pub fn excess_with(&self, lookup: &Lookup) -> Cost {
         2 * Cost::from(self.sum_with(lookup))
     }
 }
 
-/// One entry of one table, on its way from a spot to a value.
+/// A look-up in progress for one entry of one table. `Lookups::complete` fills in its value.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Lookup {
     spot: Spot,
-    /// The set of cells, and later the entry.
+    /// At first the position of the set of cells in the index; later the position of the entry in the table.
     position: usize,
     pattern: u8,
     blank: u8,
@@ -74,11 +78,13 @@ impl Lookup {
     }
 }
 
-/// A tile's pattern, and its place in that. A tile in none has the first, and changes nothing there.
+/// The pattern that a tile belongs to, and the tile's position in it. A tile that is in no pattern is
+/// assigned to pattern 0, but does not affect that pattern's entry.
 #[derive(Clone, Copy, Default)]
 struct Slot {
     pattern: u8,
     place: u8,
+    /// Whether the tile is in a pattern at all.
     counts: bool,
 }
 
@@ -88,10 +94,11 @@ pub(super) struct Lookups<'a> {
     cells: usize,
     /// 2 with reflection, else 1.
     pub sides: usize,
-    /// By side: each tile's slot, and each cell's image.
+    /// The slot of each tile, indexed by side and then by tile.
     slots: [[Slot; SLOTS]; 2],
+    /// The cell that each cell maps to, indexed by side and then by cell.
     images: [[u8; SLOTS]; 2],
-    /// By side and link: the tile's step, and where that leaves the blank.
+    /// The tile's step and the blank's cell after it, indexed by side and then by link.
     steps: [[(Step, u8); ROOT as usize]; 2],
 }
 
@@ -106,7 +113,8 @@ impl<'a> Lookups<'a> {
         let mut slots = [[Slot::default(); SLOTS]; 2];
         for side in 0..sides {
             for (pattern, cells) in (0..).zip(&recipe.patterns) {
-                // On the reflection, a pattern's place is taken by the tile whose goal is its image.
+                // On the reflection, each tile of a pattern is replaced by the tile whose goal cell is the
+                // mirror image of that tile's goal cell.
                 for (place, &home) in (0..).zip(cells) {
                     let tile = recipe.goal.tiles()[usize::from(images[side][usize::from(home)])];
                     slots[side][usize::from(tile)] = Slot { pattern, place, counts: true };
@@ -146,7 +154,7 @@ impl<'a> Lookups<'a> {
         self.begin(side, pattern, moved, *blank)
     }
 
-    /// Gives the look-up of each item its value.
+    /// Reads the table value for each item's look-up.
     #[inline(always)]
     pub fn complete<T>(&self, items: &mut [T], lookup: impl Fn(&mut T) -> &mut Lookup) {
         if self.nibbles { self.read::<1, T>(items, lookup) } else { self.read::<0, T>(items, lookup) }
@@ -167,7 +175,8 @@ impl<'a> Lookups<'a> {
         }
     }
 
-    /// Replaces `placements` with those of `nodes`, from scratch. `pending` is scratch space.
+    /// Replaces `placements` with those of `nodes`, computed in full rather than incrementally. `pending` is
+    /// scratch space.
     pub fn place<P: Packing>(
         &self,
         nodes: &[Node<TileLayout<P>>],

@@ -1,4 +1,4 @@
-//! Which tiles go together.
+//! Partitions the tiles into disjoint patterns.
 
 use super::index::MAX_TILES;
 use crate::domains::tiles::board::{Board, Size};
@@ -7,7 +7,8 @@ use crate::error::{Error, Result, excerpt};
 
 pub(super) const MAX_PATTERNS: usize = 6;
 
-/// By name and board side, the usual partitions as the goal cells of a blank-first board.
+/// The usual partitions. Each has a name, the board's side length, and the goal cells of its patterns for a
+/// goal with the blank in cell 0.
 const PRESETS: [(&str, usize, &str); 4] = [
     ("5-5-5", 4, "1,2,3,6,7/4,5,8,9,12/10,11,13,14,15"),
     ("6-6-3", 4, "4,5,8,9,12,13/6,7,10,11,14,15/1,2,3"),
@@ -15,8 +16,8 @@ const PRESETS: [(&str, usize, &str); 4] = [
     ("6-6-6-6", 5, "1,2,5,6,7,12/3,4,8,9,13,14/10,11,15,16,20,21/17,18,19,22,23,24"),
 ];
 
-/// The goal cells of each pattern, in rising order. `text` is lengths such as `7-8` or `8`, or
-/// tile lists.
+/// Returns the goal cells of each pattern, in ascending order. `text` holds either pattern sizes, such as
+/// `7-8` or `8`, or lists of tiles.
 pub(super) fn goal_cells(text: Option<&str>, goal: &Board) -> Result<Vec<Vec<u8>>> {
     let (size, homes) = (goal.size(), goal.cells());
     let refuse = |cause: String| Error::option("patterns", format!("patterns {cause}"));
@@ -45,7 +46,8 @@ pub(super) fn goal_cells(text: Option<&str>, goal: &Board) -> Result<Vec<Vec<u8>
     Ok(patterns)
 }
 
-/// A preset where there is one, else near-equal patterns of at most five tiles.
+/// The default pattern sizes: a preset if the board has one, and otherwise nearly equal patterns of at most
+/// five tiles.
 fn default_lengths(size: Size) -> String {
     let (tiles, count) = (size.cells() - 1, (size.cells() - 1).div_ceil(5).max(2));
     match (size.width(), size.height()) {
@@ -55,7 +57,7 @@ fn default_lengths(size: Size) -> String {
     }
 }
 
-/// A preset, or else runs of consecutive cells.
+/// Returns the preset named `text`, or else patterns of consecutive cells with the sizes in `text`.
 fn by_lengths(text: &str, size: Size) -> Result<Vec<Vec<u8>>, String> {
     if let Some((.., cells)) =
         PRESETS.iter().find(|&&(name, side, _)| name == text && (size.width(), size.height()) == (side, side))
@@ -75,8 +77,9 @@ fn by_lengths(text: &str, size: Size) -> Result<Vec<Vec<u8>>, String> {
     Ok(lengths.into_iter().map(|length| cells.by_ref().take(length).collect()).collect())
 }
 
-/// Carries a cell of a blank-first layout to a goal with its blank in `blank`: the layout is flipped
-/// toward the nearest corner, which then takes the place of the blank's cell.
+/// Maps a cell of a partition for a goal with the blank in cell 0 to a goal with the blank in `blank`. The
+/// partition is mirrored so that cell 0 lands in the corner nearest to `blank`. The pattern that then covers
+/// `blank` gets that corner instead.
 fn around_blank(cell: u8, blank: u8, size: Size) -> u8 {
     let (width, height) = (size.width() as u8, size.height() as u8);
     let flip = |cell: u8| {

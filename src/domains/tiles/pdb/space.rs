@@ -1,4 +1,4 @@
-//! Tile boards under a pattern database.
+//! The sliding-tile search space with a pattern database as its heuristic.
 
 use super::database::{Blank, Database};
 use super::lookup::{Lookup, Lookups, Placement};
@@ -11,7 +11,7 @@ use crate::store::{Batch, Cost, Node};
 use std::sync::Arc;
 
 pub(crate) struct PdbSpace<P> {
-    /// With the Manhattan distance, to which the tables add.
+    /// The same space with the Manhattan distance alone. The tables' values are added to its estimates.
     pub(super) plain: TileSpace<P>,
     pub(super) database: Arc<Database>,
 }
@@ -67,12 +67,13 @@ struct PdbExpander<'a, P> {
     plain: &'a TileSpace<P>,
     lookups: Lookups<'a>,
     pending: Vec<Lookup>,
-    /// Of the parents.
+    /// The placements of the parents that are being expanded.
     placements: Vec<Placement>,
 }
 
 impl<P: Packing> SpaceExpander<TileLayout<P>> for PdbExpander<'_, P> {
-    /// Open nodes keep no placements, which would take more memory than all the rest.
+    /// Recomputes the parents' placements, because storing them in open nodes would take more memory than
+    /// everything else together.
     fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
         let Self { plain, lookups, pending, placements } = self;
         lookups.place(parents, pending, placements);

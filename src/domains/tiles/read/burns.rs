@@ -1,4 +1,5 @@
-//! The format of Burns's programs: the two sides, the cell of each tile, then the goal cell of each.
+//! The input format of Burns's programs: the two side lengths, the start cell of each tile, and then the goal
+//! cell of each tile.
 
 use super::parts::{Entry, Hints};
 use super::words::{content, tile, words};
@@ -11,7 +12,7 @@ pub(super) fn detect(source: &Source) -> bool {
 }
 
 pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
-    // Each heading begins a part: its line, and its numbers.
+    // Each heading begins a new part. A part is stored as its line number and the numbers in it.
     let mut parts = vec![(1, Vec::new())];
     for (line, text) in source.lines() {
         let mut text = content(text);
@@ -49,7 +50,7 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Vec<Entry>> {
         }
     };
     let board = |(line, cells): &(usize, Vec<u64>)| {
-        // The inverse of a permutation's inverse is the permutation.
+        // The file lists the cell of each tile, so inverting that permutation yields the tile in each cell.
         let inverse = Board::from_numbers(size, cells).map_err(|error| error.at(source.place(*line)))?;
         Board::new(size, inverse.cells())
     };

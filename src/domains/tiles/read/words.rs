@@ -1,4 +1,4 @@
-//! The words of a line: tiles, blanks and anything else.
+//! Splits a line of input into words, and parses words as tiles or blanks.
 
 use crate::error::{Error, Result, excerpt};
 
@@ -6,7 +6,7 @@ use crate::error::{Error, Result, excerpt};
 pub(super) fn content(line: &str) -> &str {
     let line = line.split('#').next().unwrap_or_default();
     let line = line.split("//").next().unwrap_or_default().trim();
-    // These open a comment in MATLAB and Lisp; later in a line, a semicolon separates tiles.
+    // `%` and `;` open a comment in MATLAB and Lisp. Later in a line, a semicolon separates tiles.
     if line.starts_with('%') || line.starts_with(';') && line.contains(char::is_alphabetic) {
         ""
     } else {
@@ -16,12 +16,12 @@ pub(super) fn content(line: &str) -> &str {
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let parts = |letter: char| letter.is_whitespace() || ",;|:\"'“”‘’()[]{}\u{feff}\u{200b}".contains(letter);
-    // Rules drawn round a grid are no words.
+    // Border lines drawn around a grid, such as `+---+`, are not words.
     let is_rule = |word: &str| word.len() > 1 && word.chars().all(|letter| "-+=".contains(letter));
     text.split(parts).filter(move |word| !word.is_empty() && !is_rule(word))
 }
 
-/// A tile's number. Spreadsheets write `7.0`, and lists number their lines `7.`.
+/// Parses a tile's number. It accepts `7.0`, as spreadsheets write it, and `7.`, as numbered lists do.
 pub(super) fn number(word: &str) -> Option<u64> {
     if ["_", "__", "x", "nil", "*"].iter().any(|blank| word.eq_ignore_ascii_case(blank)) {
         return Some(0);
@@ -39,7 +39,7 @@ pub(super) fn tile(word: &str) -> Result<u64> {
     })
 }
 
-/// The tiles of a word such as `123804765`, which has one in each letter and none twice.
+/// Parses a word such as `123804765`, in which each character is one tile.
 pub(super) fn digit_string(word: &str) -> Option<Vec<u64>> {
     if !(3..=10).contains(&word.len()) {
         return None;
@@ -47,7 +47,7 @@ pub(super) fn digit_string(word: &str) -> Option<Vec<u64>> {
     word.chars().map(|letter| number(letter.encode_utf8(&mut [0; 4]))).collect()
 }
 
-/// Whether `tiles` holds each of `0..tiles.len()`, and enough of them for a board.
+/// Whether `tiles` is a permutation of `0..tiles.len()` that is long enough to be a board.
 pub(super) fn is_permutation(tiles: &[u64]) -> bool {
     let seen = tiles.iter().fold(0u128, |seen, &tile| seen | 1 << tile.min(127));
     (4..127).contains(&tiles.len()) && seen == (1 << tiles.len()) - 1

@@ -1,4 +1,4 @@
-//! Four lanes, packed by a table of permutations.
+//! The AVX2 inner loop. It has four lanes, and compacts the surviving ones with a table of permutations.
 
 use super::lanes::{MOVES, PASSES, SLACK, Stack, VECTORS, Vector};
 use crate::kit::domain::IterationCounts;
@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 const LANES: usize = 4;
 const POPPED: usize = LANES * VECTORS;
 
-/// For each set of lanes, the permutation of half-lanes that packs them to the front.
+/// For each set of 64-bit lanes, the permutation of their 32-bit halves that moves them to the front.
 static PACK: [[u32; 8]; 16] = {
     let mut table = [[0; 8]; 16];
     let mut index = 0;
@@ -24,7 +24,7 @@ static PACK: [[u32; 8]; 16] = {
 };
 
 impl Vector {
-    /// Makes up to `PASSES` passes. True if it met the goal.
+    /// Pops and expands up to `PASSES` batches of nodes. Returns true if it finds the goal.
     #[target_feature(enable = "avx2,popcnt")]
     pub(super) fn avx2(&self, stack: &mut Stack, counts: &mut IterationCounts) -> bool {
         let all = _mm256_set1_epi64x;
@@ -60,7 +60,8 @@ impl Vector {
                         let legal = signs(_mm256_slli_epi64::<{ 63 - MOVES - $direction }>(word));
                         let from = _mm256_add_epi64(blank, all($step));
                         let tile = _mm256_and_si256(_mm256_srlv_epi64(board, from), all(15));
-                        // The tile comes into the blank's line, and so moves away if its goal lies behind.
+                        // The tile enters the blank's row or column. It moves away from its goal if the goal
+                        // lies on the side that it came from.
                         let (home, line) = (look_up(self.homes[$axis], tile), lines[$axis]);
                         let away = if $direction < 2 {
                             _mm256_cmpgt_epi64(line, home)

@@ -1,4 +1,4 @@
-//! Eight lanes, packed by the processor's own compression.
+//! The AVX-512 inner loop. It has eight lanes, and compacts the surviving ones with the compress instruction.
 
 use super::lanes::{MOVES, PASSES, SLACK, Stack, VECTORS, Vector};
 use crate::kit::domain::IterationCounts;
@@ -9,14 +9,14 @@ const LANES: usize = 8;
 const POPPED: usize = LANES * VECTORS;
 
 impl Vector {
-    /// Makes up to `PASSES` passes. True if it met the goal.
+    /// Pops and expands up to `PASSES` batches of nodes. Returns true if it finds the goal.
     #[target_feature(enable = "avx512f,avx512bw,popcnt")]
     pub(super) fn avx512(&self, stack: &mut Stack, counts: &mut IterationCounts) -> bool {
         let all = _mm512_set1_epi64;
         // A byte shuffle is a look-up in a table of 16. A lane's upper bytes look up entry 0, which is 0.
         let look_up = |table: [u8; 16], index| _mm512_shuffle_epi8(cast([table; 4]), index);
         let steps = [-self.width, -1, 1, self.width];
-        // By direction and the blank's cell: the child's word, less the slack.
+        // The child's word without its slack, indexed by direction and then by the blank's cell.
         let arrivals: [__m512i; 4] = std::array::from_fn(|direction| {
             cast::<[u32; 16], _>(std::array::from_fn(|cell| {
                 let next = (cell as i64 + steps[direction]).rem_euclid(16) as usize;
@@ -46,13 +46,14 @@ impl Vector {
                         let legal = _mm512_test_epi64_mask(word, all(1 << (MOVES + $direction)));
                         let from = _mm512_add_epi64(blank, all(4 * steps[$direction]));
                         let tile = _mm512_and_si512(_mm512_srlv_epi64(board, from), all(15));
-                        // The tile comes into the blank's line, and so moves away if its goal lies behind.
+                        // The tile enters the blank's row or column. It moves away from its goal if the goal
+                        // lies on the side that it came from.
                         let (home, line) = (look_up(self.homes[$axis], tile), lines[$axis]);
                         let (ahead, behind) = if $direction < 2 { (line, home) } else { (home, line) };
                         let away = _mm512_cmpgt_epi64_mask(ahead, behind);
                         let left = _mm512_mask_sub_epi64(slack, away, slack, all(1 << SLACK));
                         let kept = _mm512_mask_cmpge_epi64_mask(legal, left, all(0));
-                        // 0x96 is the xor of all three.
+                        // 0x96 is the truth table of a three-way xor.
                         let (out, back_in) = (_mm512_sllv_epi64(tile, from), _mm512_sllv_epi64(tile, blank));
                         let child = _mm512_ternarylogic_epi64::<0x96>(board, out, back_in);
                         let arrival = _mm512_maskz_permutexvar_epi32(0x5555, cell, arrivals[$direction]);

@@ -32,7 +32,7 @@ impl<P: Packing> Kernel<TileLayout<P>> for Vector {
                 }
             };
             let expanded = counts.expanded - before.expanded;
-            // A node that was neither expanded nor is waiting was cut off.
+            // A node that was not expanded and is not on the stack was cut off by the bound.
             if waiting + counts.generated - before.generated > expanded + stack.len as u64 {
                 counts.next_bound = counts.next_bound.min(bound + 2);
             }

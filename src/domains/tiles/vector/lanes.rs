@@ -5,24 +5,27 @@ use crate::domains::tiles::puzzle::Tiles;
 use crate::kit::domain::Simd;
 use crate::store::words_of;
 
+/// The number of SIMD vectors of nodes that one pass pops and expands.
 pub(super) const VECTORS: usize = 4;
-/// Passes between two looks at the limits.
+/// The number of passes between two checks of the search's limits.
 pub(super) const PASSES: usize = 512;
 
-// A word holds four times the blank's cell in its first byte, a bit for each move that the blank may
-// make in its second, and the slack above.
+// Each node on the stack is a board and a word. The word's first byte holds four times the blank's cell, its
+// second byte has a bit for each move that the blank may make, and the higher bytes hold the slack. These
+// constants are the shifts of the last two fields.
 pub(super) const MOVES: i32 = 8;
 pub(super) const SLACK: i32 = 16;
 
 pub(crate) struct Vector {
-    /// Set only to what the processor has.
+    /// Whether to use AVX-512. It is true only if the processor supports AVX-512.
     wide: bool,
     pub(super) goal: u64,
     pub(super) width: i64,
-    /// By cell: the moves that keep the blank on the board.
+    /// For each cell, a bit for each move that keeps the blank on the board.
     pub(super) moves: [u8; 16],
-    /// By cell, and by tile for its goal: the row, then the column. The first of each is 0.
+    /// The row of each cell, and then the column of each cell. Entry 0 of both tables is 0.
     pub(super) lines: [[u8; 16]; 2],
+    /// The goal row of each tile, and then the goal column of each tile. Entry 0 of both tables is 0.
     pub(super) homes: [[u8; 16]; 2],
 }
 
@@ -33,9 +36,9 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    /// Takes up to `popped` nodes off, and says how many. They lie at the start of the slices, which
-    /// have room for every child and for the unused lanes of the last store. Lanes beyond the stack
-    /// get a board that is not the goal, and no moves.
+    /// Pops up to `popped` nodes, and returns their number and slices that start with their boards and words.
+    /// The slices have room for every child and for the unused lanes of the last vector store. If the stack
+    /// has too few nodes, the remaining lanes get a non-goal board with no moves.
     #[inline(always)]
     pub(super) fn pop(&mut self, popped: usize, goal: u64) -> (usize, &mut [u64], &mut [u64]) {
         let count = self.len.min(popped);

@@ -1,9 +1,10 @@
-//! IDA*'s inner loop on vector lanes, for the Manhattan distance on up to 16 cells.
+//! IDA*'s inner loop in SIMD instructions, for the Manhattan distance on boards of up to 16 cells.
 //!
-//! Under that heuristic a move leaves f as it is or raises it by 2, so a node needs no g or h: only
-//! its *slack*, the number of rises that the bound still allows. A kernel keeps a stack of boards
-//! and of words, pops four vectors of them at a time, makes each of the four moves in all lanes at
-//! once, and pushes the lanes that survive.
+//! With that heuristic a move either leaves f unchanged or raises it by 2. A node therefore needs no g or h,
+//! only its *slack*: the number of such increases that the bound still allows. A kernel keeps a stack of
+//! boards, each with a word that holds its blank, legal moves and slack. It pops four vectors of nodes at a
+//! time, makes each of the four moves in all lanes at once, and pushes the children that are within the
+//! bound.
 
 mod avx2;
 mod avx512;
