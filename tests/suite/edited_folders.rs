@@ -101,7 +101,8 @@ fn every_way_to_save_the_rows_reads_as_the_clean_file() {
         let table = cells(text).iter().map(|row| row.iter().map(with_comma).collect()).collect();
         text_with(&table, csv::WriterBuilder::new().delimiter(b';')).into_bytes()
     };
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [Save; 7] = [
         &|text| text.replace('\n', "\r").into(),
         &|text| format!("\u{feff}{}\r\n,,,\r\n", text.replace('\n', "\r\n")).into(),
         &|text| text.trim_end().into(),
