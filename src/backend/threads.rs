@@ -4,7 +4,7 @@
 use super::limits::Limits;
 use super::termination::Termination;
 use super::traffic::Traffic;
-use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, LimitCheck, Step, guarded};
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, LimitCheck, Step, guarded};
 use crate::machine::Pinned;
 use crate::store::Cost;
 use crossbeam_channel::{Receiver, Sender};
@@ -157,6 +157,9 @@ impl<'a> ThreadConnection<'a> {
             self.shared.end(Some(halt));
         }
         self.traffic.whole_nanoseconds = self.shared.clock();
+        for buffer in &self.spare_buffers {
+            self.shared.limits.budget.refund(buffer.capacity() + MESSAGE_OVERHEAD);
+        }
         self.traffic
     }
 
@@ -287,9 +290,10 @@ impl Connection for ThreadConnection<'_> {
         self.waking.is_some()
     }
 
-    fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) {
+    fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         if attempt(false) {
-            return self.traffic.note_lock(None);
+            self.traffic.note_lock(None);
+            return None;
         }
         let since = Instant::now();
         // Critical sections are far shorter than falling asleep and waking.
@@ -300,5 +304,6 @@ impl Connection for ThreadConnection<'_> {
             }
         }
         self.traffic.note_lock(Some(since.elapsed().as_nanos() as u64));
+        None
     }
 }

@@ -118,17 +118,23 @@ fn summarize() -> Command {
         )
 }
 
+/// The id of `check --schedules`, and its flag in a program that has an option called `schedules`.
+pub(super) const SCHEDULES: &str = "check-schedules";
+
 fn check(registry: &Registry) -> Command {
+    let is_taken = registry.option_specs().iter().any(|option| option.name == "schedules");
+    let schedules_flag = if is_taken { SCHEDULES } else { "schedules" };
     with_input(Command::new("check"), registry)
         .about("Test a domain against the contracts of its traits, or a search against its promise")
         .mut_group("instances", |group| group.required(false))
         .arg(
-            valued("schedules", "N", "With --algorithm: how many seeded schedules to try [default: 2000]")
+            valued(SCHEDULES, "N", "With --algorithm: how many seeded schedules to try [default: 2000]")
+                .long(schedules_flag)
                 .value_parser(value_parser!(u64).range(1..=100_000_000)),
         )
         .arg(
-            valued("graph", "TEXT", "With --algorithm: replay one case, as a failure prints it")
-                .conflicts_with("schedules"),
+            valued("replay-graph", "TEXT", "With --algorithm: replay one case, as a failure prints it")
+                .conflicts_with(SCHEDULES),
         )
         .arg(
             valued("states", "N", "How many states of each instance to test")

@@ -28,14 +28,14 @@ fn check_search(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     }
     let given = arguments::given(matches, &registry.option_specs());
     let (check, name) = (SearchCheck::new(registry, &given)?, given.text("algorithm").unwrap_or_default());
-    if let Some(graph) = matches.get_one::<String>("graph") {
+    if let Some(graph) = matches.get_one::<String>("replay-graph") {
         check.replay(graph)?;
         print::out(format!("{name} {} on this graph\n", check.promise()))?;
         return Ok(Exit::Success);
     }
     // Shrinking repeats a panic hundreds of times. The failure quotes it, and replaying prints it in full.
     std::panic::set_hook(Box::new(|_| ()));
-    let schedules = matches.get_one::<u64>("schedules").copied().unwrap_or(DEFAULT_SCHEDULES);
+    let schedules = matches.get_one::<u64>(arguments::SCHEDULES).copied().unwrap_or(DEFAULT_SCHEDULES);
     check.run(schedules, &std::env::args().next().unwrap_or_default())?;
     print::out(format!(
         "{name} {} under each of {} schedules\n",
@@ -47,8 +47,10 @@ fn check_search(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
 
 fn check_domain(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let arguments::Input { given, domain, instances, .. } = arguments::input(registry, matches, false)?;
-    if matches.contains_id("schedules") || matches.contains_id("graph") {
-        return Err(Error::input("--schedules and --graph are for checking a search, which takes no input"));
+    if matches.contains_id(arguments::SCHEDULES) || matches.contains_id("replay-graph") {
+        return Err(Error::input(
+            "--schedules and --replay-graph are for checking a search, which takes no input",
+        ));
     }
     if let Some(option) =
         ["algorithm", "distribution"].into_iter().find(|option| given.text(option).is_some())

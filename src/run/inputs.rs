@@ -139,10 +139,14 @@ impl Registry {
         // The default domain takes whatever no other claims. Its inputs are numbers, with a few words at most.
         let lines = source.lines().map(|(_, line)| line.split('#').next().unwrap_or_default().trim());
         let (mut numbers, mut others) = (0, 0);
-        for line in lines.filter(|line| !line.is_empty()).take(200) {
+        for line in lines.filter(|line| line.contains(char::is_alphanumeric)).take(200) {
             let digits = line.chars().filter(char::is_ascii_digit).count();
             let has_digits = 3 * digits >= line.chars().filter(|letter| letter.is_alphanumeric()).count();
-            *(if has_digits && digits > 0 { &mut numbers } else { &mut others }) += 1;
+            if has_digits {
+                numbers += 1;
+            } else {
+                others += 1;
+            }
         }
         let known =
             self.domains.iter().filter(|domain| !domain.formats.is_empty()).map(|domain| domain.formats);

@@ -6,20 +6,19 @@ use crate::options::OptionSpec;
 use crate::registry::Registry;
 
 /// The flags and config keys that are no options of a run.
-const RESERVED_NAMES: [&str; 19] = [
+const RESERVED_NAMES: [&str; 18] = [
     "baseline",
     "board",
     "flows",
     "format",
     "generate",
-    "graph",
     "help",
     "input",
     "launcher",
     "name",
     "on",
     "out",
-    "schedules",
+    "replay_graph",
     "searches",
     "solution",
     "states",

@@ -23,6 +23,10 @@ pub(super) fn halted(halt: Halt) -> Outcome {
 pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) -> Outcome {
     let Solution { cost: claimed, path } = match (&report.halt, &report.solution) {
         (Some(halt), _) => return halted(halt.clone()),
+        (None, None) if report.incumbent.is_some() => {
+            let cause = "the search reported a goal, and returned no solution";
+            return Outcome::new(Status::Wrong, Some(cause.to_owned()));
+        }
         (None, None) => return Outcome::new(Status::Unsolvable, None),
         (None, Some(found)) => found,
     };

@@ -31,6 +31,11 @@ impl Budget {
         self.used.fetch_sub(bytes as u64, Relaxed);
     }
 
+    /// For a refund whose size is a plug-in's word.
+    pub fn refund_at_most(&self, bytes: usize) {
+        let _ = self.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(bytes as u64)));
+    }
+
     pub fn exhaust(&self) {
         self.spent.store(true, Relaxed);
     }

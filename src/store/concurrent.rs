@@ -25,6 +25,12 @@ impl<'a, L: Layout> Concurrent<'a, L> {
     }
 }
 
+impl<L: Layout> Drop for Concurrent<'_, L> {
+    fn drop(&mut self) {
+        self.budget.refund(self.states.len() * Self::BYTES_PER_STATE);
+    }
+}
+
 impl<L: Layout> Table<L> for Arc<Concurrent<'_, L>> {
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
         self.states.get(&state).map(|record| *record)

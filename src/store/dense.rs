@@ -12,7 +12,6 @@ const ABSENT: u64 = u64::MAX;
 
 pub(crate) struct Dense<'pool> {
     blocks: Vec<Block<'pool, u64>>,
-
     pool: &'pool Pool,
 }
 
@@ -27,6 +26,12 @@ impl<'pool> Dense<'pool> {
     fn fill(block: &mut Block<'pool, u64>, pool: &'pool Pool) {
         *block = pool.take(STATES_PER_BLOCK);
         block.fill(ABSENT);
+    }
+}
+
+impl Drop for Dense<'_> {
+    fn drop(&mut self) {
+        self.pool.budget.refund(size_of_val(&self.blocks[..]));
     }
 }
 

@@ -57,7 +57,8 @@ pub(super) struct Heap<T> {
     /// Once these exist they hold everything.
     layers: Option<Box<FLayers<T>>>,
     expects_ties: bool,
-    charged: usize,
+    /// What the budget has been charged for it.
+    pub charged: usize,
 }
 
 impl<T: Copy> Heap<T> {

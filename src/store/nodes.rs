@@ -223,13 +223,6 @@ impl Nodes {
         }
     }
 
-    /// Changes the heuristic value of the node at `index`, as pathmax does.
-    pub fn set_h(&mut self, index: usize, h: Cost) {
-        assert!(index < self.len, "there is no node {index} in this batch");
-        let position = index * usize::from(self.format.node_words) + usize::from(self.format.state_words) + 1;
-        self.words_mut()[position] = Word::new(h);
-    }
-
     pub(crate) fn bytes_per_node(&self) -> usize {
         8 * usize::from(self.format.node_words)
     }
@@ -391,10 +384,7 @@ mod tests {
                     nodes.remove(index);
                     oracle.remove(index);
                 }
-                1 if !oracle.is_empty() => {
-                    nodes.set_h(index, number);
-                    oracle[index] = Node { h: number, ..oracle[index] };
-                }
+
                 2 => {
                     nodes.retain(|node| node.g() % 31 != number % 31);
                     oracle.retain(|node| node.g % 31 != number % 31);

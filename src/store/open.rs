@@ -119,6 +119,12 @@ impl<'pool, L: Layout> Open<'pool, L> {
     }
 }
 
+impl<L: Layout> Drop for Open<'_, L> {
+    fn drop(&mut self) {
+        self.pool.budget.refund(self.heap.charged);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,6 +60,8 @@ struct Supply {
     allocated: Vec<Vec<u8>>,
     mapped: Vec<MmapMut>,
     huge_pages: Vec<Address>,
+    /// Free blocks that belong to no shard, by size class.
+    gathered: [Vec<Address>; CLASSES],
 }
 
 impl Pool {
@@ -75,7 +77,7 @@ impl Pool {
         let class = (bytes / LINE).ilog2() as usize;
         let mut shard = self.shard().lock();
         let found = (class..CLASSES).find_map(|larger| Some((larger, shard.free[larger].pop()?)));
-        let (larger, address) = found.unwrap_or_else(|| (CLASSES - 1, self.fresh_page(&mut shard)));
+        let (larger, address) = found.unwrap_or_else(|| self.refill(&mut shard, class));
         for half in class..larger {
             // SAFETY: the upper halves lie within the larger block, and overlap neither each other
             // nor the `bytes` that are kept.
@@ -91,10 +93,26 @@ impl Pool {
         &self.shards[SHARD.with(|shard| *shard)]
     }
 
-    /// One new page. The rest of its huge page goes to `shard`, so that one thread touches it all.
+    /// Makes the blocks that any thread has freed available to all.
+    pub fn gather_free_blocks(&self) {
+        for shard in &self.shards {
+            let (mut shard, mut supply) = (shard.lock(), self.supply.lock());
+            for (gathered, free) in supply.gathered.iter_mut().zip(&mut shard.free) {
+                gathered.append(free);
+            }
+        }
+    }
+
+    /// A block of at least this size class, with its class, for a shard that has none.
     #[cold]
-    fn fresh_page(&self, shard: &mut Shard) -> Address {
+    fn refill(&self, shard: &mut Shard, class: usize) -> (usize, Address) {
         let mut supply = self.supply.lock();
+        let gathered = (class..CLASSES).find_map(|larger| Some((larger, supply.gathered[larger].pop()?)));
+        gathered.unwrap_or_else(|| (CLASSES - 1, self.fresh_page(shard, &mut supply)))
+    }
+
+    /// One new page. The rest of its huge page goes to `shard`, so that one thread touches it all.
+    fn fresh_page(&self, shard: &mut Shard, supply: &mut Supply) -> Address {
         // Near the limit, a huge page for each of many threads would overshoot it.
         if shard.small_pages >= SMALL_PAGES && self.budget.has_room(HUGE_PAGE) {
             if let Some(huge_page) = supply.huge_page() {
@@ -197,6 +215,18 @@ mod tests {
             }
         }
         assert!(live.iter().all(|(stamp, block)| block.iter().all(|word| word == stamp)));
+    }
+
+    #[test]
+    fn gathered_blocks_serve_other_threads() {
+        let pool = Pool::new(3 * PAGE as u64);
+        for _ in 0..10 {
+            std::thread::scope(|scope| {
+                drop(scope.spawn(|| drop([PAGE, PAGE, LINE].map(|bytes| pool.take::<u8>(bytes)))))
+            });
+            pool.gather_free_blocks();
+        }
+        assert!(!pool.budget.is_spent());
     }
 
     #[test]

@@ -87,6 +87,12 @@ pub(crate) struct Queues<'pool, L: Layout> {
     pool: &'pool Pool,
 }
 
+impl<L: Layout> Drop for Queues<'_, L> {
+    fn drop(&mut self) {
+        self.pool.budget.refund(self.charged);
+    }
+}
+
 impl<'pool, L: Layout> Queues<'pool, L> {
     pub fn new(weighting: Option<Weighting>, newest_first: bool, pool: &'pool Pool) -> Self {
         Self { queues: BTreeMap::new(), weighting, newest_first, len: 0, charged: 0, pool }

@@ -9,8 +9,9 @@ use parsearch::search::{
 use parsearch::{HeuristicEntry, Registry, Result, Settings};
 
 /// The searches are HDA*, each with the fault that its name says.
-const FAULTS: [&str; 13] = [
+const FAULTS: [&str; 15] = [
     "sound",
+    "solves-on-the-last-rank",
     "stops-at-first-goal",
     "never-reopens",
     "idles-with-nodes-unsent",
@@ -21,6 +22,7 @@ const FAULTS: [&str; 13] = [
     "sends-to-nobody",
     "claims-too-little",
     "claims-too-much",
+    "forgets-its-goal",
     "loops-for-ever",
     "hoards-memory",
 ];
@@ -80,6 +82,10 @@ fn search(context: &mut SearchContext<'_>, fault: &'static str) -> Result<Option
         fault != "panics-in-set-up" || context.local_workers().end < context.workers(),
         "a bug in the set-up"
     );
+    if fault == "solves-on-the-last-rank" {
+        let solution = first_move_as_solution(context, 1)?;
+        return Ok(Some(solution).filter(|_| context.local_workers().end == context.workers()));
+    }
     if fault.starts_with("claims") {
         return Ok(Some(first_move_as_solution(context, if fault == "claims-too-much" { 2 } else { 0 })?));
     }
@@ -95,6 +101,9 @@ fn search(context: &mut SearchContext<'_>, fault: &'static str) -> Result<Option
     };
     let mut workers: Vec<_> = context.local_workers().map(new_worker).collect();
     context.run(&mut workers)?;
+    if fault == "forgets-its-goal" {
+        return Ok(None);
+    }
     context.rebuild_path(workers.iter().map(|worker| &worker.lists.closed))
 }
 

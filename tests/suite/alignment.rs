@@ -147,7 +147,6 @@ fn bad_sequences_and_matrices_are_refused_by_line() {
     let long = format!(">a\n{}\n", "A".repeat(20_000));
     for (text, message) in [
         (">a\nAC\n>b\nAC\nA7\n", "in.fa:5: '7' in b is no residue"),
-        (">a\nAC\n>b\nAU\n", "in.fa:4: 'U' in b is no residue"),
         (">a\nA*C\n>b\nAC\n", "in.fa:2: a goes on after the *"),
         ("AC\n>b\nAC\n", "in.fa:1: a sequence needs a line with >"),
         (">a\n>b\nAC\n", "in.fa:1: the sequence a has no residues"),

@@ -196,7 +196,8 @@ fn bad_maps_and_scenarios_are_named_by_file_and_line() {
         (&good_map, "0 a.map 4 2 0 0 0 3 0\n", "a.scen:3: the goal (0,3) is off the map"),
         (&good_map, "0 a.map 2 4 0 0 3 0 0\n", "a.scen:3: this scenario is for a map of 2 x 4"),
         (&good_map, "0 b.map 4 2 0 0 3 0 0\n", "a.scen:3: the map \"b.map\" is missing"),
-        (&good_map, "0 a.map 4 2 0 0 3\n", "a.scen:3: a scenario has the 9 fields"),
+        (&good_map, "0 a.map 4 2 0 0 3\n", "a.scen:3: this row has 7 fields, and those above it have 9"),
+        (&good_map, "0 a.map 4 2 0 0\n", "a.scen:3: a scenario has the 9 fields"),
     ] {
         Scratch::new()
             .write("a.map", map)

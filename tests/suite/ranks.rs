@@ -174,6 +174,15 @@ fn an_endless_loop_on_one_rank_is_a_timeout() {
 }
 
 #[test]
+fn a_solution_counts_on_whichever_rank_returns_it() {
+    let line = "solve --board 102345678 --algorithm solves-on-the-last-rank --backend mpi --format json";
+    assert_eq!(
+        mpirun(&Scratch::for_example("faulty"), SHARED_MEMORY, &[(2, line)]).exits(0).objects()[0]["cost"],
+        1
+    );
+}
+
+#[test]
 fn killing_a_rank_or_the_runner_leaves_no_process() {
     for kills_runner in [false, true] {
         let scratch = Scratch::new();

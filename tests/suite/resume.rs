@@ -51,7 +51,8 @@ fn assert_whole(scratch: &Scratch, name: &str) {
     assert!(runs.len() == planned.len() && distinct(&runs, "run_id") == planned);
     for run in &runs {
         let own = workers.iter().filter(|worker| worker["run_id"] == run["run_id"]).count();
-        assert!(own.to_string() == run["threads"] && run["instance_hash"].len() == 16, "{run:?}");
+        let expected = if run["status"] == "crashed" { "0" } else { &run["threads"] };
+        assert!(own.to_string() == expected && run["instance_hash"].len() == 16, "{run:?}");
     }
     assert_eq!(summary.iter().map(|row| row["runs"].parse::<usize>().unwrap()).sum::<usize>(), runs.len());
 }
@@ -72,7 +73,15 @@ fn kill_at_random_moments(kills: usize) {
             ([Signal::KILL, Signal::TERM, Signal::INT][random.below(3)], kill % 3 == 2);
         // A third of the kills fall into opening the folder.
         if kill % 3 > 0 {
-            wait_until("another row", || (whole_rows().len() > before.len()).then_some(()));
+            wait_until("another row", || {
+                assert_eq!(
+                    runner.try_wait().unwrap(),
+                    None,
+                    "kill {kill} found no runner, after {} rows",
+                    before.lines().count()
+                );
+                (whole_rows().len() > before.len()).then_some(())
+            });
         }
         std::thread::sleep(Duration::from_micros(random.below(if kill % 3 > 0 {
             25_000

@@ -100,9 +100,9 @@ fn the_checker_refuses_what_it_cannot_check() {
         ("korf100 --schedules 5", "takes no input"),
         ("--algorithm hda --backend threads", "leave out backend"),
         ("--algorithm astar --batch-size 2", "batch_size is not used"),
-        ("--algorithm hda --graph 'edges=0>7:1 h=0'", "a value for each vertex"),
-        ("--algorithm hda --graph 'edges=0>1:1 goals=1 h=2,0'", "not admissible"),
-        ("--algorithm hda --graph 'edges=0-1'", "cannot be read"),
+        ("--algorithm hda --replay-graph 'edges=0>7:1 h=0'", "a value for each vertex"),
+        ("--algorithm hda --replay-graph 'edges=0>1:1 goals=1 h=2,0'", "not admissible"),
+        ("--algorithm hda --replay-graph 'edges=0-1'", "cannot be read"),
     ] {
         scratch.run(&format!("check {arguments}")).refuses(cause);
     }
@@ -129,6 +129,7 @@ fn a_broken_search_gives_its_row_the_cause_and_the_experiment_goes_on() {
         ("sends-to-nobody", "crashed", "sent to worker 2, but they are numbered from 0 to 1"),
         ("never-receives", "crashed", "without receiving its messages"),
         ("sound", "solved", ""),
+        ("forgets-its-goal", "wrong", "reported a goal, and returned no solution"),
         ("claims-too-little", "wrong", "the search found cost 0, and its path costs 1"),
         ("claims-too-much", "wrong", "the search found cost 2, and its path costs 1"),
     ];

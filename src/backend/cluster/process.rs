@@ -9,7 +9,7 @@ use super::transport::Transport;
 use super::world::Cluster;
 use crate::backend::limits::Limits;
 use crate::backend::traffic::Traffic;
-use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Peers, Step, guarded};
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, Peers, Step, guarded};
 use crate::store::Cost;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -176,6 +176,10 @@ impl MpiConnection<'_, '_> {
     }
 
     fn step(&mut self, worker: &mut dyn DrivenWorker) -> Result<Step, Halt> {
+        // A worker that does not look for messages must still hear of solutions and halts.
+        if self.readable == MAX_MESSAGES_PER_STEP {
+            self.fetch();
+        }
         (self.is_woken, self.readable) = (false, MAX_MESSAGES_PER_STEP);
         if !self.waiting.is_empty() {
             self.reclaim();
@@ -290,7 +294,7 @@ impl Connection for MpiConnection<'_, '_> {
         self.unread.is_some()
     }
 
-    fn acquire(&mut self, _: usize, _: &mut dyn FnMut(bool) -> bool) {
+    fn acquire(&mut self, _: usize, _: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         panic!("a worker took a lock, but MPI processes share no memory; leave Mpi out of its backends");
     }
 }

@@ -11,7 +11,7 @@ pub(crate) use model::CostModel;
 use super::limits::Limits;
 use super::termination::Termination;
 use super::traffic::Traffic;
-use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Step, guarded};
+use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, Step, guarded};
 use crate::machine::prefetch_all;
 use crate::random::{Random, mix};
 use crate::store::Cost;
@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::rc::{Rc, Weak};
 
 const SHORTEST_LIMITED_STEP: u64 = 50;
 const NEVER: u64 = u64::MAX;
@@ -98,6 +99,8 @@ struct World<'a, 'b> {
     solutions: Vec<Solution>,
     /// When each lock is next free.
     locks: FxHashMap<usize, u64>,
+    /// The locks that the current step has taken.
+    holds: Vec<(usize, Weak<()>)>,
     random: Random,
     /// The worker that is stepping, when its step began, and its clock.
     current: usize,
@@ -130,6 +133,7 @@ impl Driver for Simulator<'_> {
             termination: Termination::new(workers.len()),
             solutions: Vec::new(),
             locks: FxHashMap::default(),
+            holds: Vec::new(),
             random: Random::new(self.seed, "simulator"),
             current: 0,
             began: 0,
@@ -143,6 +147,7 @@ impl Driver for Simulator<'_> {
                 traffic.note_idle(since, world.horizon);
             }
             traffic.whole_nanoseconds = world.horizon;
+            world.simulator.limits.budget.refund(worker.charged);
         }
         // If the workers are driven again, they must first hear that all of them are idle.
         world.simulator.start = world.horizon + world.simulator.model.latency_between(0, workers.len() - 1);
@@ -207,6 +212,7 @@ impl World<'_, '_> {
 
     fn begin_step(&mut self, id: usize, time: u64) {
         (self.current, self.began, self.now) = (id, time, time);
+        self.holds.clear();
         let worker = &mut self.simulated[id];
         if let Some(since) = worker.idle_since.take() {
             self.simulator.traffic[id].note_idle(since, time);
@@ -237,6 +243,12 @@ impl World<'_, '_> {
 
     fn pay(&mut self, cost: u64) {
         self.now = self.now.saturating_add(self.simulator.model.jittered(cost, &mut self.random));
+        // What a worker does while it holds a lock keeps the others waiting.
+        for (lock, hold) in &self.holds {
+            if hold.strong_count() > 0 {
+                self.locks.insert(*lock, self.now);
+            }
+        }
     }
 
     fn post(&mut self, to: usize, content: Content, bytes: &[u8]) {
@@ -302,14 +314,16 @@ impl Connection for World<'_, '_> {
     }
 
     /// Steps run in the order of their clocks, so locks are granted in the order of asking.
-    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) {
+    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         let wait = self.locks.get(&lock).map_or(0, |free_at| free_at.saturating_sub(self.now));
         self.simulator.traffic[self.current].note_lock((wait > 0).then_some(wait));
         self.now += wait;
+        let hold = Hold::default();
+        self.holds.push((lock, Rc::downgrade(&hold)));
         self.pay(self.simulator.model.lock);
-        self.locks.insert(lock, self.now);
         // No other worker is in the middle of a step, so only this one can hold the lock.
         attempt(false);
+        Some(hold)
     }
 }
 
@@ -398,6 +412,19 @@ mod tests {
         let (mut near, mut far) = (Scripted(listen, 0), Scripted(listen, 0));
         simulate(vec![&mut finder, &mut near, &mut far]);
         assert_eq!([near.1, far.1], [1000usize, 5000].map(|latency| latency.div_ceil(111) + 1));
+    }
+
+    #[test]
+    fn work_under_a_lock_keeps_the_others_waiting() {
+        let work = |connection: &mut dyn Connection, _| {
+            let hold = connection.acquire(1, &mut |_| true);
+            connection.start_expansions(2);
+            drop(hold);
+            connection.start_expansions(5);
+            Step::Idle
+        };
+        let traffic = simulate(vec![&mut Scripted(work, 0), &mut Scripted(work, 0)]);
+        assert_eq!(traffic[1].lock_wait_nanoseconds, 70 + 200);
     }
 
     #[test]

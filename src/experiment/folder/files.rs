@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::machine::{remove_unfinished_files, replace_file};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The files that a run may have for itself, each as its folder and what follows the run's id.
 pub(super) const RUN_FILES: [(&str, &str); 3] =
@@ -29,6 +29,12 @@ pub(super) fn lock(path: &Path) -> Result<File> {
     let unwritable = |error| Error::io(path, "write the result folder", error).into_input();
     std::fs::create_dir_all(path).map_err(unwritable)?;
     let file = File::create(path.join(".lock")).map_err(unwritable)?;
+    // A runner that was killed while it started a child leaves the lock with that child for a moment.
+    let asked = Instant::now();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && asked.elapsed() < Duration::from_secs(1)
+    {
+        std::thread::sleep(Duration::from_millis(10));
+    }
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => {
             let cause = "another parsearch is writing this folder; wait for it, or choose another with --out";

@@ -45,6 +45,8 @@ pub(crate) struct Report {
     /// Why it stopped early, if it did.
     pub halt: Option<Halt>,
     pub solution: Option<Solution>,
+    /// The cost of the best goal that a worker reported.
+    pub incumbent: Option<Cost>,
     /// For each worker of this process.
     pub counters: Vec<Counters>,
     pub series: Vec<(OwnColumn, Vec<u64>)>,
@@ -146,6 +148,10 @@ impl<'a> SearchContext<'a> {
         }
         self.begin(&Collective::Run)?;
         let environment = self.environment;
+        if self.ended.is_some() {
+            // The next iteration has new threads, which should reuse what the last one has freed.
+            environment.pool.gather_free_blocks();
+        }
         let pairs = workers.iter_mut().zip(&mut self.states);
         let mut harnesses: Vec<_> =
             pairs.map(|(worker, state)| Harness { worker, state, environment }).collect();
@@ -269,6 +275,18 @@ impl<'a> SearchContext<'a> {
         self.halt = Some(failure.unwrap_or_else(otherwise));
     }
 
+    /// A search that keeps its own paths has its solution on whichever process found it.
+    fn cheapest_of_all(&self, own: Option<Solution>) -> Option<Solution> {
+        let Some(peers) = self.driver.peers().filter(|_| self.halt.is_none()) else { return own };
+        let words = own.map_or(Vec::new(), |own| [vec![own.cost], own.path].concat());
+        let all = peers.share(bytemuck::cast_slice(&words));
+        let solutions = all.iter().filter_map(|bytes| {
+            let words: Vec<u64> = bytemuck::pod_collect_to_vec(bytes);
+            words.split_first().map(|(&cost, path)| Solution { cost, path: path.to_vec() })
+        });
+        solutions.min_by_key(|solution| solution.cost)
+    }
+
     /// Ends the search before its workers have run.
     pub(crate) fn stop(&mut self, halt: Halt) -> Error {
         self.halt.insert(halt).clone().into()
@@ -317,8 +335,9 @@ impl<'a> SearchContext<'a> {
             return Err(error);
         }
         Ok(Report {
+            solution: context.cheapest_of_all(solution),
+            incumbent: context.incumbent(),
             halt: context.halt,
-            solution,
             counters: context.states.into_iter().map(|state| state.counters).collect(),
             series: context.series,
             ended: context.ended.unwrap_or_else(Instant::now),

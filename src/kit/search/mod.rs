@@ -39,7 +39,7 @@ pub use parts::Parts;
 pub use port::{Control, Message, Port};
 pub use protocol::Step;
 pub(crate) use protocol::{
-    Connection, Content, DrivenWorker, Driver, Gauge, Halt, LimitCheck, Peers, guarded,
+    Connection, Content, DrivenWorker, Driver, Gauge, Halt, Hold, LimitCheck, Peers, guarded,
 };
 pub use shared::{Locked, WaitingRoom};
 pub use worker::Worker;

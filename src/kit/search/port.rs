@@ -221,4 +221,9 @@ impl Port<'_> {
     pub fn charge_memory(&mut self, bytes: usize) {
         self.environment.pool.budget.charge(bytes);
     }
+
+    /// Takes back [`Self::charge_memory`], for memory that the search has freed.
+    pub fn refund_memory(&mut self, bytes: usize) {
+        self.environment.pool.budget.refund_at_most(bytes);
+    }
 }

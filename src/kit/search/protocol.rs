@@ -97,6 +97,9 @@ pub(crate) trait DrivenWorker: Send {
     fn prefetch(&self) {}
 }
 
+/// Lives as long as a lock is held, for a backend that must know when it is released.
+pub(crate) type Hold = std::rc::Rc<()>;
+
 /// One worker's link to its backend.
 pub(crate) trait Connection {
     /// The cost of the best solution that this worker has heard of, or [`Cost::MAX`].
@@ -123,7 +126,7 @@ pub(crate) trait Connection {
     fn has_unread_message(&self) -> bool;
 
     /// Takes the lock numbered `lock` by calling `attempt`, whose argument says whether it may wait.
-    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool);
+    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold>;
 }
 
 /// A backend.

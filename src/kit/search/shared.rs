@@ -1,9 +1,9 @@
 //! What searches over shared memory need: locks that their backend sees, and a place to wait.
 
 use super::port::Port;
-use super::protocol::Content;
-use parking_lot::Mutex;
-use std::ops::DerefMut;
+use super::protocol::{Content, Hold};
+use parking_lot::{Mutex, MutexGuard};
+use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A value that workers share under a lock. The backend measures the wait for it, or models it.
@@ -21,17 +21,36 @@ impl<T> Locked<T> {
     /// which real threads could take them.
     pub fn lock<'s>(&'s self, port: &mut Port<'_>) -> impl DerefMut<Target = T> + use<'s, T> {
         let mut guard = None;
-        port.connection.acquire(std::ptr::from_ref(self).addr(), &mut |may_wait| {
+        let hold = port.connection.acquire(std::ptr::from_ref(self).addr(), &mut |may_wait| {
             guard = if may_wait { Some(self.0.lock()) } else { self.0.try_lock() };
             guard.is_some()
         });
         port.refresh_incumbent();
-        guard.expect("a worker asked for a lock that it already holds")
+        Guard { value: guard.expect("a worker asked for a lock that it already holds"), _hold: hold }
     }
 
     /// The value, once the workers are done with it.
     pub fn into_inner(self) -> T {
         self.0.into_inner()
+    }
+}
+
+struct Guard<'a, T> {
+    value: MutexGuard<'a, T>,
+    _hold: Option<Hold>,
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
     }
 }
 

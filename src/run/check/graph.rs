@@ -111,7 +111,7 @@ impl Graph {
     /// Reads what [`fmt::Display`] writes.
     pub fn parse(text: &str) -> Result<Self> {
         let fail = |cause: &str| {
-            Error::input(format!("{cause}; a graph is written like \"{EXAMPLE}\"")).at("--graph")
+            Error::input(format!("{cause}; a graph is written like \"{EXAMPLE}\"")).at("--replay-graph")
         };
         let mut graph = Self::default();
         for word in text.split_whitespace() {
@@ -123,7 +123,7 @@ impl Graph {
             Err(fail(&format!("h needs a value for each vertex, of which there are at most {MAX_VERTICES}")))
         } else if !graph.is_admissible() {
             Err(Error::input("its heuristic is not admissible, so no search could keep its promise")
-                .at("--graph"))
+                .at("--replay-graph"))
         } else {
             Ok(graph)
         }

@@ -268,7 +268,7 @@ impl Case {
         for (name, value) in self.settings.iter().filter(|(name, _)| *name != "backend") {
             words.push(format!("--{}={}", name.replace('_', "-"), shell_word(value)));
         }
-        words.push(format!("--graph={}", shell_word(&self.graph.to_string())));
+        words.push(format!("--replay-graph={}", shell_word(&self.graph.to_string())));
 
         words.join(" ")
     }
