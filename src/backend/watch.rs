@@ -40,7 +40,10 @@ impl Watchdog<'_> {
             return work();
         }
         let (working, ended) = channel::<()>();
-        let memory_floor = machine::resident_memory().unwrap_or(0) + MIN_HEADROOM;
+        let memory_floor = match self.search {
+            Some(_) => 0,
+            None => machine::resident_memory().unwrap_or(0) + MIN_HEADROOM,
+        };
         std::thread::scope(|scope| {
             let _working = working;
             // Without this thread the workers still obey the limits. Once it gives up, the scope never ends, so

@@ -1,11 +1,11 @@
 //! What Linux says of this machine and this process.
 
-use procfs::process::{ClearRefs, Process};
-use procfs::{CpuInfo, Current, Meminfo};
+use procfs_core::process::{StatM, Status};
+use procfs_core::{CpuInfo, FromRead, Meminfo, ProcessCGroups};
 use std::path::Path;
 
 pub(crate) fn processor() -> Option<String> {
-    name_of(&CpuInfo::current().ok()?)
+    name_of(&CpuInfo::from_file("/proc/cpuinfo").ok()?)
 }
 
 /// On aarch64 Linux gives no name, only the numbers of the designer and of the design.
@@ -31,13 +31,14 @@ fn name_of(info: &CpuInfo) -> Option<String> {
 }
 
 pub(crate) fn total_memory() -> Option<u64> {
-    Some(Meminfo::current().ok()?.mem_total)
+    Some(Meminfo::from_file("/proc/meminfo").ok()?.mem_total)
 }
 
 /// The memory that this process can still get: what is free, within every cgroup above it.
 pub(super) fn available_memory() -> Option<u64> {
-    let mut limits = Vec::from_iter(Meminfo::current().ok().and_then(|memory| memory.mem_available));
-    for group in Process::myself().and_then(|process| process.cgroups()).into_iter().flatten() {
+    let mut limits =
+        Vec::from_iter(Meminfo::from_file("/proc/meminfo").ok().and_then(|memory| memory.mem_available));
+    for group in ProcessCGroups::from_file("/proc/self/cgroup").into_iter().flatten() {
         let (root, file) = match &group.controllers[..] {
             [] => ("/sys/fs/cgroup", "memory.max"),
             names if names.iter().any(|name| name == "memory") => {
@@ -54,23 +55,24 @@ pub(super) fn available_memory() -> Option<u64> {
 }
 
 pub(crate) fn resident_memory() -> Option<u64> {
-    Some(Process::myself().ok()?.statm().ok()?.resident * procfs::page_size())
+    Some(StatM::from_file("/proc/self/statm").ok()?.resident * rustix::param::page_size() as u64)
 }
 
 /// The most memory held since the process began, or since [`reset_peak_memory`].
 pub(crate) fn peak_memory() -> Option<u64> {
-    Some(Process::myself().ok()?.status().ok()?.vmhwm? << 10)
+    Some(Status::from_file("/proc/self/status").ok()?.vmhwm? << 10)
 }
 
 /// Lets the next of several runs in one process have a peak of its own. False if it cannot.
 pub(crate) fn reset_peak_memory() -> bool {
-    Process::myself().and_then(|process| process.clear_refs(ClearRefs::PeakRSS)).is_ok()
+    // Linux gives this number to that request.
+    std::fs::write("/proc/self/clear_refs", "5").is_ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use procfs::FromBufRead;
+    use procfs_core::FromBufRead;
 
     #[test]
     fn processors_are_named_on_both_architectures() {

@@ -27,7 +27,7 @@ pub(super) struct FLayers<T> {
 
 impl<T: Copy> FLayers<T> {
     /// An empty layer keeps a list of up to this many items for the next value of f.
-    const MAX_KEPT: usize = 64;
+    const MAX_KEPT: usize = 128;
 
     pub fn new() -> Self {
         Self {
@@ -52,7 +52,8 @@ impl<T: Copy> FLayers<T> {
     #[cold]
     fn grow(items: &mut Vec<(Cost, T)>) -> usize {
         let capacity = items.capacity();
-        items.reserve_exact((capacity / 2).max(8));
+        // Small lists double, since there the allocator costs more than the memory.
+        items.reserve_exact((capacity / 2).max(capacity.clamp(8, Self::MAX_KEPT)));
         (items.capacity() - capacity) * size_of::<(Cost, T)>()
     }
 

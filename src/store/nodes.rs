@@ -182,13 +182,16 @@ impl Nodes {
         self.adopt(node.format);
         self.reserve(1);
         let words = usize::from(self.format.node_words);
-        let start = self.len * words;
-        // SAFETY: the node has this batch's format, and so this many words.
-        let source = unsafe { std::slice::from_raw_parts(node.first_word, words) };
-        // Most nodes are four words, which take two moves instead of a call.
-        match <&[Word; 4]>::try_from(source) {
-            Ok(source) => self.words_mut()[start..start + 4].copy_from_slice(source),
-            Err(_) => self.words_mut()[start..start + words].copy_from_slice(source),
+        // SAFETY: the node has this batch's format, and so this many words. There is room for one more node, and the
+        // source is borrowed from another batch.
+        unsafe {
+            let target = self.storage.as_mut_ptr().cast::<Word>().add(self.len * words);
+            // Most nodes are four or five words, and a copy of a known size needs no call.
+            match words {
+                4 => target.copy_from_nonoverlapping(node.first_word, 4),
+                5 => target.copy_from_nonoverlapping(node.first_word, 5),
+                _ => target.copy_from_nonoverlapping(node.first_word, words),
+            }
         }
         self.len += 1;
     }

@@ -113,6 +113,10 @@ impl Pbnf<'_, '_> {
         }
         drop(graph);
 
+        for lists in self.holding.members.iter().filter_map(|member| member.lists.as_ref()) {
+            lists.prefetch();
+        }
+
         if new_bytes > 0 {
             port.charge_memory(new_bytes);
         }
@@ -133,6 +137,13 @@ impl Pbnf<'_, '_> {
             self.successors_by_member.resize_with(members.len(), Nodes::new);
         }
         self.nblocks.nblocks_of(&self.successors, &mut self.successor_nblocks);
+        // With large nblocks, a whole batch often stays in its parents' nblock.
+        let own = &mut members[self.holding.own];
+        if let Some(lists) = &mut own.lists
+            && self.successor_nblocks.iter().all(|&nblock| nblock == own.number)
+        {
+            return lists.insert(&mut self.successors, &mut self.expander, port);
+        }
         for (node, nblock) in self.successors.iter().zip(&self.successor_nblocks) {
             let Ok(position) = members.binary_search_by_key(nblock, |member| member.number) else {
                 let own = members[self.holding.own].number;

@@ -5,6 +5,7 @@ use super::expander::Expander;
 use super::open_list::OpenList;
 use super::port::Port;
 use crate::error::Result;
+use crate::machine::prefetch_all;
 use crate::store::Nodes;
 
 /// An [`OpenList`] and the [`ClosedList`] that detects its duplicates.
@@ -18,7 +19,7 @@ pub struct Lists<'a> {
 impl Lists<'_> {
     /// Moves fresh successors into OPEN, which leaves `nodes` empty. Duplicates are dropped first, so a
     /// costly heuristic is evaluated only for the rest.
-    #[inline]
+    #[inline(always)]
     pub fn insert(
         &mut self,
         nodes: &mut Nodes,
@@ -40,9 +41,16 @@ impl Lists<'_> {
         Ok(())
     }
 
+    /// Hints that these lists are about to be used. It helps a search that moves among many lists.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_all(&*self.open.nodes);
+        prefetch_all(&*self.closed.states);
+    }
+
     /// Takes the best batch from OPEN and [closes](ClosedList::close) it. Returns false if no useful node was
     /// left. Otherwise `parents` holds the nodes to expand, which may be none.
-    #[inline]
+    #[inline(always)]
     pub fn close_best(&mut self, parents: &mut Nodes, port: &mut Port<'_>) -> bool {
         let has_nodes = self.open.pop_best(parents, port);
         if has_nodes {

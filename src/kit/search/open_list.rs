@@ -10,7 +10,7 @@ use crate::store::{Cost, Nodes};
 ///
 /// It detects no duplicates; a [`ClosedList`](super::ClosedList) does. [`Parts`](super::Parts) makes both.
 pub struct OpenList<'a> {
-    nodes: Box<dyn CompiledOpen + 'a>,
+    pub(super) nodes: Box<dyn CompiledOpen + 'a>,
     order: Order,
     len: usize,
     /// The best key, if nothing has changed since it was last asked for.
