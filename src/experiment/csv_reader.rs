@@ -7,7 +7,7 @@ use crate::metrics;
 use csv::StringRecord;
 use std::path::Path;
 
-/// A row's last cell as parsearch writes it. Its length is fixed, so a row that was cut anywhere is recognised.
+/// A row's last cell as parsearch writes it. The folder's record knows it too, so a row that was cut within it has lost nothing.
 pub(crate) const LAST_COLUMN: &str = "instance_hash";
 const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 
@@ -108,9 +108,10 @@ impl Row<'_> {
     fn read_header(&self, table: &mut Table, has_bad_bytes: bool) -> Result<()> {
         let names: Vec<String> = (1..=self.record.len()).map(|position| position.to_string()).collect();
         self.check(&names, has_bad_bytes)?;
+        let is_in_capitals = !self.record.iter().any(|name| name.trim() == "run_id");
         for written in self.record {
             let own = written.trim().to_lowercase();
-            let name = if metrics::column(&own).is_some() { &own } else { written.trim() };
+            let name = if is_in_capitals || metrics::column(&own).is_some() { &own } else { written.trim() };
             if !name.is_empty() && table.has_column(name) {
                 return Err(self.fail(format!("there are two columns called {}; rename one", excerpt(name))));
             }
@@ -121,13 +122,13 @@ impl Row<'_> {
 
     /// Whether this is the last line, and ends before its row does.
     fn is_torn(&self, columns: &[String]) -> bool {
-        let last = self.record.get(columns.len() - 1).filter(|_| self.record.len() == columns.len());
-        let is_part_of_hash =
-            |cell: &str| cell.len() < 16 && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
-        !self.raw.contains('\n')
-            && (self.record.len() < columns.len()
-                || self.has_open_quote()
-                || columns[columns.len() - 1] == LAST_COLUMN && last.is_some_and(is_part_of_hash))
+        // The hash is written last, so a row that has it was whole once, and has been edited since.
+        let is_hash = |cell: &str| cell.len() == 16 && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let has_hash = columns.iter().position(|column| column == LAST_COLUMN).is_some_and(|position| {
+            let may_be_hash = |at: usize| at == position || at + 1 == position && at + 1 == self.record.len();
+            self.record.iter().enumerate().any(|(at, cell)| may_be_hash(at) && is_hash(cell))
+        });
+        !self.raw.contains('\n') && !has_hash && (self.record.len() < columns.len() || self.has_open_quote())
     }
 
     fn check(&self, columns: &[String], has_bad_bytes: bool) -> Result<()> {

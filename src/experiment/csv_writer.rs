@@ -4,9 +4,11 @@ use crate::error::{Error, Result};
 use crate::machine::replace_file;
 use crate::metrics::Figures;
 use serde_json::Value;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// A spreadsheet would run a cell that starts with one of these, so it gets a leading apostrophe.
 /// One that already starts with an apostrophe gets another, so that reading can undo this.
@@ -48,6 +50,16 @@ pub(crate) struct Log {
     path: PathBuf,
     file: File,
     columns: Vec<String>,
+    /// The file as this log left it.
+    stamp: Option<Stamp>,
+}
+
+/// A file's inode, length and time of change.
+type Stamp = (u64, u64, SystemTime);
+
+fn stamp(metadata: std::io::Result<Metadata>) -> Option<Stamp> {
+    let metadata = metadata.ok()?;
+    Some((metadata.ino(), metadata.len(), metadata.modified().ok()?))
 }
 
 impl Log {
@@ -55,11 +67,19 @@ impl Log {
     pub fn open(path: PathBuf, columns: Vec<String>) -> Result<Self> {
         let file =
             File::options().append(true).open(&path).map_err(|error| Error::io(&path, "write it", error))?;
-        Ok(Self { path, file, columns })
+        Ok(Self { stamp: stamp(file.metadata()), path, file, columns })
+    }
+
+    /// Whether another program has written or replaced the file since the last call, or the last row.
+    pub fn notice_change(&mut self) -> bool {
+        let now = stamp(self.path.metadata());
+        std::mem::replace(&mut self.stamp, now) != now
     }
 
     pub fn append(&mut self, rows: &[Figures]) -> Result<()> {
         let bytes: Vec<u8> = rows.iter().flat_map(|row| row_line(&self.columns, row)).collect();
-        self.file.write_all(&bytes).map_err(|error| Error::io(&self.path, "write it", error))
+        self.file.write_all(&bytes).map_err(|error| Error::io(&self.path, "write it", error))?;
+        self.stamp = stamp(self.file.metadata());
+        Ok(())
     }
 }

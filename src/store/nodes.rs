@@ -379,7 +379,7 @@ mod tests {
 
     fn behaves_like_a_vector<L: Layout>(state: impl Fn(u64) -> L::State) {
         let mut random = Random::new(0, "nodes");
-        let (mut nodes, mut oracle) = (Nodes::new(), Vec::new());
+        let (mut nodes, mut oracle) = (Nodes::new(), Vec::<Node<L>>::new());
         for number in 0..3000 {
             let index = random.below(oracle.len());
             match random.below(12) {
@@ -388,11 +388,11 @@ mod tests {
                     oracle.remove(index);
                 }
 
-                2 => {
+                1 => {
                     nodes.retain(|node| node.g() % 31 != number % 31);
                     oracle.retain(|node| node.g % 31 != number % 31);
                 }
-                3 => {
+                2 => {
                     nodes.reverse();
                     oracle.reverse();
                 }

@@ -1,9 +1,10 @@
 //! Result folders that a person, an editor or a spreadsheet has been at. Nothing that they still hold may be lost
 //! or misread.
 
-use crate::support::program::{Reply, Row, Scratch, distinct, rows};
+use crate::support::program::{Reply, Row, Scratch, distinct, rows, wait_until};
 use parsearch::Random;
 use std::collections::BTreeMap;
+use std::process::Stdio;
 
 const CONFIG: &str = "repeats = 2\nbackend = 'sim'\n[[instances]]\nname = 'Böards, \"small\"'\n\
     board = ['1 2 5 3 4 0 6 7 8', '3 1 2 0 4 5 6 7 8']\n[[searches]]\nalgorithm = 'pbnf'\nthreads = 2\n";
@@ -102,10 +103,16 @@ fn every_way_to_save_the_rows_reads_as_the_clean_file() {
         text_with(&table, csv::WriterBuilder::new().delimiter(b';')).into_bytes()
     };
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let ways: [Save; 7] = [
+    let ways: [Save; 8] = [
         &|text| text.replace('\n', "\r").into(),
         &|text| format!("\u{feff}{}\r\n,,,\r\n", text.replace('\n', "\r\n")).into(),
         &|text| text.trim_end().into(),
+        &|text| {
+            text.split_once('\n')
+                .map(|(header, rows)| format!("{}\n{rows}", header.to_uppercase()))
+                .unwrap()
+                .into()
+        },
         &|text| text.replace("false", "FALSE").into(),
         &|text| format!("{text}\0\0\0\0").into(),
         &utf16,
@@ -174,6 +181,62 @@ fn what_cannot_be_read_is_named_by_line_and_column() {
 }
 
 #[test]
+fn an_edited_last_row_is_not_taken_for_a_torn_one() {
+    let scratch = finished();
+    let clean = scratch.read(RUNS).trim_end().to_owned();
+    let (head, hash) = clean.rsplit_once(',').unwrap();
+    let short = format!("{},{hash}", head.rsplit_once(',').unwrap().0);
+    assert_refused(scratch.write(RUNS, short), "runs.csv:9: this row has");
+    let with_notes = clean.replace('\n', ",note\n");
+    assert_refused(scratch.write(RUNS, &with_notes), "ends before the column note");
+    assert_refused(scratch.write(RUNS, with_notes + ",\"check this"), "never closed");
+}
+
+#[test]
+fn a_comma_beside_decimal_points_is_no_decimal_comma() {
+    let scratch = finished();
+    let mut table = cells(&scratch.read(RUNS));
+    set(&mut table, 1, "cost", "1,368");
+    assert_refused(
+        scratch.write(RUNS, text_with(&table, csv::WriterBuilder::new().delimiter(b'\t'))),
+        "the column cost holds",
+    );
+}
+
+#[test]
+fn merging_again_does_not_erase_notes_on_workers() {
+    let scratch = finished();
+    scratch.run("summarize own --out merged").exits(0);
+    scratch.write("merged/workers.csv", scratch.read("merged/workers.csv").replace('\n', ",note\n"));
+    scratch.run("summarize own --out merged").refuses("this would overwrite");
+}
+
+#[test]
+fn a_table_that_is_saved_during_the_experiment_gets_the_later_rows() {
+    let scratch = Scratch::new();
+    let config = "repeats = 4\nexpansion_delay = '100ms'\n[[instances]]\nboard = '1 2 5 3 4 0 6 7 8'\n[[searches]]\nalgorithm = 'astar'";
+    let mut runner = scratch
+        .write("own.toml", config)
+        .command(RUN)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let with_a_row =
+        || std::fs::read_to_string(scratch.path(RUNS)).ok().filter(|text| text.matches('\n').count() > 1);
+    let mut table = cells(&wait_until("a row", with_a_row));
+    for row in &mut table {
+        row.reverse();
+    }
+    scratch.write("saved.csv", text(&table));
+    std::fs::rename(scratch.path("saved.csv"), scratch.path(RUNS)).unwrap();
+    runner.wait().unwrap();
+    // On a busy machine, the save itself may overwrite one row.
+    let runs = scratch.rows(RUNS);
+    assert!(runs.len() >= 3 && distinct(&runs, "cost") == ["3"], "{runs:?}");
+}
+
+#[test]
 fn a_deleted_column_is_named_and_nothing_is_touched() {
     for (file, column) in
         [(RUNS, "expanded_below"), (RUNS, "lock_time"), (RUNS, "run_id"), ("own/workers.csv", "idle_s")]
@@ -225,12 +288,8 @@ fn merging_into_an_input_loses_no_row_even_if_it_is_killed() {
             scratch.write(&format!("a/{name}"), bytes);
         }
         let command = ["summarize a b --out a", "summarize b ./a/ --out a"][attempt % 2];
-        let mut merging = scratch
-            .command(command)
-            .stdout(std::process::Stdio::null())
-            .stderr(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut merging =
+            scratch.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(std::time::Duration::from_micros(random.below(40_000) as u64));
         merging.kill().unwrap();
         merging.wait().unwrap();

@@ -29,6 +29,8 @@ fn pir_titles_are_no_residues() {
         ">P1;one\nfirst test entry\nHEAGAWGHEE*\n>P1;two\nlast test entry\nPAWHEAE*\n",
         ">P1;one\n\nHEAGA\nWGHEE\n*\nC;Species: none\n>F1;two\nTITLE\nPAW-HEAE*\n",
         ">P1;one\nsequence:one:1::10\nHEAGAWGHEE\n>P1;two\nPAWHEAE\n",
+        "C; a comment\n>P1;one\nhemoglobin\nHEAGAWGHEE*\n>P1;two\nPAWHEAE\n*\n",
+        ">p1;one\nHEAGA\nWGHEE*\n>N1;size=3\nPAW\nHEAE\n",
         FAMILY,
     ] {
         assert_eq!(costs(scratch.write("a.pir", pir), "a.pir"), [171.0], "{pir}");
@@ -37,6 +39,29 @@ fn pir_titles_are_no_residues() {
         .write("a.fa", ">P1;one\nHEAGA\nWGHEE\n>two\nPAWHEAE\n")
         .run("solve a.fa")
         .refuses("a.fa:1: this is named as in PIR");
+    for (text, cause) in [
+        (">P1;one\nHEAGA\nWGHEE*\n>two\nPAWHEAE\n", "a.fa:1: this is named as in PIR"),
+        (">P1;one\na title\nHEAGA*\nP1;two\nPAW*\n>three\nPAW\n", "a.fa:4: one goes on after the *"),
+    ] {
+        scratch.write("a.fa", text).run("solve a.fa").refuses(cause);
+    }
+}
+
+#[test]
+fn a_bad_rotation_case_never_shifts_the_later_ones() {
+    let (scratch, case) = (Scratch::new(), "1 1 1 1 3 2 3 2 3 1 3 2 2 3 1 2 2 2 3 1 2 1 3 3");
+    let line = "a.txt --domain rotation --invalid-instances skip";
+    for bad in [format!("{case} 3"), format!("stray {case}"), case[2..].to_owned()] {
+        assert_eq!(costs(scratch.write("a.txt", format!("{bad}\n{case}\n{case}\n0\n")), line), [2.0, 2.0]);
+        let wrapped = format!("{bad} {case} {case}").replace(' ', "\n");
+        scratch.write("a.txt", wrapped).run(&format!("solve {line}")).refuses("a.txt:");
+    }
+}
+
+#[test]
+fn grids_may_be_numbered_from_zero() {
+    let grids = "0\n1 2 5\n3 4 0\n6 7 8\n1\n1 0 2\n3 4 5\n6 7 8\n";
+    assert_eq!(costs(Scratch::new().write("a.txt", grids), "a.txt"), [3.0, 1.0]);
 }
 
 #[test]

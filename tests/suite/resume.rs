@@ -200,23 +200,30 @@ fn an_interrupted_experiment_leaves_no_child_and_resumes() {
 }
 
 #[test]
-fn a_crashed_or_hung_child_is_a_row_and_the_rest_go_on() {
-    for (fate, limit, status, code) in
-        [(Signal::KILL, "100s", "crashed", 1), (Signal::STOP, "4s", "timeout", 0)]
-    {
-        let scratch = Scratch::new();
-        let (mut runner, child) = start_six(&scratch, limit);
-        std::fs::write(format!("/proc/{child}/fd/2"), "last words\n").unwrap();
-        signal(child, fate);
-        assert_eq!(runner.wait().unwrap().code(), Some(code));
-        let runs = scratch.rows("results/six/runs.csv");
-        assert!(
-            runs.iter()
-                .map(|run| &run["status"])
-                .eq(["solved", "solved", "solved", status, "solved", "solved"])
-        );
-        assert_eq!(scratch.read(&format!("results/six/stderr/{}.txt", runs[3]["run_id"])), "last words\n");
-    }
+fn a_crashed_child_is_a_row_and_the_rest_go_on() {
+    let scratch = Scratch::new();
+    let (mut runner, child) = start_six(&scratch, "100s");
+    std::fs::write(format!("/proc/{child}/fd/2"), "last words\n").unwrap();
+    signal(child, Signal::KILL);
+    assert_eq!(runner.wait().unwrap().code(), Some(1));
+    let runs = scratch.rows("results/six/runs.csv");
+    assert!(
+        runs.iter()
+            .map(|run| &run["status"])
+            .eq(["solved", "solved", "solved", "crashed", "solved", "solved"])
+    );
+    assert_eq!(scratch.read(&format!("results/six/stderr/{}.txt", runs[3]["run_id"])), "last words\n");
+}
+
+#[test]
+fn a_child_that_stays_stopped_is_replaced() {
+    let scratch = Scratch::new();
+    let (mut runner, child) = start_six(&scratch, "3s");
+    signal(child, Signal::STOP);
+    assert_eq!(runner.wait().unwrap().code(), Some(0));
+    // A child that is killed leaves no counts.
+    assert!(scratch.rows("results/six/runs.csv").iter().all(|run| !run["expanded"].is_empty()));
+    assert_whole(&scratch, "six");
 }
 
 #[test]

@@ -1,24 +1,29 @@
 //! What users stored with a release must open, whole, in every later one. `tests/stored` holds a config,
 //! a result folder and cached tables for each format version. Never write those files anew.
 
-use crate::support::program::Scratch;
+use crate::support::program::{Scratch, distinct};
+use std::path::Path;
 
-#[test]
-fn version_1_resumes_and_gives_its_summary_again() {
-    let scratch = Scratch::new();
-    for folder in ["", "folder", "cache"] {
-        let stored = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1").join(folder);
-        for file in std::fs::read_dir(stored)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .filter(|path| path.is_file())
-        {
-            scratch.write(
-                &format!("./{folder}/{}", file.file_name().unwrap().display()),
-                std::fs::read(&file).unwrap(),
-            );
+/// Copies the files of `from` and of its folders to `to` in `scratch`.
+fn copy(from: &Path, to: &str, scratch: &Scratch) {
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = format!("{to}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            copy(&entry.path(), &target, scratch);
+        } else {
+            scratch.write(&target, std::fs::read(entry.path()).unwrap());
         }
     }
+}
+
+fn stored(version: u32) -> Scratch {
+    let scratch = Scratch::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stored/{version}")), ".", &scratch);
+    scratch
+}
+
+#[track_caller]
+fn assert_resumes_and_gives_its_summary_again(scratch: &Scratch) {
     let (runs, summary) = (scratch.rows("folder/runs.csv"), scratch.rows("folder/summary.csv"));
     for command in ["summarize folder", "run study.toml --out folder"] {
         // Any run that had to be made again would be refused, since this is another executable.
@@ -32,9 +37,36 @@ fn version_1_resumes_and_gives_its_summary_again() {
             );
         }
     }
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let scratch = stored(1);
+    assert_resumes_and_gives_its_summary_again(&scratch);
     // Building a table would leave its lock.
     scratch.run("solve --board '1 2 5 / 3 4 0' --heuristic pdb --cache-dir cache").exits(0);
     assert_eq!(std::fs::read_dir(scratch.path("cache")).unwrap().count(), 2);
+}
+
+#[test]
+fn version_2_opens_whole_with_its_replaced_rows() {
+    let scratch = stored(2);
+    assert_resumes_and_gives_its_summary_again(&scratch);
+    assert_eq!(distinct(&scratch.rows("folder/runs.csv"), "build"), ["1", "2"]);
+    scratch.run("summarize folder/replaced/1").exits(1);
+    assert_eq!(distinct(&scratch.rows("folder/replaced/1/runs.csv"), "algorithm"), ["hda"]);
+}
+
+#[test]
+fn migrating_does_not_take_over_a_users_column() {
+    let scratch = stored(1);
+    let edited = scratch.read("folder/runs.csv").replace('\n', ",node7\n").replacen("node7", "hosts", 1);
+    scratch
+        .write("folder/runs.csv", &edited)
+        .run("run study.toml --out folder")
+        .refuses("give yours another name");
+    assert_eq!(scratch.read("folder/runs.csv"), edited);
+    scratch.run("summarize folder").exits(0);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
         return Err(Error::input("a second map begins here, and a file holds one"));
     }
     // With tabs, semicolons or commas between the fields, a map's name may hold spaces.
-    let fields: Vec<&str> =
+    let mut fields: Vec<&str> =
         match ['\t', ';', ','].into_iter().find(|&separator| text.matches(separator).count() >= 6) {
             Some(separator) => text
                 .split(separator)
@@ -55,6 +55,9 @@ fn row(line: usize, text: &str) -> Result<Scenario<'_>> {
                 .collect(),
             None => text.split_whitespace().collect(),
         };
+    if fields.iter().skip(2).any(|number| number.contains(' ')) && text.split_whitespace().count() == 9 {
+        fields = text.split_whitespace().collect();
+    }
     let (map, size, [start_x, start_y, goal_x, goal_y, length]) = match fields[..] {
         [_, map, width, height, a, b, c, d, e] => (map, Some((width, height)), [a, b, c, d, e]),
         [_, map, a, b, c, d, e] => (map, None, [a, b, c, d, e]),

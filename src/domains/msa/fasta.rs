@@ -21,9 +21,9 @@ pub(crate) fn families(source: &Source, matrix: &Matrix) -> Vec<Result<(usize, V
         // Files that were joined keep their byte-order marks.
         source.lines().map(|(number, line)| (number, line.trim_start_matches('\u{feff}').trim())).collect()
     };
-    let parts = lines
-        .split(|&(_, line)| line == "//")
-        .map(|lines| &lines[lines.iter().take_while(|line| is_comment(line.1)).count()..]);
+    let parts = lines.split(|&(_, line)| line == "//").map(|lines| {
+        &lines[lines.iter().take_while(|line| is_comment(line.1) || is_pir_reference(line.1)).count()..]
+    });
     parts
         .filter(|lines| !lines.is_empty())
         .map(|lines| Ok((lines[0].0, family(source, lines, matrix)?)))
@@ -32,6 +32,11 @@ pub(crate) fn families(source: &Source, matrix: &Matrix) -> Vec<Result<(usize, V
 
 fn is_comment(line: &str) -> bool {
     line.is_empty() || line.starts_with([';', '#'])
+}
+
+/// Such as `C;Species: Homo sapiens`.
+fn is_pir_reference(line: &str) -> bool {
+    matches!(line.as_bytes(), [b'A'..=b'Z', b';', ..])
 }
 
 fn family(source: &Source, lines: &[Line<'_>], matrix: &Matrix) -> Result<Vec<Sequence>> {
@@ -65,25 +70,33 @@ fn without_pir_parts<'a>(
     heading: &'a str,
     body: &'a [Line<'a>],
 ) -> Result<(&'a str, &'a [Line<'a>]), String> {
+    // Some programs annotate a FASTA name, as in `>N1;size=3`.
     let name = heading
         .split_once(';')
-        .filter(|(kind, _)| PIR_KINDS.contains(&&*kind.trim().to_uppercase()))
+        .filter(|(kind, name)| PIR_KINDS.contains(&kind.trim()) && !name.starts_with("size="))
         .map(|(_, name)| name);
-    let (Some(name), [title, rest @ ..]) = (name, body) else { return Ok((heading, body)) };
-    match rest.iter().position(|(_, line)| line.ends_with('*')) {
-        Some(last) => Ok((name, &rest[..=last])),
-        // One line cannot be both a title and a sequence.
-        None if rest.iter().all(|(_, line)| is_comment(line)) => Ok((heading, body)),
-        None if !title.1.chars().all(|letter| letter.is_ascii_alphabetic() || "-.".contains(letter))
-            || title.1.is_empty() =>
-        {
-            Ok((name, rest))
-        }
-        None => Err(format!(
-            "this is named as in PIR, but no * ends it, so the next line may be a title or residues. Add the *, or remove the {:?}",
+    let (Some(name), [(_, title), rest @ ..]) = (name, body) else { return Ok((heading, body)) };
+    // One line cannot be both a title and a sequence.
+    let Some(&(_, next)) = rest.iter().find(|(_, line)| !is_comment(line)).filter(|(_, line)| *line != "*")
+    else {
+        return Ok((heading, body));
+    };
+    let is_all_letters = !title.is_empty()
+        && title.chars().all(|letter| letter.is_ascii_alphabetic() || "-.".contains(letter));
+    // Wrapped FASTA has lines of one case, of which the first is the longest.
+    let has_lower_case = |line: &str| line.contains(char::is_lowercase);
+    let looks_wrapped =
+        has_lower_case(title) == has_lower_case(next) && title.len() >= next.trim_end_matches('*').len();
+    let last = rest.iter().position(|(_, line)| line.ends_with('*'));
+    if is_all_letters && (looks_wrapped || last.is_none()) {
+        return Err(format!(
+            "this is named as in PIR, but the next line may be a title or residues. Empty that line if it is a title, and else remove the {:?}",
             &heading[..heading.len() - name.len()]
-        )),
+        ));
     }
+    let (sequence, after) = rest.split_at(last.map_or(rest.len(), |last| last + 1));
+    let has_only_references = after.iter().all(|(_, line)| is_comment(line) || is_pir_reference(line));
+    Ok((name, if has_only_references { sequence } else { rest }))
 }
 
 /// The error is a line and a cause.

@@ -25,7 +25,8 @@ pub(super) fn other_format(source: &Source) -> Option<&'static str> {
     let is_two_counts = first.split_whitespace().take_while(|word| word.parse::<u32>().is_ok()).count() == 2;
     let has_residues = |line: &&str| {
         let mut after_name = line.split_whitespace().skip(1).flat_map(str::chars);
-        line.chars().filter(char::is_ascii_alphabetic).count() > line.chars().count() / 3
+        !line.ends_with(':')
+            && line.chars().filter(char::is_ascii_alphabetic).count() > line.chars().count() / 3
             && after_name.all(|letter| letter.is_ascii_alphabetic() || "-.?*".contains(letter))
     };
     match first.chars().next()? {

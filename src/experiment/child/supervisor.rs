@@ -1,16 +1,13 @@
 //! The runner's side: starts a child, waits for it within its limits, and says what became of it.
 
+use super::output::{ChildLog, OUTCOME, SEARCHING, STARTED, gist};
 use crate::error::{Error, Result};
 use crate::experiment::launcher::Launcher;
 use crate::kit::search::Halt;
 use crate::machine::{PauseDetector, temporary_file};
-
-use super::output::{ChildLog, OUTCOME, SEARCHING, STARTED, gist};
 use crate::run::{DEFAULT_SETUP_LIMIT, Job, MAX_PAUSES, Outcome, Phase, RunLimits, Status};
-
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal};
-
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -84,6 +81,7 @@ impl Children<'_> {
         let (events, lifeline) = listen(&mut child, request, &log);
 
         let mut seen = Observed::wait_for(&events, &limits);
+        let was_left_stopped = seen.is_hung && is_stopped(&child);
         let status = end(&mut child, job.has_ranks(), seen.is_hung).map_err(fail)?;
         drop(lifeline);
         while let Ok(event) = events.recv_timeout(GRACE) {
@@ -97,7 +95,10 @@ impl Children<'_> {
             Some(outcome) => outcome,
             None if seen.is_hung => {
                 let phase = if seen.is_searching { Phase::Search } else { Phase::SetUp };
-                Outcome { was_paused: pauses.has_paused(), ..Outcome::given_up(Halt::Timeout, phase) }
+                Outcome {
+                    was_paused: was_left_stopped || pauses.has_paused(),
+                    ..Outcome::given_up(Halt::Timeout, phase)
+                }
             }
             None if was_told_to_terminate(status, job.has_ranks()) => {
                 return Err(Error::interrupted(format!(
@@ -164,6 +165,11 @@ fn was_told_to_terminate(status: ExitStatus, is_launcher: bool) -> bool {
     let is_passed_on = |code: i32| signals.contains(&(code - 128)) || code == Signal::TERM.as_raw();
     status.signal().is_some_and(|signal| signals.contains(&signal))
         || is_launcher && status.code().is_some_and(is_passed_on)
+}
+
+fn is_stopped(child: &Child) -> bool {
+    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    waitid(WaitId::Pid(Pid::from_child(child)), options).is_ok_and(|status| status.is_some())
 }
 
 /// Kills a child and whatever it has started. One that is exiting keeps its own status.

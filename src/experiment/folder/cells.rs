@@ -26,6 +26,12 @@ pub(super) fn check_columns(table: &Table, columns: &[String]) -> Result<()> {
 /// Refuses a cell that is not of its column's type, and gives the others the spelling that parsearch writes.
 /// Only `own_columns`, which parsearch has written, are looked at.
 pub(super) fn check_cells(table: &mut Table, own_columns: &[String], counters: &[&str]) -> Result<()> {
+    // Beside decimal points, a comma separates thousands.
+    let has_points = |column: &String| {
+        metrics::column(column).is_some_and(|known| known.kind == Kind::Number)
+            && table.records.iter().any(|record| table.get(record, column).contains('.'))
+    };
+    let has_decimal_commas = table.has_decimal_commas && !own_columns.iter().any(has_points);
     for column in own_columns {
         let kind = match metrics::column(column) {
             Some(known) => known.kind,
@@ -35,7 +41,7 @@ pub(super) fn check_cells(table: &mut Table, own_columns: &[String], counters: &
         for index in (0..table.records.len()).filter(|_| kind != Kind::Text || column == "status") {
             let record = &table.records[index];
             let text = table.get(record, column);
-            match respelled(text, kind, table.has_decimal_commas) {
+            match respelled(text, kind, has_decimal_commas) {
                 Ok(None) => {}
                 Ok(Some(spelling)) => table.set(index, column, &spelling),
                 Err(wanted) => {

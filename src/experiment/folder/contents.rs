@@ -8,6 +8,7 @@ use crate::experiment::csv_reader::{LAST_COLUMN, read_table};
 use crate::experiment::meta::{Meta, OwnColumns};
 use crate::experiment::summary;
 use crate::experiment::table::Table;
+use crate::metrics;
 use csv::StringRecord;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -52,6 +53,22 @@ impl Contents {
         check_solved_runs(&runs)?;
         repair_ids(&meta, &mut runs, &mut workers)?;
         Ok(Some(Self { meta, runs, workers }))
+    }
+
+    /// Refuses to take over a column that the user has filled, and whose name a later version has come to use.
+    pub fn refuse_taken_columns(&self, wanted: &OwnColumns) -> Result<()> {
+        let own = &self.meta.columns.runs;
+        for column in &wanted.runs {
+            // An interrupted merge lists no columns, and an interrupted migration has numbered the first build.
+            let is_new = metrics::column(column).is_some() && !own.is_empty() && !own.contains(column);
+            let is_users =
+                |record| !matches!((&**column, self.runs.get(record, column)), (_, "") | ("build", "1"));
+            if is_new && self.runs.records.iter().any(is_users) {
+                let cause = format!("parsearch now writes a column called {column}; give yours another name");
+                return Err(Error::input(cause).at(format!("{}:1", self.runs.name)));
+            }
+        }
+        Ok(())
     }
 
     /// Gives the tables these columns too, which parsearch then looks after.

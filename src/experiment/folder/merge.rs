@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::experiment::design::Design;
 use crate::experiment::meta::{Meta, OwnColumns, Selection};
 use crate::experiment::summary::{Notice, Summary};
-use crate::experiment::table::Table;
+
 use crate::options::Settings;
 use crate::run::{LIMITS, Status};
 use std::collections::{HashMap, HashSet};
@@ -74,7 +74,7 @@ pub(crate) fn into(
         None => lock(out)?,
     };
     if let Some(old) = old.filter(|_| own.is_empty()) {
-        give_way(old, &merged.runs, out)?;
+        give_way(old, &merged, out)?;
     }
     for (id, folder) in &origins {
         copy_run_files(folder, out, id)?;
@@ -125,7 +125,11 @@ fn add_rows<'a>(
 
 /// Lets the `old` contents of `out` be overwritten, if each of their rows is among the `new` ones. A row that a limit
 /// stopped may have been run again, and is then set aside.
-fn give_way(mut old: Contents, new: &Table, out: &Path) -> Result<()> {
+fn give_way(mut old: Contents, Contents { runs: new, workers, .. }: &Contents, out: &Path) -> Result<()> {
+    let has_notes_on_workers = old.workers.columns.iter().any(|column| {
+        !workers.has_column(column)
+            && old.workers.records.iter().any(|record| !old.workers.get(record, column).is_empty())
+    });
     let by_id: HashMap<&str, _> = new.records.iter().map(|record| (new.id(record), record)).collect();
     let lost = old.split_off(|table, record| {
         let is_alike = |other| {
@@ -138,7 +142,7 @@ fn give_way(mut old: Contents, new: &Table, out: &Path) -> Result<()> {
         by_id.contains_key(lost.runs.id(record))
             && Status::from_name(lost.runs.get(record, "status")).is_some_and(Status::is_limit)
     };
-    if !lost.runs.records.iter().all(was_run_again) {
+    if has_notes_on_workers || !lost.runs.records.iter().all(was_run_again) {
         let cause = "it has rows that this would overwrite; choose another with --out, or name it among the folders to merge";
         return Err(Error::input(cause).at(out.display()));
     }
@@ -152,7 +156,9 @@ fn give_way(mut old: Contents, new: &Table, out: &Path) -> Result<()> {
 /// those of the first folder with the same tag.
 fn adopt_designs(meta: &mut Meta, part: &mut Contents, allows_mixing: bool) -> Result<bool> {
     let mut has_same_limits = true;
-    part.runs.widen(&["build".to_owned()]);
+    let build_column = OwnColumns { runs: vec!["build".to_owned()], workers: Vec::new() };
+    part.refuse_taken_columns(&build_column)?;
+    part.widen(&build_column);
     for design in &part.meta.designs {
         if meta.designs.iter().all(|first| first.tag != design.tag) {
             meta.designs.push(Design { shard: None, ..design.clone() });

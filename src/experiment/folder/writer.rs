@@ -20,6 +20,7 @@ use crate::run::Status;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub(crate) struct Folder<'a> {
     path: PathBuf,
@@ -48,6 +49,7 @@ impl<'a> Folder<'a> {
         let early_lock = (!is_new).then(|| lock(path)).transpose()?;
         let mut contents = Contents::read(path)?.unwrap_or_else(Contents::new);
         let columns_on_disk = contents.meta.columns.clone();
+        contents.refuse_taken_columns(&plan.columns)?;
         contents.widen(&plan.columns);
         let mut design = continued_design(&mut contents, plan);
         let current = Provenance::current();
@@ -106,12 +108,35 @@ impl<'a> Folder<'a> {
             contents.meta.put(design);
             contents.meta.write(path)?;
         }
-        let runs = Log::open(path.join("runs.csv"), contents.runs.columns)?;
-        let workers = Log::open(path.join("workers.csv"), contents.workers.columns)?;
+        let (runs, workers) = open_logs(path, contents)?;
         Ok(Self { path: path.to_owned(), plan, runs, workers, build, pending, remarks, _lock: lock })
     }
 
+    /// If the user has saved a table meanwhile, later rows must go into the new file, and in its order of columns.
+    fn follow_edits(&mut self) -> Result<()> {
+        let mut was_edited = false;
+        while self.runs.notice_change() | self.workers.notice_change() {
+            // The editor may still be writing.
+            std::thread::sleep(Duration::from_millis(500));
+            was_edited = true;
+        }
+        if was_edited {
+            let mut contents = self.read_again()?;
+            let on_disk = contents.meta.columns.clone();
+            contents.widen(&self.plan.columns);
+            contents.write(&self.path, &on_disk)?;
+            (self.runs, self.workers) = open_logs(&self.path, contents)?;
+        }
+        Ok(())
+    }
+
+    fn read_again(&self) -> Result<Contents> {
+        Contents::read(&self.path)?
+            .ok_or_else(|| Error::failure("its meta.json has vanished").at(self.path.display()))
+    }
+
     pub fn record(&mut self, run: &Run, ChildReport { mut outcome, log }: ChildReport) -> Result<()> {
+        self.follow_edits()?;
         let (design, job) = (&self.plan.design, self.plan.job(run));
         let variant = &design.variants[run.variant];
         let identity = Identity {
@@ -145,8 +170,7 @@ impl<'a> Folder<'a> {
     /// Writes the summary, once every run has its row. Rows that an earlier config left stay in `runs.csv`, and are
     /// not counted.
     pub fn finish(self) -> Result<Summary> {
-        let vanished = || Error::failure("its meta.json has vanished").at(self.path.display());
-        let Contents { mut meta, runs, .. } = Contents::read(&self.path)?.ok_or_else(vanished)?;
+        let Contents { mut meta, runs, .. } = self.read_again()?;
         let own = meta.designs.iter_mut().filter(|design| design.tag == self.plan.design.tag);
         if let Some(rerun) =
             own.flat_map(|design| &mut design.reruns).last().filter(|rerun| !rerun.is_finished)
@@ -158,6 +182,13 @@ impl<'a> Folder<'a> {
         summary.write(&self.path)?;
         Ok(summary)
     }
+}
+
+fn open_logs(folder: &Path, Contents { runs, workers, .. }: Contents) -> Result<(Log, Log)> {
+    Ok((
+        Log::open(folder.join("runs.csv"), runs.columns)?,
+        Log::open(folder.join("workers.csv"), workers.columns)?,
+    ))
 }
 
 /// The plan's design, with the history of its tag. The old rows get its names, and the number of their build.

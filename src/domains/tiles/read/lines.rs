@@ -71,8 +71,10 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Entries> {
 
 /// Grids below a line that counts them, or each below its own number. `None` if the file is neither.
 fn numbered_or_counted_grids(source: &Source, lines: &[Line], hint: Option<Size>) -> Option<Entries> {
-    let number_on =
-        |line: &Line| line.size.filter(|(width, height)| width == height).map(|(number, _)| number);
+    let number_on = |line: &Line| match line.size {
+        Some((width, height)) => (width == height).then_some(width),
+        None => (line.tiles == [0]).then_some(0),
+    };
     let has_valid = |entries: &Entries| entries.iter().any(Result::is_ok);
     let (first, rest) = lines.split_first()?;
     let counted = grids(source, rest, hint)
@@ -90,7 +92,7 @@ fn numbered_or_counted_grids(source: &Source, lines: &[Line], hint: Option<Size>
         last = Some(number);
     }
     // One number above one grid is its size, unless it is too small for that.
-    Some(entries).filter(|entries| has_valid(entries) && (entries.len() > 1 || last == Some(1)))
+    Some(entries).filter(|entries| has_valid(entries) && (entries.len() > 1 || last <= Some(1)))
 }
 
 fn split(source: &Source, hints: Hints) -> Vec<Line> {
