@@ -115,6 +115,7 @@ impl Row<'_> {
             if !name.is_empty() && table.has_column(name) {
                 return Err(self.fail(format!("there are two columns called {}; rename one", excerpt(name))));
             }
+            table.needs_rewrite |= name != written;
             table.add_column(name);
         }
         Ok(())

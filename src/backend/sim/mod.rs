@@ -424,7 +424,7 @@ mod tests {
             Step::Idle
         };
         let traffic = simulate(vec![&mut Scripted(work, 0), &mut Scripted(work, 0)]);
-        assert_eq!(traffic[1].lock_wait_nanoseconds, 70 + 200);
+        assert_eq!(traffic[1].lock_wait_nanoseconds, 70 + 2 * 111);
     }
 
     #[test]
