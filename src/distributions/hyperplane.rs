@@ -8,7 +8,7 @@ use crate::options::OptionSpec;
 use std::sync::Arc;
 
 /// The default of the `hyperplane_constant` option.
-pub(super) const CONSTANT: f64 = 0.003;
+pub(super) const DEFAULT_THICKNESS_FACTOR: f64 = 0.003;
 
 pub(crate) fn entry() -> DistributionEntry {
     let help = "a plane's thickness is this times the total length over log2(workers)";

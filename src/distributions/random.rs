@@ -9,7 +9,7 @@ pub(crate) fn entry() -> DistributionEntry {
         "random",
         "a random owner per node; duplicates are not found across workers",
         |context| {
-            Ok(Box::new(Scatter {
+            Ok(Box::new(RandomDistribution {
                 salt: Random::new(context.seed(), "random").word(),
                 workers: context.workers(),
             }))
@@ -17,12 +17,12 @@ pub(crate) fn entry() -> DistributionEntry {
     )
 }
 
-struct Scatter {
+struct RandomDistribution {
     salt: u64,
     workers: usize,
 }
 
-impl Distribution for Scatter {
+impl Distribution for RandomDistribution {
     /// Only the start state gets its owner from this method.
     fn owner(&self, _: &[u64]) -> usize {
         scale(self.salt, self.workers)

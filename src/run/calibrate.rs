@@ -54,7 +54,7 @@ impl Totals {
 
     /// The marginal time per unit of `count`: this run's extra time per expansion over `other`, divided by
     /// its extra `count` per expansion.
-    fn surcharge(&self, other: &Self, count: fn(&Self) -> f64) -> Result<f64> {
+    fn marginal_time(&self, other: &Self, count: fn(&Self) -> f64) -> Result<f64> {
         let more = count(self) / self.expanded - count(other) / other.expanded;
         if more < 0.05 {
             return Err(Error::input("these searches are too narrow to fill a message; select wider ones"));
@@ -121,9 +121,9 @@ impl Calibration<'_> {
             ])?)
         };
         let (alone, batched, unbatched) = (run("1", "256")?, run("2", "256")?, run("2", "1")?);
-        let message = unbatched.surcharge(&batched, |totals| totals.messages)?;
+        let message = unbatched.marginal_time(&batched, |totals| totals.messages)?;
         let without_messages = Totals { busy_s: batched.busy_s - message * batched.messages, ..batched };
-        Ok((message, without_messages.surcharge(&alone, |totals| totals.sent)?))
+        Ok((message, without_messages.marginal_time(&alone, |totals| totals.sent)?))
     }
 
     /// Measures the message latency on a chain of states. There, only one node is in transit at a time, and

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A worker at one moment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Moment {
+pub(crate) struct TimelineRow {
     worker: usize,
     time_s: f64,
     state: State,
@@ -35,7 +35,7 @@ pub(crate) struct Flow {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TraceTables {
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelineRow>,
     pub flows: Vec<Flow>,
 }
 
@@ -62,7 +62,7 @@ impl TraceTables {
         let traces: Vec<_> = traffic.iter().map(|worker| worker.trace.as_deref()).collect::<Option<_>>()?;
         let mut tables = Self::default();
         for (worker, trace) in traces.iter().enumerate() {
-            tables.timeline.extend(trace.samples.iter().map(|sample| Moment {
+            tables.timeline.extend(trace.samples.iter().map(|sample| TimelineRow {
                 worker,
                 time_s: seconds(sample.nanoseconds),
                 state: if sample.idle { State::Idle } else { State::Busy },

@@ -90,7 +90,7 @@ impl Transport for Mpi {
         true
     }
 
-    fn join_sum(&mut self, counts: [u64; 2]) {
+    fn start_all_reduce(&mut self, counts: [u64; 2]) {
         let begin = |words: &'static mut [u64]| {
             let (own, sums) = words.split_at_mut(2);
             self.world.immediate_all_reduce_into(StaticScope, &*own, sums, SystemOperation::sum())

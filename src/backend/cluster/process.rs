@@ -20,7 +20,7 @@ const SOLUTION: u64 = 1;
 const HALT: u64 = 2;
 const CONTROL: u64 = 3;
 const WAKE_UP: u64 = 4;
-/// Libraries limit the requests that are under way. Further messages wait in a queue, which counts against the memory limit.
+/// Libraries limit the requests that are under way. Further messages wait in a queue, and so does their sender.
 pub(super) const MAX_OUTSTANDING_SENDS: usize = 256;
 const MAX_SPARE_BUFFERS: usize = 64;
 /// What a message takes in the library, beside its own bytes.
@@ -64,6 +64,7 @@ impl<'a> MpiProcess<'a> {
             spare_buffers: Vec::new(),
             leaving: 0,
             waiting: VecDeque::new(),
+            backlog: VecDeque::new(),
         };
         let own = connection.run(worker);
         drop(transport);
@@ -125,6 +126,8 @@ struct MpiConnection<'a, 'b> {
     leaving: usize,
     /// The messages that have not been given to the transport yet, with their receivers.
     waiting: VecDeque<(usize, Vec<u8>)>,
+    /// The messages that arrived while those waited. Until they are fetched, they count as under way.
+    backlog: VecDeque<Vec<u8>>,
 }
 
 impl MpiConnection<'_, '_> {
@@ -156,7 +159,7 @@ impl MpiConnection<'_, '_> {
             }
             self.reclaim();
             if !std::mem::replace(&mut in_wave, true) {
-                self.transport.join_sum(self.counts);
+                self.transport.start_all_reduce(self.counts);
             }
             match self.transport.sum() {
                 Some([sends, receipts]) if last_receipts.replace(receipts) == Some(sends) => break,
@@ -181,12 +184,38 @@ impl MpiConnection<'_, '_> {
             self.fetch();
         }
         (self.is_woken, self.readable) = (false, MAX_MESSAGES_PER_STEP);
-        if !self.waiting.is_empty() {
-            self.reclaim();
-        }
+        self.wait_for_sends()?;
         let (step, began) = (worker.step(self)?, self.began);
         self.process.traffic.observe(|| began.elapsed().as_nanos() as u64, worker);
         self.process.limits.check().map(|()| step)
+    }
+
+    /// Holds the worker back until the transport has taken its messages. Otherwise it could make them faster than they
+    /// leave, and without their nodes the other ranks would search far beyond the solution.
+    fn wait_for_sends(&mut self) -> Result<(), Halt> {
+        while !self.waiting.is_empty() {
+            // The receiver may be waiting in the same way, for this rank to receive.
+            let mut message = Vec::new();
+            if self.transport.receive(&mut message) {
+                self.process.limits.budget.charge(message.capacity());
+                self.backlog.push_back(message);
+            } else {
+                std::thread::yield_now();
+            }
+            self.reclaim();
+            self.process.limits.check()?;
+        }
+        Ok(())
+    }
+
+    /// Puts the next message into `incoming`, if there is one.
+    fn take_next(&mut self) -> bool {
+        let Some(message) = self.backlog.pop_front() else {
+            return self.transport.receive(&mut self.incoming);
+        };
+        self.process.limits.budget.refund(message.capacity());
+        self.incoming = message;
+        true
     }
 
     fn clock(&self) -> u64 {
@@ -199,7 +228,7 @@ impl MpiConnection<'_, '_> {
 
     /// Takes in what has arrived, until a message for the worker is waiting to be read.
     fn fetch(&mut self) {
-        while self.unread.is_none() && self.transport.receive(&mut self.incoming) {
+        while self.unread.is_none() && self.take_next() {
             self.counts[1] += 1;
             let end = self.incoming.len() - size_of::<[u64; 3]>();
             let [kind, number, sent_at]: [u64; 3] = bytemuck::pod_read_unaligned(&self.incoming[end..]);

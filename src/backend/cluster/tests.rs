@@ -51,7 +51,7 @@ impl Transport for Unsteady {
         (place < inbox.len()).then(|| *bytes = inbox.swap_remove(place)).is_some()
     }
 
-    fn join_sum(&mut self, counts: [u64; 2]) {
+    fn start_all_reduce(&mut self, counts: [u64; 2]) {
         let mut waves = self.network.waves.lock();
         self.wave += 1;
         let count = waves.len().max(self.wave);

@@ -14,9 +14,9 @@ pub(crate) trait Transport {
     fn receive(&mut self, bytes: &mut Vec<u8>) -> bool;
 
     /// Contributes `counts` to the next sum over all processes (a non-blocking all-reduce).
-    fn join_sum(&mut self, counts: [u64; 2]);
+    fn start_all_reduce(&mut self, counts: [u64; 2]);
 
-    /// Returns the sum that `join_sum` began, once every process has contributed to it.
+    /// Returns the sum that `start_all_reduce` began, once every process has contributed to it.
     fn sum(&mut self) -> Option<[u64; 2]>;
 
     /// Collects `bytes` from every process. Every process gets the result if `for_all` is set, and otherwise

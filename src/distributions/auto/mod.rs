@@ -1,7 +1,7 @@
 //! `auto`: tries projections of every coarseness on a few random walks, and takes the one for which the
 //! cost model predicts the shortest search.
 
-mod ladders;
+mod coarsening;
 mod sample;
 
 use super::hyperplane::{self, Hyperplane};
@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::kit::distribution::{Context, Distribution, DistributionEntry, ModelCosts, Preparation};
 use crate::kit::domain::Capability;
 use crate::random::mix;
-use ladders::Merging;
-use sample::{Behaviour, Changes, Groups, STEPS, WALKS};
+use coarsening::Merging;
+use sample::{Changes, Groups, ProjectionStats, STEPS, WALKS};
 
 /// A sample cannot tell how long the search will be, so the choice is made for this many expansions.
 const EXPANSIONS: f64 = 2e6;
@@ -38,7 +38,7 @@ struct Forecast {
 
 impl Forecast {
     /// The search's time, where each worker sends to `receivers` others.
-    fn time(&self, Behaviour { crossing, classes }: Behaviour, receivers: f64) -> f64 {
+    fn time(&self, ProjectionStats { crossing, classes }: ProjectionStats, receivers: f64) -> f64 {
         let Self { costs, workers, expansion, successors, depth, interval } = *self;
 
         let sent = successors * crossing * (1.0 - 1.0 / workers);
@@ -66,7 +66,7 @@ impl Contest<'_> {
     /// Counts on the share `trust` of the classes seen. True if a still coarser projection could be of use.
     fn enter(&mut self, name: String, groups: &Groups, trust: f64) -> bool {
         let seen = self.changes.behaviour(groups);
-        let behaviour = Behaviour { classes: trust * seen.classes, ..seen };
+        let behaviour = ProjectionStats { classes: trust * seen.classes, ..seen };
         let time = self.forecast.time(behaviour, self.forecast.workers);
         if time < self.time {
             (self.time, self.name, self.groups) = (time, name, groups.into());
@@ -98,7 +98,7 @@ impl Contest<'_> {
         // A heuristic holds single variables far tighter than random walks do.
         let trust = if self.forecast.depth > STEPS as f64 { 0.1 } else { 1.0 };
         for percent in [75, 50, 25].into_iter().filter(|_| can_spare) {
-            let groups = ladders::calmest(&variables, self.changes, f64::from(percent) / 100.0);
+            let groups = coarsening::drop_most_changed(&variables, self.changes, f64::from(percent) / 100.0);
             self.enter(
                 format!("zobrist on the features that make {percent}% of the changes"),
                 &groups,
@@ -138,9 +138,13 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
     };
     let graph_size = contest.try_ladders(context, features.count());
 
-    let planes = context.views.coordinates.as_ref().map(|_| Hyperplane::new(context, hyperplane::CONSTANT));
+    let planes = context
+        .views
+        .coordinates
+        .as_ref()
+        .map(|_| Hyperplane::new(context, hyperplane::DEFAULT_THICKNESS_FACTOR));
     let planes = planes.transpose()?.filter(|planes| {
-        let spread = Behaviour { crossing: 1.0, classes: f64::INFINITY };
+        let spread = ProjectionStats { crossing: 1.0, classes: f64::INFINITY };
         forecast.time(spread, planes.receivers(successors).min(forecast.workers)) < contest.time
     });
     // Fitted to what all this takes on a machine where a 15-puzzle's expansion takes 100 ns.

@@ -21,7 +21,7 @@ pub(super) type Groups = [Option<u32>];
 
 /// Measurements of a projection. A class is a set of states that the projection cannot tell apart.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Behaviour {
+pub(super) struct ProjectionStats {
     /// The fraction of moves that lead into a different class.
     pub crossing: f64,
     /// The effective number of classes: the reciprocal of the probability that two walks end in the same
@@ -49,7 +49,7 @@ impl Changes {
         Self { features, ends }
     }
 
-    pub fn behaviour(&self, groups: &Groups) -> Behaviour {
+    pub fn behaviour(&self, groups: &Groups) -> ProjectionStats {
         let key = |&feature: &usize| groups[feature].map_or(0, |group| mix(u64::from(group) + 1));
         let (mut hashes, mut crossed, mut moved, mut alike) = ([0; WALKS], 0u32, 0u32, 0);
         for step in 0..STEPS {
@@ -69,7 +69,7 @@ impl Changes {
             }
         }
         let pairs = COMPARED_STEPS * WALKS * (WALKS - 1) / 2;
-        Behaviour {
+        ProjectionStats {
             crossing: f64::from(crossed) / f64::from(moved.max(1)),
             classes: pairs as f64 / (alike + 1) as f64,
         }

@@ -73,7 +73,10 @@ impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpa
     }
 
     fn expander(&self) -> Box<dyn SpaceExpander<Shape<S, u8, TAIL>> + '_> {
-        Box::new(Doubling { space: self, changes: vec![[0; 2]; 1 << (self.alignment.sequences.len() - 1)] })
+        Box::new(AlignmentExpander {
+            space: self,
+            changes: vec![[0; 2]; 1 << (self.alignment.sequences.len() - 1)],
+        })
     }
 
     fn parents(&self, state: S, (): (), emit: &mut dyn FnMut(S, Cost)) {
@@ -83,14 +86,14 @@ impl<S: Positions, const TAIL: usize> Space<Shape<S, u8, TAIL>> for AlignmentSpa
     }
 }
 
-struct Doubling<'a, S> {
+struct AlignmentExpander<'a, S> {
     space: &'a AlignmentSpace<S>,
     /// For each subset of the earlier sequences that advances, the change to g and h from advancing one more
     /// sequence along with it.
     changes: Vec<[i64; 2]>,
 }
 
-impl<S: Positions, const TAIL: usize> SpaceExpander<Shape<S, u8, TAIL>> for Doubling<'_, S> {
+impl<S: Positions, const TAIL: usize> SpaceExpander<Shape<S, u8, TAIL>> for AlignmentExpander<'_, S> {
     fn expand(&mut self, parents: &[Node<Shape<S, u8, TAIL>>], children: &mut Batch<Shape<S, u8, TAIL>>) {
         let (space, alignment) = (self.space, &*self.space.alignment);
         let (count, gap) = (alignment.sequences.len(), i64::from(alignment.gap));

@@ -7,25 +7,25 @@ use std::collections::BTreeMap;
 /// Testing this many operators one by one is faster than taking one more unpredictable branch.
 const MAX_OPERATORS_IN_LEAF: usize = 6;
 /// The tree's maximum depth, which bounds the recursion. At this depth, operators are tested one by one.
-const DEEPEST: usize = 24;
+const MAX_DEPTH: usize = 24;
 
 /// A node of the decision tree. Every operator is stored in exactly one node, and is tested in each state
 /// that reaches that node.
 #[derive(Default)]
-pub(super) struct Tree {
+pub(super) struct SuccessorGenerator {
     operators: Box<[(Facts, u32)]>,
     /// The variables that this node branches on, each with one subtree per value.
-    switches: Box<[(Field, Box<[Tree]>)]>,
+    switches: Box<[(Field, Box<[SuccessorGenerator]>)]>,
 }
 
-impl Tree {
+impl SuccessorGenerator {
     pub fn new(task: &Task, packing: &Packing) -> Self {
         Self::grow(task, packing, (0..task.operators.len()).collect(), &mut Vec::new())
     }
 
     fn grow(task: &Task, packing: &Packing, mut operators: Vec<usize>, decided: &mut Vec<usize>) -> Self {
         let mut switches = Vec::new();
-        while operators.len() > MAX_OPERATORS_IN_LEAF && decided.len() < DEEPEST {
+        while operators.len() > MAX_OPERATORS_IN_LEAF && decided.len() < MAX_DEPTH {
             // Branch on the variable that rules out the most operators, assuming that its values are equally
             // likely.
             let mut counts: BTreeMap<usize, usize> = BTreeMap::new();

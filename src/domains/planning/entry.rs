@@ -1,6 +1,6 @@
 //! Classical planning by name: its heuristics, files and generator.
 
-use super::heuristics::{Estimate, Estimator};
+use super::heuristics::{Estimator, HeuristicKind};
 use super::packed_task::PackedTask;
 use super::state_space::Planning;
 use super::view::TaskView;
@@ -57,14 +57,14 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
         sas::tasks(&Source::inline(&instance.place, instance.text())).pop().transpose()?.unwrap_or_default();
     let heuristic = settings.text("heuristic").unwrap_or_default();
     let estimate = match heuristic {
-        "hmax" => Estimate::Max,
-        "lmcut" => Estimate::LandmarkCut,
-        _ => Estimate::Blind,
+        "hmax" => HeuristicKind::Max,
+        "lmcut" => HeuristicKind::LandmarkCut,
+        _ => HeuristicKind::Blind,
     };
-    if let Some(obstacle) = estimate.obstacle(&task) {
-        let way_out = if Estimate::Max.obstacle(&task).is_none() { "hmax" } else { "blind" };
+    if let Some(unsupported_feature) = estimate.unsupported_feature(&task) {
+        let way_out = if HeuristicKind::Max.unsupported_feature(&task).is_none() { "hmax" } else { "blind" };
         let cause = format!(
-            "{} has {obstacle}, with which {heuristic} could overestimate; try --heuristic {way_out}",
+            "{} has {unsupported_feature}, with which {heuristic} could overestimate; try --heuristic {way_out}",
             instance.place
         );
         return Err(Error::option("heuristic", cause));
@@ -84,7 +84,11 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     ))
 }
 
-fn with_states_of<S: State>(packed: Arc<PackedTask>, estimate: Estimate, abstract_states: u64) -> Problem {
+fn with_states_of<S: State>(
+    packed: Arc<PackedTask>,
+    estimate: HeuristicKind,
+    abstract_states: u64,
+) -> Problem {
     let builder = Problem::builder(Planning::<S>::new(packed.clone(), abstract_states));
     let builder = builder.with_abstract_state().with_nblocks().with_transition_graphs();
     let view = TaskView(packed.clone());

@@ -8,15 +8,15 @@ use crate::store::{Cost, State, words_of};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Estimate {
+pub(crate) enum HeuristicKind {
     Blind,
     Max,
     LandmarkCut,
 }
 
-impl Estimate {
+impl HeuristicKind {
     /// Names the feature of `task` that could make this heuristic inadmissible, if there is one.
-    pub fn obstacle(self, task: &Task) -> Option<&'static str> {
+    pub fn unsupported_feature(self, task: &Task) -> Option<&'static str> {
         match self {
             Self::Max | Self::LandmarkCut if !task.axioms.is_empty() => Some("axioms"),
             Self::LandmarkCut if task.has_conditional_effects() => Some("conditional effects"),
@@ -27,7 +27,7 @@ impl Estimate {
 
 #[derive(Clone)]
 pub(crate) struct Estimator {
-    estimate: Estimate,
+    estimate: HeuristicKind,
     packed: Arc<PackedTask>,
     /// The cost of the cheapest operator, which is the blind heuristic's estimate for a non-goal state.
     cheapest: Cost,
@@ -36,9 +36,9 @@ pub(crate) struct Estimator {
 }
 
 impl Estimator {
-    pub fn new(estimate: Estimate, packed: Arc<PackedTask>) -> Self {
+    pub fn new(estimate: HeuristicKind, packed: Arc<PackedTask>) -> Self {
         let cheapest = packed.actions.iter().map(|action| action.cost).min().unwrap_or(0);
-        let relaxation = (estimate != Estimate::Blind).then(|| Arc::new(Relaxation::new(&packed.task)));
+        let relaxation = (estimate != HeuristicKind::Blind).then(|| Arc::new(Relaxation::new(&packed.task)));
         Self { estimate, packed, cheapest, relaxation, scratch: Scratch::default() }
     }
 }
@@ -51,7 +51,7 @@ impl<S: State> Heuristic<S> for Estimator {
         };
         self.scratch.facts.clear();
         self.scratch.facts.extend(self.packed.facts(words_of(&state)).map(|fact| fact as u32));
-        if self.estimate == Estimate::Max {
+        if self.estimate == HeuristicKind::Max {
             relaxation.h_max(&mut self.scratch)
         } else {
             relaxation.landmark_cut(&mut self.scratch)
@@ -59,10 +59,10 @@ impl<S: State> Heuristic<S> for Estimator {
     }
 
     fn is_costly(&self) -> bool {
-        self.estimate != Estimate::Blind
+        self.estimate != HeuristicKind::Blind
     }
 
     fn is_consistent(&self) -> bool {
-        self.estimate != Estimate::LandmarkCut
+        self.estimate != HeuristicKind::LandmarkCut
     }
 }

@@ -1,6 +1,6 @@
 //! A task's operators and axioms, compiled to work on packed states.
 
-use super::applicable::Tree;
+use super::applicable::SuccessorGenerator;
 use super::packing::{Facts, Packing};
 use super::task::{Effect, Fact, Operator, Task};
 use crate::store::Cost;
@@ -23,7 +23,7 @@ pub(crate) struct PackedTask {
     pub packing: Packing,
     /// The number of each variable's first fact, followed by the total number of facts.
     pub(super) first_facts: Vec<usize>,
-    pub(super) tree: Tree,
+    pub(super) tree: SuccessorGenerator,
     pub(super) actions: Vec<Action>,
     pub(super) goal: Facts,
     /// The default values of the derived variables.
@@ -58,7 +58,7 @@ impl PackedTask {
         let derived = (0..task.variables.len()).filter(|&variable| task.variables[variable].layer.is_some());
         Self {
             first_facts: task.first_facts(),
-            tree: Tree::new(&task, &packing),
+            tree: SuccessorGenerator::new(&task, &packing),
             actions: task.operators.iter().map(action).collect(),
             goal: packing.facts(task.goal.iter().copied()),
             defaults: packing.facts(derived.map(|variable| Fact { variable, value: task.initial[variable] })),

@@ -8,7 +8,7 @@ use super::pdb::PdbSpace;
 use super::pdb::options::{self, Loaded};
 use super::puzzle::Tiles;
 use super::read::{self, Columns, Hints};
-use super::space::{Estimate, TileSpace};
+use super::space::{HeuristicKind, TileSpace};
 use super::view::TilesView;
 use crate::error::{Error, Result};
 use crate::input::{Instance, Source};
@@ -135,7 +135,7 @@ fn problem(instance: &Instance, settings: &Settings, loaded: &Loaded) -> Result<
         (Some(goal), _) | (_, Some(goal)) => goal.clone(),
         (None, None) => Board::blank_first(start.size()),
     };
-    let mut problem = if start.size().cells() <= u64::MOST_CELLS {
+    let mut problem = if start.size().cells() <= u64::MAX_CELLS {
         packed::<u64>(&start, &goal, settings, loaded)
     } else {
         packed::<u128>(&start, &goal, settings, loaded)
@@ -186,9 +186,12 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: 
         return Ok(Problem { fills_cache: true, ..problem });
     }
     let estimate =
-        if heuristic == "linear-conflict" { Estimate::LinearConflict } else { Estimate::Manhattan };
+        if heuristic == "linear-conflict" { HeuristicKind::LinearConflict } else { HeuristicKind::Manhattan };
     Ok(builder.space::<TileLayout<P>>(move |tiles, set_up| {
-        Ok(Box::new(TileSpace::new(tiles, if set_up.zero_heuristic { Estimate::Zero } else { estimate })))
+        Ok(Box::new(TileSpace::new(
+            tiles,
+            if set_up.zero_heuristic { HeuristicKind::Zero } else { estimate },
+        )))
     }))
 }
 

@@ -5,7 +5,7 @@ use crate::store::State;
 /// A packed board: 4 bits a cell in a `u64`, or 5 in a `u128`. Cell 0 is the lowest field.
 pub trait Packing: State + Sliding {
     /// The number of cells of the largest board that fits.
-    const MOST_CELLS: usize;
+    const MAX_CELLS: usize;
 
     /// Packs the tiles, given cell by cell.
     fn pack(tiles: &[u8]) -> Self;
@@ -33,7 +33,7 @@ pub trait Sliding: Copy {
 macro_rules! packing {
     ($word:ty, $bits:literal, $cells:literal) => {
         impl Packing for $word {
-            const MOST_CELLS: usize = $cells;
+            const MAX_CELLS: usize = $cells;
 
             fn pack(tiles: &[u8]) -> Self {
                 tiles.iter().rfold(0, |state, &tile| state << $bits | Self::from(tile))

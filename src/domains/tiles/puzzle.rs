@@ -39,7 +39,7 @@ impl<P: Packing> Tiles<P> {
                 format!("the goal is {} and the board is {size}", goal.size()),
             ));
         }
-        if size.cells() > P::MOST_CELLS {
+        if size.cells() > P::MAX_CELLS {
             return Err(Error::input(format!(
                 "a {size} board does not fit a state of {} bits",
                 8 * size_of::<P>()

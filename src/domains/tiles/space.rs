@@ -11,7 +11,7 @@ use crate::store::{Batch, Cost, Node};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Estimate {
+pub(crate) enum HeuristicKind {
     Zero,
     Manhattan,
     LinearConflict,
@@ -36,16 +36,16 @@ struct Onward {
 
 pub(crate) struct TileSpace<P> {
     tiles: Arc<Tiles<P>>,
-    estimate: Estimate,
+    estimate: HeuristicKind,
     conflicts: LinearConflict,
     moves: [Move<P>; ROOT as usize],
     onward: [Onward; 256],
 }
 
 impl<P: Packing> TileSpace<P> {
-    pub fn new(tiles: Arc<Tiles<P>>, estimate: Estimate) -> Self {
+    pub fn new(tiles: Arc<Tiles<P>>, estimate: HeuristicKind) -> Self {
         let conflicts = tiles.linear_conflict();
-        let manhattan = (estimate != Estimate::Zero).then_some(&conflicts.manhattan);
+        let manhattan = (estimate != HeuristicKind::Zero).then_some(&conflicts.manhattan);
         let mut moves = [Move { pair: P::zeroed(), cell: 0, changes: [0; SLOTS] }; ROOT as usize];
         let mut onward = [Onward::default(); 256];
         let distance = |tile, cell| manhattan.map_or(0, |manhattan| manhattan.distance(tile, cell) as i8);
@@ -105,9 +105,9 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
 
     fn node(&self, state: P) -> Node<TileLayout<P>> {
         let h = match self.estimate {
-            Estimate::Zero => 0,
-            Estimate::Manhattan => self.conflicts.manhattan.of(state),
-            Estimate::LinearConflict => self.conflicts.of(state),
+            HeuristicKind::Zero => 0,
+            HeuristicKind::Manhattan => self.conflicts.manhattan.of(state),
+            HeuristicKind::LinearConflict => self.conflicts.of(state),
         };
         Node::new(state, 0, h, ROOT + state.cell(0) as u8)
     }
@@ -126,8 +126,8 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
 
     fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {
         #[cfg(target_arch = "x86_64")]
-        if self.estimate == Estimate::Manhattan {
-            return Some(Box::new(super::vector::Vector::new(&self.tiles, simd)?));
+        if self.estimate == HeuristicKind::Manhattan {
+            return Some(Box::new(super::vector::SimdKernel::new(&self.tiles, simd)?));
         }
         let _ = simd;
         None
@@ -143,7 +143,7 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
         limit: u64,
         counts: &mut IterationCounts,
     ) {
-        if self.estimate != Estimate::Manhattan {
+        if self.estimate != HeuristicKind::Manhattan {
             return;
         }
         // No path is longer than the bound, and each of its nodes leaves at most three on the stack.
@@ -196,7 +196,7 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
             len += usize::from(count);
         }
         children.set_len(len);
-        if self.estimate == Estimate::LinearConflict {
+        if self.estimate == HeuristicKind::LinearConflict {
             for child in children.iter_mut() {
                 child.h = child
                     .h

@@ -8,7 +8,7 @@ use csv::StringRecord;
 use std::sync::LazyLock;
 
 /// The columns that hold measurements of one search on one instance.
-pub(super) static FIGURES: LazyLock<Vec<&Column>> =
+pub(super) static INSTANCE_METRICS: LazyLock<Vec<&Column>> =
     LazyLock::new(|| metrics::columns_of(File::Instances).filter(|column| column.is_per_instance).collect());
 
 #[derive(Clone, Default)]
@@ -18,13 +18,13 @@ pub(super) struct Entry {
     pub oversubscribed: bool,
     /// The wall-clock time, or the simulated time for a simulated run.
     pub time: Option<f64>,
-    /// One value per column of [`FIGURES`], followed by the search-specific counters. It is empty unless the
+    /// One value per column of [`INSTANCE_METRICS`], followed by the search-specific counters. It is empty unless the
     /// instance is solved.
     values: Vec<Option<f64>>,
 }
 
 fn position(name: &str) -> usize {
-    FIGURES.iter().position(|column| column.name == name).expect("it is one of the columns")
+    INSTANCE_METRICS.iter().position(|column| column.name == name).expect("it is one of the columns")
 }
 
 impl Entry {
@@ -44,7 +44,7 @@ impl Entry {
             return entry;
         }
         let values = |column| solved.iter().filter_map(move |record| table.number(record, column));
-        for column in FIGURES.iter() {
+        for column in INSTANCE_METRICS.iter() {
             entry.values.push(median(values(column.name), if column.is_effort { stopped } else { 0 }));
         }
         entry.values.extend(counters.iter().map(|counter| median(values(counter), 0)));
@@ -77,23 +77,23 @@ impl Entry {
 
     /// The time, or `None` if there were more threads than cores. Such a time measures the scheduler, not the
     /// search.
-    pub fn fair_time(&self) -> Option<f64> {
+    pub fn comparable_time(&self) -> Option<f64> {
         self.time.filter(|_| !self.oversubscribed)
     }
 
     /// Returns this entry with its ratios to the baseline, to the same search on one thread, and to the
     /// reference search.
     pub fn compared(&self, threads: usize, [baseline, alone, reference]: [Option<&Self>; 3]) -> Self {
-        let time = |other: Option<&Self>| other.and_then(Self::fair_time);
+        let time = |other: Option<&Self>| other.and_then(Self::comparable_time);
         let over = |other: Option<&Self>, column| ratio(self.get(column), other?.get(column));
-        let speedup = ratio(time(baseline), self.fair_time());
+        let speedup = ratio(time(baseline), self.comparable_time());
         let mut entry = self.clone();
         entry.set("speedup", speedup);
         entry.set("efficiency", speedup.map(|speedup| speedup / threads as f64));
-        entry.set("self_speedup", ratio(time(alone), self.fair_time()));
+        entry.set("self_speedup", ratio(time(alone), self.comparable_time()));
         entry.set("search_overhead", over(baseline, "expanded").map(|work| work - 1.0));
         entry.set("search_overhead_below", over(baseline, "expanded_below").map(|work| work - 1.0));
-        entry.set("time_ratio", ratio(self.fair_time(), time(reference)));
+        entry.set("time_ratio", ratio(self.comparable_time(), time(reference)));
         entry.set("expanded_ratio", over(reference, "expanded"));
         entry
     }

@@ -1,6 +1,6 @@
 //! The rows of `instances.csv` and `summary.csv`.
 
-use super::figures::{Entry, FIGURES};
+use super::figures::{Entry, INSTANCE_METRICS};
 use super::gather::gather;
 use super::notices::Notice;
 use super::series::{self, Series};
@@ -102,7 +102,7 @@ impl Summary {
             let lines = series.entries.iter().map(|(id, own)| Line {
                 instance: id,
                 entry: own.compared(series.variant.threads(), partners[index].map(|other| entry(other, id))),
-                baseline_time: entry(baseline, id).and_then(Entry::fair_time),
+                baseline_time: entry(baseline, id).and_then(Entry::comparable_time),
                 compared: compared[&series.group()].contains(id),
             });
             let lines: Vec<Line<'_>> = lines.collect();
@@ -160,11 +160,13 @@ impl Summary {
         let total = |time: fn(&Line<'_>) -> Option<f64>| compared().map(time).sum::<Option<f64>>();
         put(
             "speedup_total",
-            ratio(total(|line| line.baseline_time), total(|line| line.entry.fair_time())).map(rounded).into(),
+            ratio(total(|line| line.baseline_time), total(|line| line.entry.comparable_time()))
+                .map(rounded)
+                .into(),
         );
         let values_at =
             |position| compared().filter_map(|line| line.entry.at(position)).collect::<Vec<f64>>();
-        for (position, column) in FIGURES.iter().enumerate() {
+        for (position, column) in INSTANCE_METRICS.iter().enumerate() {
             let Some(mean) = column.mean else { continue };
             let values = values_at(position);
             put(column.name, mean.of(&values).map(rounded).into());
@@ -173,7 +175,7 @@ impl Summary {
                 put(&format!("{}_high", column.name), rounded(high).into());
             }
         }
-        for (position, counter) in (FIGURES.len()..).zip(&self.counters) {
+        for (position, counter) in (INSTANCE_METRICS.len()..).zip(&self.counters) {
             put(counter, Mean::Arithmetic.of(&values_at(position)).map(rounded).into());
         }
         self.add_instances(&row, lines);
@@ -191,7 +193,7 @@ impl Summary {
             put("solved", entry.solved.into());
             put("compared", (*compared).into());
             put("oversubscribed", entry.oversubscribed.into());
-            for (position, column) in FIGURES.iter().enumerate() {
+            for (position, column) in INSTANCE_METRICS.iter().enumerate() {
                 // Ratios are rounded, and what was counted or timed is not.
                 let is_ratio = column.has_interval || column.name.ends_with("spread");
                 put(
@@ -199,7 +201,7 @@ impl Summary {
                     entry.at(position).map(|value| if is_ratio { rounded(value) } else { value }).into(),
                 );
             }
-            for (position, counter) in (FIGURES.len()..).zip(&self.counters) {
+            for (position, counter) in (INSTANCE_METRICS.len()..).zip(&self.counters) {
                 put(counter, entry.at(position).into());
             }
             self.instance_lines.extend(csv_writer::row_line(&self.instance_columns, &row));

@@ -108,13 +108,13 @@ impl Default for IterationCounts {
 
 pub(crate) trait Kernel<L: Layout>: Send {
     /// Whether a goal lies below `root` with no f above `bound` on the way. Now and then it tells
-    /// `go_on` how many nodes it has expanded since, and gives up if the answer is false.
+    /// `should_continue` how many nodes it has expanded since, and gives up if the answer is false.
     fn sweep(
         &self,
         root: &Node<L>,
         bound: Cost,
         counts: &mut IterationCounts,
-        go_on: &mut dyn FnMut(u64) -> bool,
+        should_continue: &mut dyn FnMut(u64) -> bool,
     ) -> bool;
 }
 

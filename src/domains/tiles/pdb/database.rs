@@ -25,7 +25,7 @@ pub(crate) enum Blank {
 
 /// All the parameters that determine a database.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Recipe {
+pub(crate) struct DatabaseSpec {
     pub(super) goal: Board,
     /// The goal cells of each pattern.
     pub(super) patterns: Vec<Vec<u8>>,
@@ -44,11 +44,11 @@ pub(super) struct PatternTable {
 }
 
 pub(crate) struct Database {
-    pub(super) recipe: Recipe,
+    pub(super) recipe: DatabaseSpec,
     pub(super) tables: Vec<PatternTable>,
 }
 
-impl Recipe {
+impl DatabaseSpec {
     /// `reflection` is used only where it is valid: on a square board whose goal has the blank on the main
     /// diagonal.
     pub fn new(
@@ -188,7 +188,7 @@ impl Recipe {
 }
 
 impl Database {
-    pub fn follows(&self, recipe: &Recipe) -> bool {
+    pub fn follows(&self, recipe: &DatabaseSpec) -> bool {
         self.recipe == *recipe
     }
 }

@@ -11,10 +11,10 @@ use crate::store::{Cost, Node};
 use std::hint::select_unpredictable;
 
 /// This many nodes are expanded together, so that the cache misses of their look-ups overlap.
-const POPPED: usize = 32;
-const MAX_CHILDREN: usize = 4 * POPPED;
-/// The number of expansions between two calls of `go_on`, which can stop the search.
-const EXPANSIONS_BETWEEN_LOOKS: u64 = 4096;
+const BATCH_SIZE: usize = 32;
+const MAX_CHILDREN: usize = 4 * BATCH_SIZE;
+/// The number of expansions between two calls of `should_continue`, which can stop the search.
+const EXPANSIONS_PER_LIMIT_CHECK: u64 = 4096;
 
 #[derive(Clone, Copy, Default)]
 struct Frame {
@@ -29,7 +29,7 @@ struct Frame {
 struct Child {
     lookup: Lookup,
     /// The child's g plus its Manhattan distance: its f without the pattern database.
-    plain_f: u16,
+    manhattan_f: u16,
     parent: u8,
     link: u8,
     tile: u8,
@@ -40,7 +40,7 @@ struct Sweep<'a, P> {
     lookups: Lookups<'a>,
     bound: Cost,
     stack: Vec<Frame>,
-    parents: [Frame; POPPED],
+    parents: [Frame; BATCH_SIZE],
     children: [Child; MAX_CHILDREN],
     /// The index of each child that its first look-up did not prune, with its second look-up.
     passed: [(u8, Lookup); MAX_CHILDREN],
@@ -62,18 +62,18 @@ impl<P: Packing> Sweep<'_, P> {
             });
         }
         counts.generated += count as u64;
-        let parent_of = |child: &Child| &parents[usize::from(child.parent) % POPPED];
+        let parent_of = |child: &Child| &parents[usize::from(child.parent) % BATCH_SIZE];
         for child in &mut children[..count] {
             let Frame { placement, tiles, manhattan, g, .. } = parent_of(child);
             child.tile = tiles[usize::from(child.link / 4) % SLOTS];
-            child.plain_f =
+            child.manhattan_f =
                 (g + 1 + manhattan).wrapping_add_signed(plain.change(child.link, child.tile).into());
             child.lookup = lookups.moved(placement, placement.leading_side(), child.tile, child.link);
         }
         lookups.complete(&mut children[..count], |child| &mut child.lookup);
 
         let f = |child: &Child, lookup| {
-            Cost::from(child.plain_f) + parent_of(child).placement.excess_with(lookup)
+            Cost::from(child.manhattan_f) + parent_of(child).placement.excess_with(lookup)
         };
         let mut left = 0;
         for (index, child) in (0..).zip(&children[..count]) {
@@ -110,7 +110,8 @@ impl<P: Packing> Sweep<'_, P> {
             frame.placement.apply(lookup);
             // The cell that the tile leaves is never read before another tile has entered it.
             frame.tiles[blank_of(frame.link) % SLOTS] = child.tile;
-            (frame.g, frame.manhattan, frame.link) = (frame.g + 1, child.plain_f - frame.g - 1, child.link);
+            (frame.g, frame.manhattan, frame.link) =
+                (frame.g + 1, child.manhattan_f - frame.g - 1, child.link);
         }
     }
 }
@@ -121,7 +122,7 @@ impl<P: Packing> Kernel<TileLayout<P>> for &PdbSpace<P> {
         root: &Node<TileLayout<P>>,
         bound: Cost,
         counts: &mut IterationCounts,
-        go_on: &mut dyn FnMut(u64) -> bool,
+        should_continue: &mut dyn FnMut(u64) -> bool,
     ) -> bool {
         let (lookups, mut placements) = (Lookups::new(&self.database), Vec::new());
         lookups.place(&[*root], &mut Vec::new(), &mut placements);
@@ -137,13 +138,13 @@ impl<P: Packing> Kernel<TileLayout<P>> for &PdbSpace<P> {
             lookups,
             bound,
             stack: vec![root],
-            parents: [Frame::default(); POPPED],
+            parents: [Frame::default(); BATCH_SIZE],
             children: [Child::default(); MAX_CHILDREN],
             passed: [Default::default(); MAX_CHILDREN],
         };
         let mut unreported = 0;
         while !sweep.stack.is_empty() {
-            let popped = sweep.stack.len().min(POPPED);
+            let popped = sweep.stack.len().min(BATCH_SIZE);
             let base = sweep.stack.len() - popped;
             // Only the goal has a Manhattan distance of 0.
             if sweep.stack[base..].iter().any(|frame| frame.manhattan == 0) {
@@ -154,11 +155,11 @@ impl<P: Packing> Kernel<TileLayout<P>> for &PdbSpace<P> {
             sweep.descend(popped, counts);
             unreported += popped as u64;
             counts.expanded += popped as u64;
-            if unreported >= EXPANSIONS_BETWEEN_LOOKS && !go_on(std::mem::take(&mut unreported)) {
+            if unreported >= EXPANSIONS_PER_LIMIT_CHECK && !should_continue(std::mem::take(&mut unreported)) {
                 return false;
             }
         }
-        go_on(unreported);
+        should_continue(unreported);
         false
     }
 }

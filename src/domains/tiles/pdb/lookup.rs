@@ -14,7 +14,7 @@ use crate::store::{Cost, Node};
 
 /// Where one pattern's tiles are, and the table's value for that placement.
 #[derive(Clone, Copy, Default)]
-struct Spot {
+struct PatternEntry {
     mask: u32,
     order: u16,
     value: u16,
@@ -23,7 +23,7 @@ struct Spot {
 /// The placement and table value of every pattern, for a board and for its reflection.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placement {
-    spots: [[Spot; MAX_PATTERNS]; 2],
+    spots: [[PatternEntry; MAX_PATTERNS]; 2],
     sums: [u16; 2],
 }
 
@@ -63,7 +63,7 @@ impl Placement {
 /// A look-up in progress for one entry of one table. `Lookups::complete` fills in its value.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Lookup {
-    spot: Spot,
+    spot: PatternEntry,
     /// At first the position of the set of cells in the index; later the position of the entry in the table.
     position: usize,
     pattern: u8,
@@ -140,14 +140,20 @@ impl<'a> Lookups<'a> {
         let index = self.tables[usize::from(pattern)].0;
         let position = index.position(mask);
         prefetch(index.subsets.as_ptr().wrapping_add(position));
-        Lookup { spot: Spot { mask, order, value: 0 }, position, pattern, blank, reflected: side == 1 }
+        Lookup {
+            spot: PatternEntry { mask, order, value: 0 },
+            position,
+            pattern,
+            blank,
+            reflected: side == 1,
+        }
     }
 
     /// Begins the look-up of the entry that changes on one side when `tile` makes the move of `link`.
     #[inline(always)]
     pub fn moved(&self, placement: &Placement, side: usize, tile: u8, link: u8) -> Lookup {
         let Slot { pattern, counts, .. } = self.slots[side % 2][usize::from(tile) % SLOTS];
-        let Spot { mask, order, .. } = placement.spots[side % 2][usize::from(pattern)];
+        let PatternEntry { mask, order, .. } = placement.spots[side % 2][usize::from(pattern)];
         let (step, blank) = &self.steps[side % 2][usize::from(link % ROOT)];
         let index = self.tables[usize::from(pattern)].0;
         let moved = if counts { index.moved(mask, order, step) } else { (mask, order) };

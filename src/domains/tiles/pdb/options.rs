@@ -1,7 +1,7 @@
 //! The options of the tiles' pattern databases.
 
 use super::cache::default_folder;
-use super::database::{Blank, Database, Recipe};
+use super::database::{Blank, Database, DatabaseSpec};
 use crate::domains::tiles::board::Board;
 use crate::error::{Error, Result};
 use crate::options::{OptionSpec, Settings};
@@ -53,7 +53,7 @@ pub(crate) fn loader(
     })?;
     let (nibbles, reflection) =
         (settings.text("pdb_encoding") == Some("nibble"), settings.get("pdb_reflection")?);
-    let recipe = Recipe::new(goal, settings.text("patterns"), blank, nibbles, reflection, folder)?;
+    let recipe = DatabaseSpec::new(goal, settings.text("patterns"), blank, nibbles, reflection, folder)?;
     Ok(move |memory_limit| {
         let mut loaded = loaded.lock();
         let database = match loaded.take().filter(|database| database.follows(&recipe)) {

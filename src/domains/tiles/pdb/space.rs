@@ -5,7 +5,7 @@ use super::lookup::{Lookup, Lookups, Placement};
 use crate::domains::tiles::links::TileLayout;
 use crate::domains::tiles::packing::Packing;
 use crate::domains::tiles::puzzle::Tiles;
-use crate::domains::tiles::space::{Estimate, TileSpace};
+use crate::domains::tiles::space::{HeuristicKind, TileSpace};
 use crate::kit::domain::{Kernel, Profile, Simd, Space, SpaceExpander};
 use crate::store::{Batch, Cost, Node};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ pub(crate) struct PdbSpace<P> {
 
 impl<P: Packing> PdbSpace<P> {
     pub fn new(tiles: Arc<Tiles<P>>, database: Arc<Database>) -> Self {
-        Self { plain: TileSpace::new(tiles, Estimate::Manhattan), database }
+        Self { plain: TileSpace::new(tiles, HeuristicKind::Manhattan), database }
     }
 
     fn own_expander(&self) -> PdbExpander<'_, P> {
@@ -100,7 +100,7 @@ mod tests {
     use super::*;
     use crate::domains::tiles::Board;
     use crate::domains::tiles::links::ROOT;
-    use crate::domains::tiles::pdb::database::Recipe;
+    use crate::domains::tiles::pdb::database::DatabaseSpec;
     use crate::kit::domain::Domain;
     use std::collections::HashMap;
 
@@ -130,7 +130,7 @@ mod tests {
                 .into_iter()
                 .flat_map(|blank| [(blank, "4-4"), (blank, "1,3,5,7,8/2,4"), (blank, "8")])
             {
-                let recipe = Recipe::new(
+                let recipe = DatabaseSpec::new(
                     &goal,
                     Some(patterns),
                     blank,

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::input::Source;
 
 /// A list of boards, each a list of rows, has three levels.
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
 #[derive(Default)]
 struct List {
@@ -35,8 +35,8 @@ pub(super) fn read(source: &Source, hints: Hints) -> Result<Entries> {
                 });
             }
             if piece.ends_with(['(', '[', '{']) {
-                if depth == DEEPEST {
-                    return Err(fail(Error::input(format!("lists nest at most {DEEPEST} deep"))));
+                if depth == MAX_DEPTH {
+                    return Err(fail(Error::input(format!("lists nest at most {MAX_DEPTH} deep"))));
                 }
                 open.push(List { line, ..List::default() });
             } else if piece.ends_with([')', ']', '}']) {

@@ -1,12 +1,12 @@
 //! The AVX2 inner loop. It has four lanes, and compacts the surviving ones with a table of permutations.
 
-use super::lanes::{MOVES, PASSES, SLACK, Stack, VECTORS, Vector};
+use super::lanes::{MOVES, PASSES, SLACK, SimdKernel, Stack, VECTORS};
 use crate::kit::domain::IterationCounts;
 use bytemuck::cast;
 use std::arch::x86_64::*;
 
 const LANES: usize = 4;
-const POPPED: usize = LANES * VECTORS;
+const BATCH_SIZE: usize = LANES * VECTORS;
 
 /// For each set of 64-bit lanes, the permutation of their 32-bit halves that moves them to the front.
 static PACK: [[u32; 8]; 16] = {
@@ -23,7 +23,7 @@ static PACK: [[u32; 8]; 16] = {
     table
 };
 
-impl Vector {
+impl SimdKernel {
     /// Pops and expands up to `PASSES` batches of nodes. Returns true if it finds the goal.
     #[target_feature(enable = "avx2,popcnt")]
     pub(super) fn avx2(&self, stack: &mut Stack, counts: &mut IterationCounts) -> bool {
@@ -37,12 +37,14 @@ impl Vector {
         };
         let signs = |lanes| _mm256_movemask_pd(_mm256_castsi256_pd(lanes)) as u32;
         for _ in 0..PASSES {
-            let (popped, boards, words) = stack.pop(POPPED, self.goal);
+            let (popped, boards, words) = stack.pop(BATCH_SIZE, self.goal);
             if popped == 0 {
                 break;
             }
             let load = |values: &[u64]| {
-                bytemuck::pod_read_unaligned::<[__m256i; VECTORS]>(bytemuck::cast_slice(&values[..POPPED]))
+                bytemuck::pod_read_unaligned::<[__m256i; VECTORS]>(bytemuck::cast_slice(
+                    &values[..BATCH_SIZE],
+                ))
             };
             let (parents, parent_words) = (load(boards), load(words));
             if parents.iter().any(|&board| signs(_mm256_cmpeq_epi64(board, all(self.goal as i64))) != 0) {

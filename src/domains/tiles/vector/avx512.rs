@@ -1,14 +1,14 @@
 //! The AVX-512 inner loop. It has eight lanes, and compacts the surviving ones with the compress instruction.
 
-use super::lanes::{MOVES, PASSES, SLACK, Stack, VECTORS, Vector};
+use super::lanes::{MOVES, PASSES, SLACK, SimdKernel, Stack, VECTORS};
 use crate::kit::domain::IterationCounts;
 use bytemuck::cast;
 use std::arch::x86_64::*;
 
 const LANES: usize = 8;
-const POPPED: usize = LANES * VECTORS;
+const BATCH_SIZE: usize = LANES * VECTORS;
 
-impl Vector {
+impl SimdKernel {
     /// Pops and expands up to `PASSES` batches of nodes. Returns true if it finds the goal.
     #[target_feature(enable = "avx512f,avx512bw,popcnt")]
     pub(super) fn avx512(&self, stack: &mut Stack, counts: &mut IterationCounts) -> bool {
@@ -25,9 +25,11 @@ impl Vector {
         });
         let (mut generated, mut found) = (all(0), false);
         for _ in 0..PASSES {
-            let (popped, boards, words) = stack.pop(POPPED, self.goal);
+            let (popped, boards, words) = stack.pop(BATCH_SIZE, self.goal);
             let load = |values: &[u64]| {
-                bytemuck::pod_read_unaligned::<[__m512i; VECTORS]>(bytemuck::cast_slice(&values[..POPPED]))
+                bytemuck::pod_read_unaligned::<[__m512i; VECTORS]>(bytemuck::cast_slice(
+                    &values[..BATCH_SIZE],
+                ))
             };
             let (parents, parent_words) = (load(boards), load(words));
             found = parents.iter().any(|&board| _mm512_cmpeq_epi64_mask(board, all(self.goal as i64)) != 0);

@@ -1,18 +1,18 @@
 //! Drives the inner loop of the chosen instruction set.
 
-use super::lanes::{MOVES, SLACK, Stack, Vector};
+use super::lanes::{MOVES, SLACK, SimdKernel, Stack};
 use crate::domains::tiles::links::{ROOT, TileLayout};
 use crate::domains::tiles::packing::Packing;
 use crate::kit::domain::{IterationCounts, Kernel};
 use crate::store::{Cost, Node, words_of};
 
-impl<P: Packing> Kernel<TileLayout<P>> for Vector {
+impl<P: Packing> Kernel<TileLayout<P>> for SimdKernel {
     fn sweep(
         &self,
         root: &Node<TileLayout<P>>,
         bound: Cost,
         counts: &mut IterationCounts,
-        go_on: &mut dyn FnMut(u64) -> bool,
+        should_continue: &mut dyn FnMut(u64) -> bool,
     ) -> bool {
         let blank = root.state.cell(0);
         let back = if root.link < ROOT { 8 >> (root.link % 4) } else { 0 };
@@ -36,7 +36,7 @@ impl<P: Packing> Kernel<TileLayout<P>> for Vector {
             if waiting + counts.generated - before.generated > expanded + stack.len as u64 {
                 counts.next_bound = counts.next_bound.min(bound + 2);
             }
-            if found || !go_on(expanded) || stack.len == 0 {
+            if found || !should_continue(expanded) || stack.len == 0 {
                 return found;
             }
         }

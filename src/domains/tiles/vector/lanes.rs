@@ -16,7 +16,7 @@ pub(super) const PASSES: usize = 512;
 pub(super) const MOVES: i32 = 8;
 pub(super) const SLACK: i32 = 16;
 
-pub(crate) struct Vector {
+pub(crate) struct SimdKernel {
     /// Whether to use AVX-512. It is true only if the processor supports AVX-512.
     wide: bool,
     pub(super) goal: u64,
@@ -57,7 +57,7 @@ impl Stack {
     }
 }
 
-impl Vector {
+impl SimdKernel {
     pub(super) fn has_avx512(&self) -> bool {
         self.wide
     }

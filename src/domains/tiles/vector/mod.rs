@@ -11,4 +11,4 @@ mod avx512;
 mod kernel;
 mod lanes;
 
-pub(super) use lanes::Vector;
+pub(super) use lanes::SimdKernel;

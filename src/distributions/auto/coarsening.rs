@@ -20,11 +20,11 @@ impl Merging {
             view.transitions(&mut |from, to, weight| edges.push((from as u32, to as u32, weight)))
         });
         let mut merging = Self { groups: (0..count as u32).map(Some).collect(), edges };
-        merging.tidy();
+        merging.normalize_edges();
         merging
     }
 
-    fn tidy(&mut self) {
+    fn normalize_edges(&mut self) {
         self.edges.retain_mut(|edge| {
             *edge = (edge.0.min(edge.1), edge.0.max(edge.1), edge.2);
             edge.0 != edge.1
@@ -73,14 +73,14 @@ impl Merging {
         for edge in &mut self.edges {
             *edge = (merged(edge.0), merged(edge.1), edge.2);
         }
-        self.tidy();
+        self.normalize_edges();
         count > 0
     }
 }
 
 /// Returns a projection that drops the most frequently changed variables, until the remaining ones account
 /// for at most the fraction `share` of the changes.
-pub(super) fn calmest(variables: &[usize], changes: &Changes, share: f64) -> Box<Groups> {
+pub(super) fn drop_most_changed(variables: &[usize], changes: &Changes, share: f64) -> Box<Groups> {
     let mut counts = vec![0; variables.len()];
     for &feature in &changes.features {
         counts[variables[feature]] += 1;
