@@ -51,7 +51,7 @@ pub trait Predecessors: Domain {
 /// Each worker has a clone of its own, so fields can serve as scratch space; large tables belong
 /// behind an `Arc`.
 pub trait Heuristic<S: State>: Clone + Send + Sync + 'static {
-    /// The estimate for `state`, or [`DEAD_END`].
+    /// The estimate for `state`, or [`DEAD_END`](crate::domain::DEAD_END).
     fn estimate(&mut self, state: S) -> Cost;
 
     /// The estimate for `child`, where it is cheaper to derive from its parent's.
