@@ -4,16 +4,18 @@
 //! sends each successor to its owner, in batches and without waiting.
 
 use parsearch::search::{
-    Backend, Expander, Lists, Nodes, OpenList, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
-    Step, Worker,
+    Backend, Duplicates, Expander, Lists, Nodes, OpenList, Outbox, Port, Promise, SearchContext, SearchEntry,
+    Solution, Step, Worker,
 };
 use parsearch::{OptionSpec, Result};
 
-/// By default a worker flushes its outbox each time it has expanded this fraction more, up to a limit. In the
-/// last f layer each step toward the goal waits for a flush while all workers expand in vain, so the interval
-/// must stay small beside a worker's share of the search.
-const EXPANSIONS_PER_FLUSH_INTERVAL: u64 = 256;
-const MAX_FLUSH_INTERVAL: u64 = 512;
+/// A worker's batches, and by default its interval between flushes, are at most this fraction of its expansions so far. In
+/// the last f layer each step toward the goal waits for both, while all workers expand in vain.
+const EXPANSIONS_PER_SHORT_INTERVAL: u64 = 256;
+const MAX_SHORT_INTERVAL: u64 = 512;
+fn tune(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 const MAX_EVALUATIONS_PER_STEP: usize = 4;
 
 pub fn entry() -> SearchEntry {
@@ -24,6 +26,7 @@ pub fn entry() -> SearchEntry {
         1..=1 << 30,
         "hda: expansions after which partial messages are sent [default: from 1 to 512, as the search grows]",
     );
+    let flush = OptionSpec::choice("flush", &["urgent", "interval"], "hda: when partial messages are sent");
     SearchEntry::new("hda", "hash-distributed A*", Promise::Bounded, search)
         .parallel()
         .backends(&[Backend::Threads, Backend::Simulator, Backend::Mpi])
@@ -31,7 +34,17 @@ pub fn entry() -> SearchEntry {
         .never_locks()
         .best_first()
         .option(batch_size)
-        .option(flush_interval)
+        .option(flush.added_later())
+        .option(flush_interval.implies("flush", "interval"))
+}
+
+/// When a worker sends all its partial messages.
+#[derive(Clone, Copy)]
+enum Flush {
+    /// Seldom, since the outbox sends urgent nodes by itself.
+    Urgent(u64, u64),
+    GrowingInterval,
+    FixedInterval(usize),
 }
 
 struct Hda<'a> {
@@ -43,7 +56,7 @@ struct Hda<'a> {
     parents: Nodes,
     /// Nodes on their way into the lists. It is empty between steps, but holds the start before the first.
     nodes: Nodes,
-    flush_interval: Option<usize>,
+    flush: Flush,
     expansions_since_flush: usize,
 }
 
@@ -60,9 +73,13 @@ impl Worker for Hda<'_> {
             return Ok(Step::Busy);
         }
 
-        let automatic = (port.expanded() / EXPANSIONS_PER_FLUSH_INTERVAL).clamp(1, MAX_FLUSH_INTERVAL);
-        let flush_interval = self.flush_interval.unwrap_or(automatic as usize);
-        port.limit_batch_size(flush_interval);
+        let short = (port.expanded() / EXPANSIONS_PER_SHORT_INTERVAL).clamp(1, MAX_SHORT_INTERVAL) as usize;
+        let (batch_size, flush_interval) = match self.flush {
+            Flush::Urgent(a, b) => ((port.expanded() / b).max(1) as usize, (port.expanded() / a) as usize),
+            Flush::GrowingInterval => (short, short),
+            Flush::FixedInterval(interval) => (interval, interval),
+        };
+        port.limit_batch_size(batch_size);
         if !self.lists.close_best(&mut self.parents, port) {
             self.flush(port);
             return Ok(Step::Idle);
@@ -113,18 +130,27 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let (parts, settings, distribution) = (context.parts(), context.settings(), context.distribution()?);
     let batch_size = settings.get("batch_size")?;
     let expansions_are_slow = parts.expansions_are_delayed() || parts.heuristic_is_costly();
-    let flush_interval = settings.optional("flush_interval")?.or(expansions_are_slow.then_some(1));
+    let flush = match settings.optional("flush_interval")? {
+        Some(interval) => Flush::FixedInterval(interval),
+        None if expansions_are_slow => Flush::FixedInterval(1),
+        None if settings.text("flush") == Some("interval") => Flush::GrowingInterval,
+        None => Flush::Urgent(tune("LONG", 8), tune("SHORT", 256)),
+    };
+    let outbox = || {
+        let outbox = parts.outbox(distribution, batch_size).for_own_parents();
+        if matches!(flush, Flush::Urgent(..)) { outbox.by_urgency() } else { outbox }
+    };
     let start = parts.start();
 
     let local = context.local_workers();
     let new_worker = |_| Hda {
-        lists: parts.lists(),
+        lists: Lists { open: parts.open_list(), closed: parts.worker_closed_list(Duplicates::Reopen) },
         unevaluated: parts.heuristic_is_costly().then(|| parts.open_list()),
         expander: parts.expander(),
-        outbox: parts.outbox(distribution, batch_size).for_own_parents(),
+        outbox: outbox(),
         parents: Nodes::new(),
         nodes: start.clone(),
-        flush_interval,
+        flush,
         expansions_since_flush: 0,
     };
     let mut workers: Vec<Hda<'_>> = local.clone().map(new_worker).collect();

@@ -18,6 +18,7 @@ pub fn spa() -> SearchEntry {
         .parallel()
         .never_sends()
         .best_first()
+        .shares_closed_list()
 }
 
 pub fn multiqueue() -> SearchEntry {
@@ -34,6 +35,7 @@ pub fn multiqueue() -> SearchEntry {
     .parallel()
     .never_sends()
     .best_first()
+    .shares_closed_list()
     .option(
         OptionSpec::integer("queues_per_thread", 1..=64, "multiqueue: open lists per worker").default("2"),
     )

@@ -2,11 +2,11 @@
 //! every worker sends to every other; queued bytes count against the memory limit instead.
 
 use super::limits::Limits;
-use super::termination::Termination;
+use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
 use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, LimitCheck, Step, guarded};
 use crate::machine::Pinned;
-use crate::store::Cost;
+use crate::store::{Allowance, Cost};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
@@ -138,7 +138,8 @@ struct ThreadConnection<'a> {
     inbox: Receiver<Delivery>,
     /// The message that ended an idle spell, until the worker reads it.
     waking: Option<Message>,
-    active: bool,
+    credit: Credit,
+    memory: Allowance<'a>,
     /// How many more messages this step may read. It is set when the step first looks.
     readable: Option<usize>,
     spare_buffers: Vec<Vec<u8>>,
@@ -147,7 +148,16 @@ struct ThreadConnection<'a> {
 
 impl<'a> ThreadConnection<'a> {
     fn new(shared: &'a Shared<'a>, inbox: Receiver<Delivery>, traffic: Traffic) -> Self {
-        Self { shared, inbox, waking: None, active: true, readable: None, spare_buffers: Vec::new(), traffic }
+        Self {
+            shared,
+            inbox,
+            waking: None,
+            credit: Credit::initial(),
+            memory: Allowance::new(shared.limits.budget, shared.senders.len()),
+            readable: None,
+            spare_buffers: Vec::new(),
+            traffic,
+        }
     }
 
     fn run(mut self, worker: &mut dyn DrivenWorker) -> Traffic {
@@ -158,7 +168,7 @@ impl<'a> ThreadConnection<'a> {
         }
         self.traffic.whole_nanoseconds = self.shared.clock();
         for buffer in &self.spare_buffers {
-            self.shared.limits.budget.refund(buffer.capacity() + MESSAGE_OVERHEAD);
+            self.memory.refund(buffer.capacity() + MESSAGE_OVERHEAD);
         }
         self.traffic
     }
@@ -175,7 +185,7 @@ impl<'a> ThreadConnection<'a> {
                 Step::Busy => {}
                 // That message already counts as delivered, so the worker must stay active until it has read it.
                 Step::Idle if self.waking.is_some() => {}
-                Step::Idle if shared.termination.go_idle(&mut self.active) => shared.end(None),
+                Step::Idle if shared.termination.go_idle(&mut self.credit) => shared.end(None),
                 Step::Idle => self.wait_for_delivery(),
             }
         }
@@ -204,20 +214,19 @@ impl<'a> ThreadConnection<'a> {
 
     fn accept(&mut self, delivery: Delivery) -> Delivery {
         if !matches!(delivery, Delivery::End) {
-            self.shared.termination.received(&mut self.active);
+            self.credit.receive();
         }
         delivery
     }
 
     fn buffer(&mut self, bytes: usize) -> Vec<u8> {
-        let budget = self.shared.limits.budget;
         match self.spare_buffers.pop() {
             Some(buffer) if buffer.capacity() >= bytes => return buffer,
-            Some(small) => budget.refund(small.capacity() + MESSAGE_OVERHEAD),
+            Some(small) => self.memory.refund(small.capacity() + MESSAGE_OVERHEAD),
             None => {}
         }
         let buffer = Vec::with_capacity(bytes.next_power_of_two());
-        budget.charge(buffer.capacity() + MESSAGE_OVERHEAD);
+        self.memory.charge(buffer.capacity() + MESSAGE_OVERHEAD);
         buffer
     }
 
@@ -226,7 +235,7 @@ impl<'a> ThreadConnection<'a> {
             buffer.clear();
             self.spare_buffers.push(buffer);
         } else {
-            self.shared.limits.budget.refund(buffer.capacity() + MESSAGE_OVERHEAD);
+            self.memory.refund(buffer.capacity() + MESSAGE_OVERHEAD);
         }
     }
 }
@@ -254,8 +263,9 @@ impl Connection for ThreadConnection<'_> {
             buffer.extend_from_slice(bytes);
             Delivery::Message(Message { bytes: buffer, content, sent_at: Instant::now() })
         };
+        self.shared.termination.before_sending(&mut self.credit);
         // Sending fails only after the end, when the receiver has left.
-        self.shared.termination.send(|| drop(self.shared.senders[to].send(delivery)));
+        drop(self.shared.senders[to].send(delivery));
     }
 
     fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool) {

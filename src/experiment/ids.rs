@@ -1,5 +1,6 @@
 //! The ids of instances, variants and runs. Stored folders resume by these, so they must never change.
 
+use crate::kit::DomainEntry;
 use crate::options::Settings;
 use crate::registry::Registry;
 
@@ -8,8 +9,14 @@ fn digest(parts: &[&str]) -> String {
 }
 
 /// Names a combination of settings on a set under a tag, whatever its seed and limits.
-pub(crate) fn variant_id(registry: &Registry, tag: &str, set: &str, settings: &Settings) -> String {
-    let identity = registry.identity(settings);
+pub(crate) fn variant_id(
+    registry: &Registry,
+    domain: &DomainEntry,
+    tag: &str,
+    set: &str,
+    settings: &Settings,
+) -> String {
+    let identity = registry.identity(domain, settings);
     let settings = identity.iter().flat_map(|(name, value)| [name, value]);
     digest(&[tag, set].into_iter().chain(settings).collect::<Vec<_>>())
 }

@@ -307,7 +307,7 @@ impl<'a> Planner<'a> {
             self.used.extend(used.map(|name| (std::ptr::from_ref(options), &**name)));
         }
         let (set_name, instances) = (&self.design.sets[set].name, &self.instances[set]);
-        let id = variant_id(self.registry, &self.design.tag, set_name, &settings);
+        let id = variant_id(self.registry, domain, &self.design.tag, set_name, &settings);
         let index = *self.known.entry(id.clone()).or_insert(self.design.variants.len());
         if index == self.design.variants.len() {
             if index >= MAX_VARIANTS || (index + 1) * instances.len() > MAX_RUNS {

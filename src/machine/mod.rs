@@ -1,6 +1,7 @@
 //! What the operating system says of this machine and this process. Where it says nothing, as
 //! outside Linux, the answer is `None`.
 
+mod bits;
 mod files;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -10,6 +11,7 @@ mod pauses;
 mod pinning;
 mod prefetch;
 
+pub(crate) use bits::{equal_bytes, with_bit_instructions};
 pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
 #[cfg(target_os = "linux")]
 use linux as system;
@@ -17,7 +19,7 @@ use linux as system;
 use other_systems as system;
 pub(crate) use pauses::PauseDetector;
 pub(crate) use pinning::{Pinned, physical_core, processors};
-pub(crate) use prefetch::{prefetch, prefetch_all};
+pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_far};
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
 
 use std::path::PathBuf;

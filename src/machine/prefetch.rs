@@ -1,4 +1,4 @@
-//! The one hint that is given to the processor.
+//! The hints that are given to the processor.
 
 /// Asks the processor to start loading the cache line of `address`, which need not be valid.
 #[inline(always)]
@@ -14,6 +14,18 @@ pub(crate) fn prefetch<T>(address: *const T) {
         std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// As [`prefetch`], and only as far as the second-level cache, which can wait for several times as many lines at once.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(address);
 }
 
 /// Prefetches every cache line of `value`.

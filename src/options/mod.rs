@@ -6,6 +6,6 @@ mod spec;
 pub(crate) mod units;
 
 pub use settings::Settings;
-pub(crate) use spec::Kind;
 pub use spec::OptionSpec;
+pub(crate) use spec::{AUTO, Kind};
 pub use units::Ratio;

@@ -1,6 +1,6 @@
 //! The values of the options for one run.
 
-use super::spec::{Kind, OptionSpec};
+use super::spec::{AUTO, Kind, OptionSpec};
 use super::units::{self, Ratio};
 use crate::error::{Error, Result, unknown};
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,11 @@ impl Settings {
         self.read(name, units::duration)
     }
 
+    /// The value of an option, unless it is left to the program.
+    pub(crate) fn unless_auto<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
+        if self.text(name) == Some(AUTO) { Ok(None) } else { self.optional(name) }
+    }
+
     pub(crate) fn bytes(&self, name: &str) -> Result<Option<u64>> {
         self.read(name, units::bytes)
     }
@@ -70,8 +75,11 @@ impl Settings {
 
     /// The values of `options` alone, each checked and in its one spelling, or else its default.
     pub(crate) fn resolved<'a>(&self, options: impl IntoIterator<Item = &'a OptionSpec>) -> Result<Self> {
-        let mut resolved = Self::new();
+        let (mut resolved, mut implications) = (Self::new(), Vec::new());
         for option in options {
+            if self.text(option.name).is_some() {
+                implications.extend(option.implies.map(|implied| (option.name, implied)));
+            }
             if let Some(text) = self.text(option.name).or(option.default) {
                 let value = option.canonical(text)?;
                 // A switch that is off names the same run as one that is absent.
@@ -79,6 +87,15 @@ impl Settings {
                     resolved.set(option.name, value);
                 }
             }
+        }
+        for (cause, (name, value)) in implications {
+            if let Some(other) = self.text(name).and(resolved.text(name)).filter(|&other| other != value) {
+                return Err(Error::option(
+                    cause,
+                    format!("{cause} belongs to {name} {value}, not to {name} {other}"),
+                ));
+            }
+            resolved.set(name, value);
         }
         Ok(resolved)
     }

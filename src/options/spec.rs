@@ -3,6 +3,9 @@
 use super::units;
 use crate::error::{Error, Result, excerpt, unknown};
 
+/// The value that leaves an option to the program.
+pub(crate) const AUTO: &str = "auto";
+
 /// The declaration of one option: its name, type, default and help.
 #[derive(Clone, Debug)]
 pub struct OptionSpec {
@@ -14,6 +17,10 @@ pub struct OptionSpec {
     pub(crate) is_added_later: bool,
     /// Whether its value is itself a list of numbers, so that such a list in a config is no sweep.
     pub(crate) is_list: bool,
+    /// Another option, and the value that giving this one gives it.
+    pub(crate) implies: Option<(&'static str, &'static str)>,
+    /// For a number whose default is `auto`: the default that it had when the run ids were fixed.
+    pub(crate) former_default: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,7 +38,16 @@ pub(crate) enum Kind {
 
 impl OptionSpec {
     pub(crate) fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help: help.to_owned(), kind, default: None, is_added_later: false, is_list: false }
+        Self {
+            name,
+            help: help.to_owned(),
+            kind,
+            default: None,
+            is_added_later: false,
+            is_list: false,
+            implies: None,
+            former_default: None,
+        }
     }
 
     /// A whole number in `range`.
@@ -85,6 +101,16 @@ impl OptionSpec {
         Self { is_added_later: true, ..self }
     }
 
+    /// Giving this option gives `option` this `value`, and any other is then refused.
+    pub fn implies(self, option: &'static str, value: &'static str) -> Self {
+        Self { implies: Some((option, value)), ..self }
+    }
+
+    /// Makes `auto` a value of this number, and its default. Runs at the default keep their ids.
+    pub(crate) fn automatic(self) -> Self {
+        Self { former_default: self.default, default: Some(AUTO), ..self }
+    }
+
     pub(crate) fn list(self) -> Self {
         Self { is_list: true, ..self }
     }
@@ -94,6 +120,9 @@ impl OptionSpec {
         let text = text.trim();
         let name = self.name;
         let checked = match self.kind {
+            Kind::Integer { .. } if self.former_default.is_some() && text.eq_ignore_ascii_case(AUTO) => {
+                Ok(AUTO.to_owned())
+            }
             Kind::Integer { least, most } => match units::integer(text) {
                 Some(value) if value < least => Err(format!("must be at least {least}")),
                 Some(value) if value > most => Err(format!("must be at most {most}")),

@@ -8,7 +8,7 @@ use crate::backend::threads::Threads;
 use crate::backend::{Cluster, Limits, MpiProcess, Traffic, Watchdog};
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Context, DistributionEntry, Preparation};
-use crate::kit::domain::{Deadline, Views};
+use crate::kit::domain::{Capability, Deadline, Views};
 use crate::kit::search::{
     Backend, CompiledSpace, Driver, Environment, Halt, Parameters, Report, SearchContext, Structure, guarded,
 };
@@ -128,6 +128,11 @@ fn search(
     // A distribution that gives up at the time limit has not failed.
     let is_late = spec.distribution.is_some() && environment.deadline.has_passed();
     let distribution = built.as_ref().ok().and_then(|built| built.as_ref().ok()?.as_deref());
+
+    let suited =
+        views.nblocks.as_ref().filter(|_| spec.search.description.needs.contains(&Capability::Nblocks));
+    let suited = suited.and_then(|nblocks| nblocks.for_workers(spec.parameters.workers));
+    let views = &Views { nblocks: suited.or_else(|| views.nblocks.clone()), ..views.clone() };
 
     // Even a process without its distribution enters the context, which keeps it in step with the others.
     let report = SearchContext::carry_out(

@@ -3,8 +3,8 @@
 use super::cost_model;
 use crate::kit::domain::Capability;
 use crate::kit::search::Promise;
-use crate::kit::{UsedBy, input_options};
-use crate::options::{Kind, OptionSpec, Settings};
+use crate::kit::{DomainEntry, UsedBy, input_options};
+use crate::options::{AUTO, Kind, OptionSpec, Settings};
 use crate::registry::Registry;
 
 /// These end a run early but do not change it, so they are no part of its identity.
@@ -86,7 +86,7 @@ impl Registry {
     }
 
     /// Those of a run's resolved `settings` that make it the run that it is.
-    pub(crate) fn identity(&self, settings: &Settings) -> Settings {
+    pub(crate) fn identity(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
         let options = self.options();
         let is_new_at_default = |name: &str, value: &str| {
             let option = options.iter().map(|(_, option)| option).find(|option| option.name == name);
@@ -99,6 +99,25 @@ impl Registry {
         identity.retain(|name, value| {
             !OUTSIDE_IDENTITY.contains(&name) && !LIMITS.contains(&name) && !is_new_at_default(name, value)
         });
+        for (_, option) in options.iter().filter(|(_, option)| settings.text(option.name).is_some()) {
+            if let Some((implied, _)) = option.implies {
+                identity.retain(|name, _| name != implied);
+            }
+        }
+        // A run at the default keeps the id that it had with the former default, so one that is given that
+        // number needs another.
+        let needs =
+            self.search(settings.text("algorithm")).map_or(&[][..], |search| &search.description.needs);
+        for (option, used_by) in &domain.options {
+            let is_used = needs.iter().any(|&need| *used_by == UsedBy::With(need));
+            match (option.former_default.filter(|_| is_used), settings.text(option.name)) {
+                (Some(former), Some(AUTO)) => identity.set(option.name, former),
+                (Some(former), Some(given)) if given == former => {
+                    identity.set(option.name, format!("given {given}"))
+                }
+                _ => {}
+            }
+        }
         identity
     }
 

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::input::Instance;
 use crate::kit::distribution::{DistributionEntry, ModelCosts};
 use crate::kit::domain::Capability;
-use crate::kit::search::{Backend, Description, Parameters, Promise, SearchEntry, TieBreaking};
+use crate::kit::search::{Backend, Description, Parameters, Promise, SearchEntry, TableKind, TieBreaking};
 use crate::kit::{DomainEntry, Problem, with_way_to_skip};
 use crate::machine;
 use crate::options::{Ratio, Settings};
@@ -96,6 +96,10 @@ impl<'a> RunSpec<'a> {
                 _ => TieBreaking::LowH,
             },
             uses_buckets: settings.text("open_list") != Some("heap"),
+            shared_table: match settings.text("shared_table") {
+                Some("dashmap") => TableKind::DashMap,
+                _ => TableKind::Sharded,
+            },
             expansion_delay: settings.duration("expansion_delay")?.unwrap_or_default(),
             has_expansion_limit: limits.expansions.is_some(),
         };

@@ -1,4 +1,4 @@
-//! A table that all workers share.
+//! CLOSED for all workers at once, as a `dashmap`: a lock is taken for every node, and no batch is sorted.
 
 use super::budget::Budget;
 use super::node::{Kept, Layout, Link, Node};

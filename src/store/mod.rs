@@ -6,6 +6,7 @@ mod closed;
 mod concurrent;
 mod dense;
 mod f_layers;
+mod group;
 mod heap;
 mod node;
 mod nodes;
@@ -13,11 +14,12 @@ mod open;
 
 mod pool;
 mod queues;
+mod sharded;
 mod state;
 mod table;
 mod weighting;
 
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Allowance, Budget};
 pub(crate) use closed::Closed;
 pub(crate) use concurrent::Concurrent;
 pub(crate) use dense::Dense;
@@ -28,6 +30,7 @@ pub(crate) use open::Open;
 
 pub(crate) use pool::Pool;
 pub(crate) use queues::Queues;
+pub(crate) use sharded::Sharded;
 pub use state::{Cost, DEAD_END, State};
 pub(crate) use state::{from_words, words_mut, words_of};
 pub(crate) use table::Table;

@@ -9,7 +9,7 @@ mod model;
 pub(crate) use model::CostModel;
 
 use super::limits::Limits;
-use super::termination::Termination;
+use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
 use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, Step, guarded};
 use crate::machine::prefetch_all;
@@ -61,7 +61,7 @@ struct SimulatedWorker {
     /// The memory of the messages in it, and how much of that has been charged.
     queued: usize,
     charged: usize,
-    active: bool,
+    credit: Credit,
     idle_since: Option<u64>,
     /// The time of its one valid event.
     due: u64,
@@ -121,7 +121,7 @@ impl Driver for Simulator<'_> {
             inbox: VecDeque::new(),
             queued: 0,
             charged: 0,
-            active: true,
+            credit: Credit::initial(),
             idle_since: (self.start > last_end).then_some(last_end),
             due: self.start,
             incumbent: Cost::MAX,
@@ -182,7 +182,7 @@ impl World<'_, '_> {
             let worker = &mut self.simulated[id];
             let next = match step {
                 Step::Busy => self.now,
-                Step::Idle if self.termination.go_idle(&mut worker.active) => return Ok(()),
+                Step::Idle if self.termination.go_idle(&mut worker.credit) => return Ok(()),
                 Step::Idle => {
                     worker.idle_since = Some(self.now);
                     worker.inbox.front().map_or(NEVER, |first| first.arrival.max(self.now))
@@ -218,7 +218,7 @@ impl World<'_, '_> {
             self.simulator.traffic[id].note_idle(since, time);
         }
         while worker.take(|first| first.content == Content::WakeUp && first.arrival <= time).is_some() {
-            self.termination.received(&mut worker.active);
+            worker.credit.receive();
         }
         for (index, solution) in self.solutions.iter().enumerate().skip(worker.heard) {
             // The same draw at every look, so that the news has one time of arrival.
@@ -258,8 +258,9 @@ impl World<'_, '_> {
             .jittered(self.simulator.model.latency_between(self.current, to), &mut self.random);
         let arrival = self.now.saturating_add(latency).min(LAST_MOMENT);
         let message = Message { arrival, sent_at: self.now, content, bytes: SmallVec::from_slice(bytes) };
+        self.termination.before_sending(&mut self.simulated[self.current].credit);
         let worker = &mut self.simulated[to];
-        self.termination.send(|| worker.put(message));
+        worker.put(message);
         self.simulator.limits.budget.track(&mut worker.charged, worker.queued);
         if let Some(time) =
             worker.idle_since.map(|since| arrival.max(since)).filter(|&time| time < worker.due)
@@ -300,7 +301,7 @@ impl Connection for World<'_, '_> {
         loop {
             let worker = &mut self.simulated[self.current];
             let Some(message) = worker.take(|first| first.arrival <= self.began) else { return };
-            self.termination.received(&mut worker.active);
+            worker.credit.receive();
             self.simulator.traffic[self.current].note_received(message.content, self.now - message.sent_at);
             self.pay_for(message.content);
             if !read(message.content, &message.bytes) {

@@ -56,7 +56,7 @@ pub(crate) fn entry() -> DomainEntry {
             side("block_size", "for abstract-zobrist: the side of a block"),
         )
         .option_for(Capability::AbstractState, nblock_size.clone())
-        .option_for(Capability::Nblocks, nblock_size)
+        .option_for(Capability::Nblocks, nblock_size.automatic())
         .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
     entry.generator = Some((generator, Box::new(generated)));
     entry.formats = "Moving AI maps and scenarios in two dimensions";
@@ -174,7 +174,7 @@ fn problem(instance: &Instance, settings: &Settings, cache: &Cache) -> Result<Pr
     if let Some(side) = settings.optional("block_size")? {
         grid = grid.with_block_size(side);
     }
-    if let Some(side) = settings.optional("nblock_size")? {
+    if let Some(side) = settings.unless_auto("nblock_size")? {
         grid = grid.with_nblock_size(side);
     }
     Ok(Problem { optimum_applies: moves == Moves::Eight, ..tuned(grid) })

@@ -79,6 +79,8 @@ pub struct Grid {
     pub(super) goal: u64,
     pub(super) block_size: NonZeroU32,
     pub(super) nblock_size: NonZeroU32,
+    /// Whether the user has chosen the side of an nblock.
+    pub(super) has_fixed_nblocks: bool,
 }
 
 impl Grid {
@@ -105,7 +107,7 @@ impl Grid {
         };
         let (start, goal) = (state("start", start)?, state("goal", goal)?);
         let size = NonZeroU32::new(16).expect("16 is not zero");
-        Ok(Self { map, moves, start, goal, block_size: size, nblock_size: size })
+        Ok(Self { map, moves, start, goal, block_size: size, nblock_size: size, has_fixed_nblocks: false })
     }
 
     /// Sets the side of an abstract feature's block.
@@ -113,9 +115,9 @@ impl Grid {
         Self { block_size, ..self }
     }
 
-    /// Sets the side of an nblock, which is also the abstract state.
+    /// Sets the side of an nblock, which is also the abstract state. Otherwise a search chooses it from its number of workers.
     pub fn with_nblock_size(self, nblock_size: NonZeroU32) -> Self {
-        Self { nblock_size, ..self }
+        Self { nblock_size, has_fixed_nblocks: true, ..self }
     }
 
     /// The cell that `state` stands for.

@@ -38,6 +38,21 @@ static WORTHWHILE: std::sync::LazyLock<[[u8; 256]; 9]> = std::sync::LazyLock::ne
     })
 });
 
+/// For each set of exits, its directions in order, and their number.
+static LISTED: [([u16; 8], u8); 256] = {
+    let mut all = [([0; 8], 0); 256];
+    let mut index = 0;
+    while index < 256 * 8 {
+        let (exits, direction) = (index / 8, index % 8);
+        if exits >> direction & 1 == 1 {
+            all[exits].0[all[exits].1 as usize] = direction as u16;
+            all[exits].1 += 1;
+        }
+        index += 1;
+    }
+    all
+};
+
 pub(crate) struct GridSpace {
     grid: Arc<Grid>,
     distance: Distance,
@@ -78,7 +93,7 @@ impl Space<GridLayout> for GridSpace {
     }
 
     fn expander(&self) -> Box<dyn SpaceExpander<GridLayout> + '_> {
-        Box::new(self)
+        Box::new(GridExpander { space: self, moves: Vec::new() })
     }
 
     fn parents(&self, state: u64, (): (), emit: &mut dyn FnMut(u64, Cost)) {
@@ -92,30 +107,38 @@ impl Space<GridLayout> for GridSpace {
     }
 }
 
-impl SpaceExpander<GridLayout> for &GridSpace {
+struct GridExpander<'a> {
+    space: &'a GridSpace,
+    /// The moves of a batch, each as eight times its parent's position plus its direction.
+    moves: Vec<u32>,
+}
+
+impl SpaceExpander<GridLayout> for GridExpander<'_> {
+    /// The number of a cell's successors cannot be predicted. So the moves are listed first, without a branch, and one
+    /// loop then makes them all.
     fn expand(&mut self, parents: &[Node<GridLayout>], children: &mut Batch<GridLayout>) {
-        let (map, allowed) = (&*self.grid.map, self.grid.moves.mask());
-        children.clear();
-        let slots = children.room(8 * parents.len() + 1);
-        let mut len = 0;
+        let GridSpace { grid, distance, steps, costs, worthwhile } = self.space;
+        let (map, allowed, distance) = (&*grid.map, grid.moves.mask(), *distance);
+        if self.moves.len() < 8 * parents.len() {
+            self.moves.resize(8 * parents.len(), 0);
+        }
+        let mut count = 0;
         for (origin, parent) in (0..).zip(parents) {
             let link = usize::from(parent.link);
-            let before = map.exits(parent.state.wrapping_sub(self.steps[link % 16])) & allowed;
-            let mut exits =
-                u32::from(map.exits(parent.state) & allowed & self.worthwhile[link][usize::from(before)]);
-            // Most cells have three successors or a few more, so they are made three at a time
-            // whether or not they exist, and the count keeps the real ones.
-            while exits != 0 {
-                for _ in 0..3 {
-                    let direction = exits.trailing_zeros() as usize % 8;
-                    let (state, g) =
-                        (parent.state.wrapping_add(self.steps[direction]), parent.g + self.costs[direction]);
-                    slots[len] = Node { state, g, h: self.distance.of(state), origin, link: direction as u8 };
-                    len += usize::from(exits != 0);
-                    exits &= exits.wrapping_sub(1);
-                }
-            }
+            let before = map.exits(parent.state.wrapping_sub(steps[link % 16])) & allowed;
+            let exits = map.exits(parent.state) & allowed & worthwhile[link][usize::from(before)];
+            let (directions, number) = LISTED[usize::from(exits)];
+            self.moves[count..count + 8]
+                .copy_from_slice(&directions.map(|direction| 8 * origin + u32::from(direction)));
+            count += usize::from(number);
         }
-        children.set_len(len);
+        children.clear();
+        for (child, &listed) in children.room(count).iter_mut().zip(&self.moves) {
+            let (origin, direction) = (listed / 8, listed as usize % 8);
+            let parent = &parents[origin as usize];
+            let (state, g) = (parent.state.wrapping_add(steps[direction]), parent.g + costs[direction]);
+            *child = Node { state, g, h: distance.of(state), origin, link: direction as u8 };
+        }
+        children.set_len(count);
     }
 }

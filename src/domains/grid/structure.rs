@@ -7,6 +7,9 @@ use crate::kit::domain::{
 use crate::store::Cost;
 use std::num::NonZeroU32;
 
+const NBLOCKS_ACROSS_PER_OTHER_WORKER: u32 = 8;
+const MIN_NBLOCK_SIZE: u32 = 8;
+
 impl Grid {
     /// The feature of the first column or row of the band of `side` that holds `feature`.
     fn band(&self, feature: usize, side: NonZeroU32) -> usize {
@@ -67,6 +70,17 @@ impl Nblocks for Grid {
         for neighbour in self.around(self.cell(nblock), counts) {
             emit(self.map.state(neighbour));
         }
+    }
+
+    fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
+        // The frontier is a curve, so the nblocks with useful nodes grow with the map's side and not with its area.
+        let side = self
+            .map
+            .width()
+            .max(self.map.height())
+            .div_ceil(NBLOCKS_ACROSS_PER_OTHER_WORKER * (workers as u32 - 1) + 1);
+        let nblock_size = NonZeroU32::new(side.max(MIN_NBLOCK_SIZE))?;
+        (!self.has_fixed_nblocks).then(|| Self { nblock_size, ..self.clone() })
     }
 }
 

@@ -119,6 +119,8 @@ pub(crate) struct Alignment<S> {
     pub block_size: usize,
     /// The side length of an nblock, in positions.
     pub nblock_size: usize,
+    /// Whether the user has chosen it.
+    pub has_fixed_nblocks: bool,
     pub(super) state: PhantomData<S>,
 }
 
@@ -135,7 +137,8 @@ impl<S: Positions> Alignment<S> {
         Self {
             family: Arc::new(Family { fields: fields.collect(), sequences, matrix, gap }),
             block_size: 1,
-            nblock_size: 1,
+            nblock_size: 4,
+            has_fixed_nblocks: false,
             state: PhantomData,
         }
     }

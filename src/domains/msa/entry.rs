@@ -35,7 +35,7 @@ pub(crate) fn entry() -> DomainEntry {
             side("block_size", "for abstract-zobrist: the positions in a block"),
         )
         .option_for(Capability::AbstractState, nblock_size.clone())
-        .option_for(Capability::Nblocks, nblock_size)
+        .option_for(Capability::Nblocks, nblock_size.automatic())
         .example(">one\nHEAGAWGHEE\n>two\nPAWHEAE\n>three\nheagw\nhe*\n")
         .generator(generator, generated);
     entry.formats = "sequences in FASTA or PIR";
@@ -127,7 +127,9 @@ fn packed<S: Positions, const TAIL: usize>(
 ) -> Result<Problem> {
     let mut alignment = Alignment::<S>::new(sequences, matrix, gap);
     alignment.block_size = settings.optional("block_size")?.unwrap_or(1);
-    alignment.nblock_size = settings.optional("nblock_size")?.unwrap_or(1);
+    if let Some(size) = settings.unless_auto("nblock_size")? {
+        (alignment.nblock_size, alignment.has_fixed_nblocks) = (size, true);
+    }
     let view = AlignmentView(alignment.family.clone());
     let builder = Problem::builder(alignment).with_abstract_features().with_abstract_state().with_nblocks();
     let builder = builder.with_transition_graphs().with_coordinates();

@@ -6,6 +6,8 @@ use crate::kit::domain::{AbstractFeatures, AbstractState, Coordinates, Features,
 /// An nblock takes in this many sequences, so that it has at most seven successors.
 const NBLOCK_SEQUENCES: usize = 3;
 const NBLOCK_BITS: usize = 20;
+const NBLOCKS_ALONG_PER_OTHER_WORKER: usize = 8;
+const MIN_NBLOCK_SIZE: usize = 2;
 
 impl<S: Positions> Alignment<S> {
     /// The sequence and the position of a feature.
@@ -63,6 +65,15 @@ impl<S: Positions> Nblocks for Alignment<S> {
             }
         }
         all.into_iter().skip(1).for_each(emit);
+    }
+
+    fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
+        // The search keeps near the diagonal, so the nblocks with useful nodes grow with the length and not with its cube.
+        let longest =
+            self.sequences.iter().take(NBLOCK_SEQUENCES).map(|sequence| sequence.residues.len()).max()?;
+        let nblock_size =
+            (longest + 1).div_ceil(NBLOCKS_ALONG_PER_OTHER_WORKER * (workers - 1) + 1).max(MIN_NBLOCK_SIZE);
+        (!self.has_fixed_nblocks).then(|| Self { family: self.family.clone(), nblock_size, ..*self })
     }
 }
 

@@ -33,7 +33,10 @@ pub(crate) fn entry() -> DomainEntry {
             Capability::AbstractState,
             count("abstract_states", "4000", "for abstraction: about how many there are"),
         )
-        .option_for(Capability::Nblocks, count("nblocks", "60", "for pbnf: about how many there are"))
+        .option_for(
+            Capability::Nblocks,
+            count("nblocks", "60", "for pbnf: about how many there are").automatic(),
+        )
         .example(include_str!("../../../experiments/instances/planning/lamps.sas"))
         .generator(generator, generated);
     entry.formats = "SAS+ tasks";
@@ -77,17 +80,13 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
         5..=8 => with_states_of::<[u64; 8]>,
         _ => with_states_of::<[u64; 32]>,
     };
-    Ok(build(
-        packed,
-        estimate,
-        settings.optional("nblocks")?.or(settings.optional("abstract_states")?).unwrap_or(1),
-    ))
+    Ok(build(packed, estimate, settings.unless_auto("nblocks")?.or(settings.optional("abstract_states")?)))
 }
 
 fn with_states_of<S: State>(
     packed: Arc<PackedTask>,
     estimate: HeuristicKind,
-    abstract_states: u64,
+    abstract_states: Option<u64>,
 ) -> Problem {
     let builder = Problem::builder(Planning::<S>::new(packed.clone(), abstract_states));
     let builder = builder.with_abstract_state().with_nblocks().with_transition_graphs();

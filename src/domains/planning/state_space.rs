@@ -10,15 +10,15 @@ use std::sync::{Arc, OnceLock};
 /// A planning task whose states have the type `S`. `S` must have at least as many words as the packing uses.
 pub(crate) struct Planning<S> {
     pub(super) packed: Arc<PackedTask>,
-    /// The approximate number of abstract states that the abstraction should have.
-    pub(super) abstract_states: u64,
+    /// The approximate number of abstract states that the abstraction should have, if the user has chosen it.
+    pub(super) abstract_states: Option<u64>,
     /// The abstraction, which is chosen on first use.
     pub(super) abstraction: OnceLock<Abstraction>,
     pub(super) state: PhantomData<S>,
 }
 
 impl<S: State> Planning<S> {
-    pub fn new(packed: Arc<PackedTask>, abstract_states: u64) -> Self {
+    pub fn new(packed: Arc<PackedTask>, abstract_states: Option<u64>) -> Self {
         Self { packed, abstract_states, abstraction: OnceLock::new(), state: PhantomData }
     }
 }

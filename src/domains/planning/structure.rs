@@ -8,11 +8,14 @@ use crate::store::{State, words_of};
 /// An effect with no precondition on its variable has a transition from every value. At most this many of
 /// those values are used, because the transition graph would otherwise grow quadratically.
 const MAX_SOURCES: usize = 32;
+const NBLOCKS_PER_OTHER_WORKER: u64 = 30;
 
 impl<S> Planning<S> {
     #[inline(always)]
     fn abstraction(&self) -> &Abstraction {
-        self.abstraction.get_or_init(|| Abstraction::choose(&self.packed, self.abstract_states))
+        self.abstraction.get_or_init(|| {
+            Abstraction::choose(&self.packed, self.abstract_states.unwrap_or(NBLOCKS_PER_OTHER_WORKER))
+        })
     }
 }
 
@@ -91,5 +94,10 @@ impl<S: State> Nblocks for Planning<S> {
         for successor in self.abstraction().successors(nblock) {
             emit(successor);
         }
+    }
+
+    fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
+        let wanted = NBLOCKS_PER_OTHER_WORKER * (workers as u64 - 1) + 1;
+        self.abstract_states.is_none().then(|| Self::new(self.packed.clone(), Some(wanted)))
     }
 }

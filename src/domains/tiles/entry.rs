@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::input::{Instance, Source};
 use crate::kit::domain::Capability;
 use crate::kit::{DomainEntry, Problem, UsedBy, ViewType};
-use crate::options::{OptionSpec, Settings};
+use crate::options::{AUTO, OptionSpec, Settings};
 use crate::random::Random;
 
 /// Separates an instance's board from the goal that its file gives.
@@ -51,6 +51,16 @@ pub(crate) fn entry() -> DomainEntry {
             OptionSpec::text("abstraction_tiles", "for abstraction: the tiles whose cells decide the owner")
                 .default("1,2,3")
                 .list(),
+        )
+        .option_for(
+            Capability::Nblocks,
+            OptionSpec::text(
+                "nblock_tiles",
+                "for pbnf: the tiles whose cells, with the blank's, make an nblock; or none",
+            )
+            .default(AUTO)
+            .added_later()
+            .list(),
         )
         .example("1 0 2 3 4 5 6 7 8")
         .generator(
@@ -155,6 +165,9 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: 
     }
     if let Some(list) = settings.text("abstraction_tiles") {
         tiles = tiles.with_abstraction_tiles(list)?;
+    }
+    if let Some(list) = settings.text("nblock_tiles").filter(|list| !list.eq_ignore_ascii_case(AUTO)) {
+        tiles = tiles.with_nblock_tiles(list)?;
     }
     let refusal = tiles.perfect_hash_refusal();
     let builder = Problem::builder(tiles)

@@ -25,6 +25,7 @@ mod manhattan;
 mod packing;
 mod pdb;
 mod puzzle;
+mod ranks;
 mod read;
 mod space;
 mod structure;

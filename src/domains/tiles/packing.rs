@@ -28,6 +28,9 @@ pub trait Sliding: Copy {
 
     /// Moves `tile` from one cell of `pair` to the other, which must be blank.
     fn slide(self, tile: usize, pair: Self) -> Self;
+
+    /// How many of the first `cells` cells hold a number below `tile`.
+    fn count_smaller(self, tile: usize, cells: usize) -> u32;
 }
 
 macro_rules! packing {
@@ -73,6 +76,18 @@ macro_rules! packing {
             #[inline(always)]
             fn slide(self, tile: usize, pair: Self) -> Self {
                 self ^ (tile as Self).wrapping_mul(pair)
+            }
+
+            #[inline(always)]
+            fn count_smaller(self, tile: usize, cells: usize) -> u32 {
+                const LOWEST_BITS: $word =
+                    (<$word>::MAX >> (<$word>::BITS - $bits * $cells)) / ((1 << $bits) - 1);
+                const HIGHEST_BITS: $word = LOWEST_BITS << ($bits - 1);
+                // All fields are compared at once: first without their highest bits, which take any borrow.
+                let limits = tile as Self * LOWEST_BITS;
+                let has_borrowed = !((self | HIGHEST_BITS) - (limits & !HIGHEST_BITS));
+                let is_smaller = !self & limits | !(self ^ limits) & has_borrowed;
+                (is_smaller & HIGHEST_BITS & ((1 << ($bits * cells)) - 1)).count_ones()
             }
         }
     };

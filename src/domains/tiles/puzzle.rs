@@ -18,6 +18,9 @@ pub struct Tiles<P> {
     pub(super) regions: Vec<u8>,
     /// The tiles whose cells make the abstract state.
     pub(super) abstraction_tiles: Vec<u8>,
+    /// The tiles whose cells, with the blank's, make an nblock, and whether the user has chosen them.
+    pub(super) nblock_tiles: Vec<u8>,
+    pub(super) has_fixed_nblocks: bool,
 }
 
 impl<P: Packing> Tiles<P> {
@@ -46,7 +49,15 @@ impl<P: Packing> Tiles<P> {
             )));
         }
         let (start, goal) = (P::pack(start.tiles()), P::pack(goal.tiles()));
-        Ok(Self { size, start, goal, regions: halves(size), abstraction_tiles: vec![1, 2, 3] })
+        Ok(Self {
+            size,
+            start,
+            goal,
+            regions: halves(size),
+            abstraction_tiles: vec![1, 2, 3],
+            nblock_tiles: vec![1, 2],
+            has_fixed_nblocks: false,
+        })
     }
 
     /// The board's size.

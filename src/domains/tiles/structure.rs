@@ -1,15 +1,18 @@
-//! The puzzle's features, projections, nblocks and ranks.
+//! The puzzle's features, projections and nblocks.
 
 use super::packing::{Packing, SLOTS};
 use super::puzzle::{Tiles, halves};
 use crate::error::{Error, Result, excerpt};
 use crate::kit::domain::{
-    AbstractFeatures, AbstractState, Features, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs,
+    AbstractFeatures, AbstractState, Features, Nblocks, PairwiseHeuristic, TransitionGraphs,
 };
 use crate::store::Cost;
 
-/// 21! does not fit a word.
-const MAX_RANKED_CELLS: usize = 20;
+/// An nblock's number has this many bits for the cell of the blank and of each of its tiles.
+const CELL_BITS: usize = SLOTS.ilog2() as usize;
+const MAX_NBLOCK_TILES: usize = 6;
+/// A scope takes up to five nblocks, and many of the others hold no useful node.
+const NBLOCKS_PER_WORKER: usize = 8;
 
 /// Reads lists such as `0,1,4/2,3`, in which each number of `range` may occur once.
 pub(super) fn number_lists(
@@ -77,15 +80,22 @@ impl<P: Packing> Tiles<P> {
         Ok(self)
     }
 
-    /// Why [`PerfectHash`] does not hold for this board, if it does not.
-    pub(crate) fn perfect_hash_refusal(&self) -> Option<String> {
-        let cells = self.size.cells();
-        (cells > MAX_RANKED_CELLS).then(|| {
-            format!("the perfect hash fits boards of up to {MAX_RANKED_CELLS} cells and this one has {cells}")
-        })
+    /// Sets the tiles whose cells, with the blank's, make an nblock: a list such as `1,2`, or `none`. Otherwise they
+    /// are chosen from the number of workers.
+    pub fn with_nblock_tiles(mut self, tiles: &str) -> Result<Self> {
+        let refuse = |cause: String| Error::option("nblock_tiles", format!("nblock_tiles {cause}"));
+        let mut chosen = Vec::new();
+        if !tiles.eq_ignore_ascii_case("none") {
+            chosen = number_lists(tiles, 1..self.size.cells(), "tile").map_err(refuse)?.concat();
+            if !(1..=MAX_NBLOCK_TILES).contains(&chosen.len()) {
+                return Err(refuse(format!("must name 1 to {MAX_NBLOCK_TILES} tiles, or be none or auto")));
+            }
+        }
+        (self.nblock_tiles, self.has_fixed_nblocks) = (chosen, true);
+        Ok(self)
     }
 
-    fn cells_by_tile(&self, state: P) -> [u8; SLOTS] {
+    pub(super) fn cells_by_tile(&self, state: P) -> [u8; SLOTS] {
         let mut cells = [0; SLOTS];
         for cell in 0..self.size.cells() {
             cells[state.tile(cell) % SLOTS] = cell as u8;
@@ -144,25 +154,40 @@ impl<P: Packing> TransitionGraphs for Tiles<P> {
     }
 }
 
-/// The cells of the blank and of tiles 1 and 2.
+/// The cells of the blank and of the nblock tiles. The blank's is in the lowest bits.
 impl<P: Packing> Nblocks for Tiles<P> {
     #[inline(always)]
     fn nblock(&self, state: P) -> u64 {
-        nblock_number([0, 1, 2].map(|tile| state.cell(tile)))
+        let mut number = 0;
+        for &tile in &self.nblock_tiles {
+            number = number << CELL_BITS | state.cell(tile.into());
+        }
+        (number << CELL_BITS | state.cell(0)) as u64
     }
 
     fn nblock_successors(&self, nblock: u64, mut emit: impl FnMut(u64)) {
-        let [blank, one, two] = [SLOTS * SLOTS, SLOTS, 1].map(|unit| nblock as usize / unit % SLOTS);
+        let cell_at = |place: usize| (nblock >> (CELL_BITS * place)) as usize % SLOTS;
+        let blank = cell_at(0);
         for to in self.size.neighbours(blank).into_iter().flatten() {
-            let after = |cell| if cell == to { blank } else { cell };
-            emit(nblock_number([to, after(one), after(two)]));
+            // The xor turns each of the two cells into the other.
+            let swap = (blank ^ to) as u64;
+            let moved = (1..=self.nblock_tiles.len()).find(|&place| cell_at(place) == to);
+            emit(nblock ^ swap ^ moved.map_or(0, |place| swap << (CELL_BITS * place)));
         }
     }
-}
 
-#[inline(always)]
-fn nblock_number([blank, one, two]: [usize; 3]) -> u64 {
-    ((blank * SLOTS + one) * SLOTS + two) as u64
+    fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
+        if self.has_fixed_nblocks {
+            return None;
+        }
+        let cells = self.size.cells();
+        let (mut nblock_tiles, mut nblocks) = (Vec::new(), cells);
+        while nblocks < NBLOCKS_PER_WORKER * workers && nblock_tiles.len() < MAX_NBLOCK_TILES.min(cells - 1) {
+            nblock_tiles.push(nblock_tiles.len() as u8 + 1);
+            nblocks *= cells - nblock_tiles.len();
+        }
+        Some(Self { nblock_tiles, ..self.clone() })
+    }
 }
 
 /// The sum over the tiles of the distance between their cells in the two boards.
@@ -173,25 +198,4 @@ impl<P: Packing> PairwiseHeuristic for Tiles<P> {
             .map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost)
             .sum()
     }
-}
-
-/// Lexicographic ranks, which are distinct for boards of up to 20 cells.
-impl<P: Packing> PerfectHash for Tiles<P> {
-    /// The rank of (the blank's cell, tile 1's cell, ...).
-    fn rank(&self, state: P) -> u64 {
-        rank(self.cells_by_tile(state)[..self.size.cells()].iter().map(|&cell| cell.into()))
-    }
-
-    /// The rank of the cells' contents, from the last cell to the first.
-    fn burns_rank(&self, state: P) -> u64 {
-        rank((0..self.size.cells()).rev().map(|cell| state.tile(cell)))
-    }
-}
-
-fn rank(permutation: impl ExactSizeIterator<Item = usize>) -> u64 {
-    let mut unused = u32::MAX;
-    (1..=permutation.len() as u64).rev().zip(permutation).fold(0, |rank: u64, (radix, item)| {
-        unused ^= 1 << item;
-        rank.wrapping_mul(radix).wrapping_add((unused & ((1 << item) - 1)).count_ones().into())
-    })
 }

@@ -53,6 +53,16 @@ pub trait Nblocks: Domain {
 
     /// Calls `emit` with every other nblock that one move from a state of `nblock` can reach.
     fn nblock_successors(&self, nblock: u64, emit: impl FnMut(u64));
+
+    /// This problem with the nblocks that suit a search on so many workers, if it has a choice of them. Fewer
+    /// nblocks mean fewer switches and fuller batches, and more let more workers hold one at a time.
+    fn with_nblocks_for(&self, workers: usize) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        let _ = workers;
+        None
+    }
 }
 
 /// A numbering of the states in which no two share a number.
@@ -63,5 +73,17 @@ pub trait PerfectHash: Domain {
     /// The number that Burns's and Jinnai's programs give `state`, where that is another one.
     fn burns_rank(&self, state: Self::State) -> u64 {
         self.rank(state)
+    }
+
+    /// The rank of `child` less that of its `parent`, where that is cheaper to find than a rank.
+    fn rank_change(&self, parent: Self::State, child: Self::State) -> Option<i64> {
+        let _ = (parent, child);
+        None
+    }
+
+    /// As [`Self::rank_change`], for [`Self::burns_rank`].
+    fn burns_rank_change(&self, parent: Self::State, child: Self::State) -> Option<i64> {
+        let _ = (parent, child);
+        None
     }
 }

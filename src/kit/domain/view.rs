@@ -4,6 +4,7 @@ use super::capability::Capability;
 use super::structure::{Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs};
 use super::successors::Successors;
 use super::traits::PairwiseHeuristic;
+use crate::machine::with_bit_instructions;
 use crate::store::{Cost, Nodes, from_words};
 
 use std::sync::Arc;
@@ -61,28 +62,93 @@ impl<D: Features> FeatureView for D {
     }
 
     fn xor_changes(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {
-        for ((child, origin), hash) in successors.children().zip(hashes) {
-            let parent = successors.parent(origin);
-            let mut sum = *hash;
-            self.feature_changes(from_words(parent), from_words(child), |feature| sum ^= keys[feature]);
-            *hash = sum;
-        }
+        with_bit_instructions(
+            #[inline(always)]
+            || {
+                for ((child, origin), hash) in successors.children().zip(hashes) {
+                    let parent = successors.parent(origin);
+                    let mut sum = *hash;
+                    self.feature_changes(from_words(parent), from_words(child), |feature| {
+                        sum ^= keys[feature]
+                    });
+                    *hash = sum;
+                }
+            },
+        );
     }
+}
+
+/// One of the two numberings of a [`PerfectHash`].
+#[derive(Clone, Copy)]
+pub(crate) enum Numbering {
+    Own,
+    Burns,
 }
 
 /// The [`PerfectHash`] of any domain.
 pub(crate) trait PerfectHashView: Send + Sync {
-    fn rank(&self, state: &[u64]) -> u64;
-    fn burns_rank(&self, state: &[u64]) -> u64;
+    fn rank(&self, numbering: Numbering, state: &[u64]) -> u64;
+
+    fn rank_change(&self, numbering: Numbering, parent: &[u64], child: &[u64]) -> Option<i64>;
+
+    /// Writes each successor's rank modulo `modulus`. `of_parents` is that of all their parents, if it is known.
+    fn remainders(
+        &self,
+        numbering: Numbering,
+        successors: &Successors<'_>,
+        modulus: u32,
+        of_parents: Option<u32>,
+        remainders: &mut [u32],
+    );
 }
 
 impl<D: PerfectHash> PerfectHashView for D {
-    fn rank(&self, state: &[u64]) -> u64 {
-        PerfectHash::rank(self, from_words(state))
+    #[inline(always)]
+    fn rank(&self, numbering: Numbering, state: &[u64]) -> u64 {
+        match numbering {
+            Numbering::Own => PerfectHash::rank(self, from_words(state)),
+            Numbering::Burns => self.burns_rank(from_words(state)),
+        }
     }
 
-    fn burns_rank(&self, state: &[u64]) -> u64 {
-        PerfectHash::burns_rank(self, from_words(state))
+    #[inline(always)]
+    fn rank_change(&self, numbering: Numbering, parent: &[u64], child: &[u64]) -> Option<i64> {
+        match numbering {
+            Numbering::Own => PerfectHash::rank_change(self, from_words(parent), from_words(child)),
+            Numbering::Burns => self.burns_rank_change(from_words(parent), from_words(child)),
+        }
+    }
+
+    fn remainders(
+        &self,
+        numbering: Numbering,
+        successors: &Successors<'_>,
+        modulus: u32,
+        of_parents: Option<u32>,
+        remainders: &mut [u32],
+    ) {
+        with_bit_instructions(
+            #[inline(always)]
+            || {
+                let (mut last_parent, mut of_parent) = (usize::MAX, of_parents.unwrap_or(0));
+                for ((child, origin), remainder) in successors.children().zip(remainders) {
+                    let parent = successors.parent(origin);
+                    let Some(change) = PerfectHashView::rank_change(self, numbering, parent, child) else {
+                        *remainder =
+                            (PerfectHashView::rank(self, numbering, child) % u64::from(modulus)) as u32;
+                        continue;
+                    };
+                    // The successors of one parent follow each other, so its rank is computed once.
+                    if of_parents.is_none() && origin != last_parent {
+                        last_parent = origin;
+                        of_parent =
+                            (PerfectHashView::rank(self, numbering, parent) % u64::from(modulus)) as u32;
+                    }
+                    let sum = of_parent + change.rem_euclid(modulus.into()) as u32;
+                    *remainder = sum.min(sum.wrapping_sub(modulus));
+                }
+            },
+        );
     }
 }
 
@@ -96,6 +162,9 @@ pub trait NblockView: Send + Sync + sealed::View {
 
     /// Appends the abstract successors of `nblock` to `successors`.
     fn abstract_successors(&self, nblock: u64, successors: &mut Vec<u64>);
+
+    /// The nblocks that suit so many workers, if the domain has a choice. A search's context gives it those already.
+    fn for_workers(&self, workers: usize) -> Option<Arc<dyn NblockView>>;
 }
 
 impl<D: Nblocks> NblockView for D {
@@ -112,6 +181,10 @@ impl<D: Nblocks> NblockView for D {
 
     fn abstract_successors(&self, nblock: u64, successors: &mut Vec<u64>) {
         self.nblock_successors(nblock, |successor| successors.push(successor));
+    }
+
+    fn for_workers(&self, workers: usize) -> Option<Arc<dyn NblockView>> {
+        Some(Arc::new(self.with_nblocks_for(workers)?))
     }
 }
 

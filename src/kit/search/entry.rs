@@ -83,6 +83,12 @@ impl SearchEntry {
         self.option(open_list).option(tie_breaking.added_later())
     }
 
+    /// Gives it the option `shared_table`, which [`Parts::shared_closed_list`](super::Parts::shared_closed_list) follows.
+    pub fn shares_closed_list(self) -> Self {
+        let help = "the closed list that the workers share: our table in locked shards, or a dashmap";
+        self.option(OptionSpec::choice("shared_table", &["sharded", "dashmap"], help).added_later())
+    }
+
     /// Declares a counter for [`Port::count`](super::Port::count). It becomes a column of `workers.csv`, its
     /// sum a column of `runs.csv`, and its mean a column of the summary.
     pub fn counter(mut self, name: &'static str, meaning: &'static str) -> Self {

@@ -3,7 +3,7 @@
 use super::compiled::CompiledSpace;
 use super::counters::Counters;
 use super::description::Description;
-use super::ordering::TieBreaking;
+use super::ordering::{TableKind, TieBreaking};
 use super::protocol::Gauge;
 use crate::kit::domain::{Deadline, Profile};
 use crate::options::Ratio;
@@ -32,6 +32,7 @@ pub(crate) struct Parameters {
     pub tie_breaking: TieBreaking,
     /// False asks for a binary heap alone.
     pub uses_buckets: bool,
+    pub shared_table: TableKind,
     pub expansion_delay: Duration,
     pub has_expansion_limit: bool,
 }

@@ -33,6 +33,7 @@ pub(crate) use environment::{Environment, Parameters};
 pub use expander::Expander;
 pub use lists::Lists;
 pub use open_list::OpenList;
+pub(crate) use ordering::TableKind;
 pub use ordering::{Duplicates, Key, Order, TieBreaking};
 pub use outbox::Outbox;
 pub use parts::Parts;

@@ -45,3 +45,10 @@ pub enum Duplicates {
     /// The first path stays, whatever a later one costs.
     KeepFirst,
 }
+
+/// The table behind a [`SharedClosedList`](super::SharedClosedList).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableKind {
+    Sharded,
+    DashMap,
+}

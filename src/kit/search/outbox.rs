@@ -1,11 +1,11 @@
 //! Sends successors to their owners, in batches.
 
-use super::compiled::Boxes;
+use super::compiled::{Boxes, Urgency};
 use super::port::Port;
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents};
 use crate::kit::domain::Successors;
-use crate::store::Nodes;
+use crate::store::{Nodes, Weighting};
 
 /// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
 /// whenever one is full.
@@ -18,18 +18,31 @@ pub struct Outbox<'a> {
     /// How many successors it has routed.
     routed: u64,
     parents_are_own: bool,
+    weighting: Weighting,
 }
 
 impl<'a> Outbox<'a> {
-    pub(super) fn new(distribution: &'a dyn Distribution, workers: usize, batch_size: usize) -> Self {
+    pub(super) fn new(
+        distribution: &'a dyn Distribution,
+        workers: usize,
+        batch_size: usize,
+        weighting: Weighting,
+    ) -> Self {
         let boxes = Boxes::new(workers, batch_size.clamp(1, u32::MAX as usize));
-        Self { distribution, boxes, owners: Vec::new(), routed: 0, parents_are_own: false }
+        Self { distribution, boxes, owners: Vec::new(), routed: 0, parents_are_own: false, weighting }
     }
 
     /// Promises that the worker expands only states that it owns, as in HDA*. Zobrist hashing can then skip
     /// hashing the parents.
     pub fn for_own_parents(self) -> Self {
         Self { parents_are_own: true, ..self }
+    }
+
+    /// Also sends a message early if one of its nodes is urgent. A node is so at once if it has no higher f than its parent
+    /// and an h among the lowest eighth of recent such nodes. Any other is once the worker's f rises to its own or beyond.
+    pub fn by_urgency(mut self) -> Self {
+        self.boxes.urgency = Some(Urgency::new(self.weighting));
+        self
     }
 
     /// Keeps only those of `nodes` that this worker owns, and sends nothing. Every worker can so begin with
@@ -64,10 +77,15 @@ impl<'a> Outbox<'a> {
         }
         self.routed += successors.len() as u64;
 
+        let urgency = self.boxes.urgency.as_mut().zip(parents.iter().next());
+        let is_due = urgency.is_some_and(|(urgency, parent)| urgency.advance(parent.g(), parent.h()));
         let space = port.environment.space;
         space
             .route(successors, &self.owners, port.state.number, &mut self.boxes, port.connection)
             .map_err(|owner| no_such_owner(owner, port.workers()))?;
+        if is_due {
+            self.flush(port);
+        }
         port.state.counters.assigned += successors.len() as u64;
         port.state.counters.has_distributed = true;
         Ok(())

@@ -11,6 +11,9 @@ use super::outbox::Outbox;
 use crate::kit::distribution::Distribution;
 use crate::store::Nodes;
 
+/// Each worker may touch all of its array, however few of the states it owns. This bounds all arrays together.
+const MAX_DENSE_STATES: usize = 1 << 24;
+
 /// Makes lists, expanders and outboxes that suit the run's problem and settings. A worker may keep a copy, to
 /// make more of them as it goes.
 #[derive(Clone, Copy)]
@@ -46,6 +49,14 @@ impl<'a> Parts<'a> {
         self.exclusive_closed_list(duplicates, None)
     }
 
+    /// A closed list for the states of one worker, which has no other. Where the states are small numbers, as on a grid, and
+    /// the workers are few, it is an array.
+    pub fn worker_closed_list(self, duplicates: Duplicates) -> ClosedList<'a> {
+        let workers = self.environment.parameters.workers;
+        let is_small = |&states: &usize| workers <= 2 || states * workers <= MAX_DENSE_STATES;
+        self.exclusive_closed_list(duplicates, self.environment.profile.dense.filter(is_small))
+    }
+
     /// The only closed list of a search. Where the states are small numbers, as on a grid, it is an array.
     pub fn whole_closed_list(self, duplicates: Duplicates) -> ClosedList<'a> {
         self.exclusive_closed_list(duplicates, self.environment.profile.dense)
@@ -58,7 +69,8 @@ impl<'a> Parts<'a> {
 
     /// A closed list that all workers use at once, without a [`Locked`](super::Locked) around it.
     pub fn shared_closed_list(self, duplicates: Duplicates) -> SharedClosedList<'a> {
-        let states = self.environment.space.shared_table(self.environment.pool);
+        let Environment { space, pool, parameters, .. } = *self.environment;
+        let states = space.shared_table(parameters.shared_table, parameters.workers, pool);
         SharedClosedList { states, check: Check::new(duplicates, &self.environment.profile) }
     }
 
@@ -69,7 +81,7 @@ impl<'a> Parts<'a> {
 
     /// One worker's outbox, whose messages are full at `batch_size` nodes.
     pub fn outbox(self, distribution: &'a dyn Distribution, batch_size: usize) -> Outbox<'a> {
-        Outbox::new(distribution, self.environment.parameters.workers, batch_size)
+        Outbox::new(distribution, self.environment.parameters.workers, batch_size, self.environment.weighting)
     }
 
     /// The run's `tie_breaking`.

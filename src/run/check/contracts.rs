@@ -2,6 +2,7 @@
 
 use super::dijkstra::distances;
 use crate::error::{Error, Result, excerpt};
+use crate::kit::domain::Numbering;
 use crate::kit::search::{Halt, Inspection, Inspector, guarded};
 use crate::kit::{ErasedDomain, Problem, SetUp};
 use crate::machine;
@@ -129,7 +130,10 @@ impl Problem {
         if let Some(view) = &self.views.ranks {
             let mut owners = HashMap::new();
             for (state, words) in sample.states.iter().enumerate() {
-                for rank in [("rank", view.rank(words)), ("burns_rank", view.burns_rank(words))] {
+                for rank in [
+                    ("rank", view.rank(Numbering::Own, words)),
+                    ("burns_rank", view.rank(Numbering::Burns, words)),
+                ] {
                     if let Some(other) = owners.insert(rank, state) {
                         let [first, second] = [other, state].map(|state| sample.name(state));
                         return Err(format!("{} is {} for both {first} and {second}", rank.0, rank.1));

@@ -2,7 +2,7 @@
 
 use crate::kit::domain::Profile;
 use crate::kit::search::ordering::Duplicates;
-use crate::store::{Concurrent, Cost, Layout, Nodes, Overflow, Table, Weighting, from_words};
+use crate::store::{Concurrent, Cost, Layout, Nodes, Overflow, Sharded, Table, Weighting, from_words};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -137,6 +137,12 @@ impl<L: Layout, T: Table<L> + Send + Sync> CompiledClosed for States<L, T> {
 /// A table that all workers use at once.
 pub(crate) trait SharedTable<'a>: Send + Sync {
     fn handle(self: Arc<Self>, check: Check) -> Box<dyn CompiledClosed + 'a>;
+}
+
+impl<'a, L: Layout> SharedTable<'a> for Sharded<'a, L> {
+    fn handle(self: Arc<Self>, check: Check) -> Box<dyn CompiledClosed + 'a> {
+        Box::new(States::<L, _>::new(Sharded::handle(self), check))
+    }
 }
 
 impl<'a, L: Layout> SharedTable<'a> for Concurrent<'a, L> {

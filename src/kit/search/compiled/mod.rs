@@ -3,8 +3,10 @@
 mod boxes;
 mod duplicates;
 mod open;
+mod packing;
 mod path;
 mod space;
+mod urgency;
 mod walker;
 
 pub(super) use boxes::Boxes;
@@ -13,4 +15,5 @@ pub(super) use open::{CompiledOpen, OpenRules};
 pub(super) use path::LookUp;
 pub(super) use space::CompiledExpander;
 pub(crate) use space::{CompiledSpace, Inspection, Inspector, compile};
+pub(super) use urgency::Urgency;
 pub(crate) use walker::{DepthFirstWalker, WalkRules};

@@ -1,6 +1,6 @@
 //! The solution's path, rebuilt from the closed lists once all workers have stopped.
 
-use super::boxes::{pack, unpack};
+use super::packing::{pack, unpack};
 use crate::kit::domain::Space;
 use crate::kit::search::protocol::Peers;
 use crate::store::{Batch, Cost, Kept, Layout, Link, Node, words_of};

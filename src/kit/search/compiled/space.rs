@@ -1,19 +1,21 @@
 //! A domain and its heuristic with the node layout erased. Implementing [`CompiledSpace`] for a layout is what
 //! compiles the lists, the messages and the path for it.
 
-use super::boxes::{Boxes, pack, unpack};
+use super::boxes::Boxes;
 use super::duplicates::{Check, CompiledClosed, SharedTable, States};
 use super::open::{CompiledOpen, OpenRules, open_list};
+use super::packing::{pack, unpack};
 use super::path::{LookUp, rebuild_path};
 use super::walker::{DepthFirstWalker, WalkRules, Walker};
 use crate::kit::distribution::{Walks, random_walks};
 use crate::kit::domain::{
     BatchHeuristic, Deadline, PlugInSpace, Profile, Space, SpaceExpander, TimedEvaluation,
 };
+use crate::kit::search::ordering::TableKind;
 use crate::kit::search::protocol::{Connection, Peers};
 use crate::store::{
-    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, from_words,
-    words_of,
+    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, Sharded,
+    from_words, words_of,
 };
 use std::sync::Arc;
 
@@ -40,7 +42,12 @@ pub(crate) trait CompiledSpace: Send + Sync {
         pool: &'a Pool,
     ) -> Box<dyn CompiledClosed + 'a>;
 
-    fn shared_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a>;
+    fn shared_table<'a>(
+        &self,
+        kind: TableKind,
+        workers: usize,
+        pool: &'a Pool,
+    ) -> Arc<dyn SharedTable<'a> + 'a>;
 
     /// The bytes of a message that holds `nodes`.
     fn pack(&self, nodes: &Nodes) -> Vec<u8>;
@@ -137,8 +144,16 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         }
     }
 
-    fn shared_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a> {
-        Arc::new(Concurrent::<L>::new(&pool.budget))
+    fn shared_table<'a>(
+        &self,
+        kind: TableKind,
+        workers: usize,
+        pool: &'a Pool,
+    ) -> Arc<dyn SharedTable<'a> + 'a> {
+        match kind {
+            TableKind::Sharded => Arc::new(Sharded::<L>::new(pool, workers)),
+            TableKind::DashMap => Arc::new(Concurrent::<L>::new(&pool.budget)),
+        }
     }
 
     fn pack(&self, nodes: &Nodes) -> Vec<u8> {

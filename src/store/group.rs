@@ -1,0 +1,161 @@
+//! The unit of CLOSED: a few records behind a header of one-byte tags, in whole cache lines.
+//!
+//! A state is stored *scrambled*: its first word is replaced by a hash from which, with the other words, it could be
+//! recovered. So equal keys mean equal states, growing needs no hashing, and one byte of the hash serves as the tag at no
+//! cost in space.
+
+use super::node::{Kept, Layout};
+use super::pool::{LINE, PAGE};
+use super::state::{State, words_mut, words_of};
+use crate::machine::equal_bytes;
+use crate::random::mix;
+use bytemuck::{Pod, Zeroable};
+use std::marker::PhantomData;
+
+/// The header holds a tag for each record, and in its last byte the number of records.
+const HEADER: usize = 16;
+/// Smaller groups overflow too often.
+const MIN_SLOTS: usize = 7;
+
+#[inline(always)]
+pub(super) fn hash_of<S: State>(state: &S) -> u64 {
+    let words = words_of(state);
+    mix(words[1..].iter().fold(0, |hash, &word| mix(hash ^ word).wrapping_add(0x0101_0101_0101_0101))
+        ^ words[0])
+}
+
+#[inline(always)]
+fn with_first_word<S: State>(mut state: S, word: u64) -> S {
+    words_mut(&mut state)[0] = word;
+    state
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct Record<S, Tail, K> {
+    /// The scrambled state, with the value's first byte in place of the tag.
+    key: S,
+    tail: Tail,
+    pub kept: K,
+}
+
+pub(super) type RecordOf<L> = Record<<L as Layout>::State, <L as Layout>::CostTail, Kept<L>>;
+
+impl<S: State, Tail: Pod, K: Pod> Record<S, Tail, K> {
+    /// The largest value that a record holds. Larger ones are cut down to it.
+    pub const MAX_VALUE: u64 = u64::MAX >> (56 - 8 * size_of::<Tail>());
+
+    #[inline(always)]
+    pub fn new(state: S, hash: u64, value: u64, kept: K) -> Self {
+        let value = value.min(Self::MAX_VALUE);
+        let tail = bytemuck::pod_read_unaligned(&(value >> 8).to_le_bytes()[..size_of::<Tail>()]);
+        Self { key: with_first_word(state, hash & !0xFF | value & 0xFF), tail, kept }
+    }
+
+    /// The state's hash, but for its lowest byte.
+    #[inline(always)]
+    pub fn hash(self) -> u64 {
+        words_of(&{ self.key })[0]
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> u64 {
+        let mut bytes = [0; 8];
+        bytes[..size_of::<Tail>()].copy_from_slice(bytemuck::bytes_of(&{ self.tail }));
+        u64::from_le_bytes(bytes) << 8 | self.hash() & 0xFF
+    }
+}
+
+/// The bytes of one group. `B` is a shared or an exclusive slice.
+pub(super) struct Group<B, L>(B, PhantomData<L>);
+
+/// The bytes of a group: the fewest cache lines that hold enough records. On the 15-puzzle two lines hold fourteen.
+pub(super) const fn group_bytes<L: Layout>() -> usize {
+    let bytes = (HEADER + MIN_SLOTS * size_of::<RecordOf<L>>()).next_multiple_of(LINE);
+    assert!(bytes <= PAGE / 4, "this state is too wide for the closed table");
+    bytes
+}
+
+/// The records that a group can hold.
+pub(super) const fn group_slots<L: Layout>() -> usize {
+    (group_bytes::<L>() - HEADER) / size_of::<RecordOf<L>>()
+}
+
+impl<'a, L: Layout> Group<&'a [u8], L> {
+    #[inline(always)]
+    pub fn at(segment: &'a [u8], index: usize) -> Self {
+        let bytes = const { group_bytes::<L>() };
+        Self(&segment[index * bytes..index * bytes + bytes], PhantomData)
+    }
+}
+
+impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
+    const SLOTS: usize = {
+        assert!(group_slots::<L>() < HEADER);
+        group_slots::<L>()
+    };
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.as_ref()[HEADER - 1].into()
+    }
+
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.len() >= Self::SLOTS
+    }
+
+    #[inline(always)]
+    pub fn tag(&self, slot: usize) -> u8 {
+        self.0.as_ref()[slot]
+    }
+
+    #[inline(always)]
+    pub fn record(&self, slot: usize) -> RecordOf<L> {
+        bytemuck::cast_slice(&self.0.as_ref()[HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
+    }
+
+    /// The slot of `state`.
+    #[inline(always)]
+    pub fn find(&self, state: L::State, hash: u64) -> Option<usize> {
+        let header = bytemuck::pod_read_unaligned(&self.0.as_ref()[..HEADER]);
+        let mut matches = equal_bytes(header, hash as u8) & ((1 << self.len()) - 1);
+        while matches != 0 {
+            let slot = matches.trailing_zeros() as usize;
+            let record = self.record(slot);
+            if with_first_word(record.key, record.hash() >> 8) == with_first_word(state, hash >> 8) {
+                return Some(slot);
+            }
+            matches &= matches - 1;
+        }
+        None
+    }
+}
+
+impl<'a, L: Layout> Group<&'a mut [u8], L> {
+    #[inline(always)]
+    pub fn at_mut(segment: &'a mut [u8], index: usize) -> Self {
+        let bytes = const { group_bytes::<L>() };
+        Self(&mut segment[index * bytes..index * bytes + bytes], PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0[HEADER - 1] = 0;
+    }
+
+    #[inline(always)]
+    pub fn set_record(&mut self, slot: usize, record: RecordOf<L>) {
+        bytemuck::cast_slice_mut(&mut self.0[HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot] =
+            record;
+    }
+
+    /// The group must not be full.
+    #[inline(always)]
+    pub fn append(&mut self, tag: u8, record: RecordOf<L>) {
+        let slot = self.len();
+        self.set_record(slot, record);
+        self.0[slot] = tag;
+        self.0[HEADER - 1] = slot as u8 + 1;
+    }
+}
