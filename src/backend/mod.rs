@@ -2,6 +2,7 @@
 
 mod cluster;
 mod limits;
+mod pacing;
 pub(crate) mod sim;
 mod termination;
 pub(crate) mod threads;

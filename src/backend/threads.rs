@@ -2,6 +2,7 @@
 //! every worker sends to every other; queued bytes count against the memory limit instead.
 
 use super::limits::Limits;
+use super::pacing::{Heartbeats, Pacing};
 use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
 use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, LimitCheck, Step, guarded};
@@ -25,6 +26,8 @@ pub(crate) struct Threads<'a> {
     /// With more threads than cores, workers take turns. One that is descheduled for a whole time
     /// slice would leave the others to expand useless nodes meanwhile.
     pub oversubscribed: bool,
+    /// Whether a worker waits for a peer that has stalled with messages to read.
+    pub holds_back: bool,
     /// The processor of each worker, or none to leave that to the system.
     pub processors: &'a [usize],
     /// Busy time added to each expansion.
@@ -55,6 +58,7 @@ struct Shared<'a> {
     senders: Vec<Sender<Delivery>>,
     termination: CachePadded<Termination>,
     incumbent: CachePadded<AtomicU64>,
+    heartbeats: Option<Heartbeats>,
     /// Set once, by whoever ends the search.
     ending: OnceLock<Option<Halt>>,
 }
@@ -87,6 +91,7 @@ impl Driver for Threads<'_> {
             senders,
             termination: CachePadded::new(Termination::new(workers.len())),
             incumbent: CachePadded::new(AtomicU64::new(Cost::MAX)),
+            heartbeats: (self.holds_back && !self.oversubscribed).then(|| Heartbeats::new(workers.len())),
             ending: OnceLock::new(),
         };
         std::thread::scope(|scope| {
@@ -96,7 +101,7 @@ impl Driver for Threads<'_> {
                 let processor = self.processors.get(id);
                 move || {
                     let _pinned = processor.and_then(|&processor| Pinned::to(processor));
-                    *traffic = ThreadConnection::new(shared, inbox, std::mem::take(traffic)).run(worker);
+                    *traffic = ThreadConnection::new(shared, inbox, std::mem::take(traffic)).run(id, worker);
                 }
             });
             // This thread's own worker starts last, or the new threads would inherit its processor and queue for it.
@@ -160,10 +165,10 @@ impl<'a> ThreadConnection<'a> {
         }
     }
 
-    fn run(mut self, worker: &mut dyn DrivenWorker) -> Traffic {
+    fn run(mut self, id: usize, worker: &mut dyn DrivenWorker) -> Traffic {
         // A thread takes a while to start, and has no work meanwhile.
         self.traffic.idle_nanoseconds += self.shared.clock() - self.traffic.whole_nanoseconds;
-        if let Err(halt) = guarded(|| self.work(worker)) {
+        if let Err(halt) = guarded(|| self.work(id, worker)) {
             self.shared.end(Some(halt));
         }
         self.traffic.whole_nanoseconds = self.shared.clock();
@@ -173,13 +178,17 @@ impl<'a> ThreadConnection<'a> {
         self.traffic
     }
 
-    fn work(&mut self, worker: &mut dyn DrivenWorker) -> Result<(), Halt> {
+    fn work(&mut self, id: usize, worker: &mut dyn DrivenWorker) -> Result<(), Halt> {
         let shared = self.shared;
+        let mut pacing = shared.heartbeats.as_ref().map(|heartbeats| Pacing::new(heartbeats, id));
         while shared.ending.get().is_none() {
             self.readable = None;
             let step = worker.step(self)?;
             self.traffic.observe(|| shared.clock(), worker);
             shared.limits.check()?;
+            if let Some(pacing) = &mut pacing {
+                self.hold_back(pacing);
+            }
             match step {
                 Step::Busy if shared.oversubscribed => std::thread::yield_now(),
                 Step::Busy => {}
@@ -190,6 +199,15 @@ impl<'a> ThreadConnection<'a> {
             }
         }
         Ok(())
+    }
+
+    fn hold_back(&mut self, pacing: &mut Pacing<'_>) {
+        let shared = self.shared;
+        if let Some(stalled) = pacing.after_step(|worker| !shared.senders[worker].is_empty()) {
+            let since = shared.clock();
+            pacing.wait_for(stalled, || shared.ending.get().is_some());
+            self.traffic.note_idle(since, shared.clock());
+        }
     }
 
     fn wait_for_delivery(&mut self) {

@@ -24,15 +24,16 @@ pub(crate) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
 
 /// A bit for each of `bytes` that equals `wanted`, the first byte's lowest.
 #[inline(always)]
-pub(crate) fn equal_bytes(bytes: [u8; 16], wanted: u8) -> u32 {
+pub(crate) fn equal_bytes(bytes: &[u8; 16], wanted: u8) -> u32 {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE2.
+    // SAFETY: every x86-64 processor has SSE2, and the load is of the sixteen borrowed bytes.
     unsafe {
-        use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_movemask_epi8, _mm_set1_epi8};
-        _mm_movemask_epi8(_mm_cmpeq_epi8(bytemuck::cast(bytes), _mm_set1_epi8(wanted as i8))) as u32
+        use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_set1_epi8};
+        _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_set1_epi8(wanted as i8)))
+            as u32
     }
     #[cfg(not(target_arch = "x86_64"))]
-    equal_bytes_by_words(bytes, wanted)
+    equal_bytes_by_words(*bytes, wanted)
 }
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
@@ -61,7 +62,7 @@ mod tests {
         for _ in 0..2000 {
             let (bytes, wanted): ([u8; 16], u8) = (std::array::from_fn(|_| byte()), byte());
             let expected = (0..16).filter(|&index| bytes[index] == wanted).map(|index| 1 << index).sum();
-            assert_eq!([equal_bytes(bytes, wanted), equal_bytes_by_words(bytes, wanted)], [expected; 2]);
+            assert_eq!([equal_bytes(&bytes, wanted), equal_bytes_by_words(bytes, wanted)], [expected; 2]);
         }
     }
 }

@@ -82,6 +82,7 @@ pub(super) fn drive(
         search_on(&mut Threads {
             limits,
             oversubscribed,
+            holds_back: spec.settings.is_on("hold_back"),
             processors,
             delay,
             traffic: &mut traffic,

@@ -37,6 +37,12 @@ pub(super) fn common_options() -> Vec<OptionSpec> {
         OptionSpec::choice("backend", &["threads", "sim", "mpi"], "what drives the workers"),
         OptionSpec::switch("trace", "record each worker over time, and who sends to whom"),
         OptionSpec::choice("pin", &["true", "false"], "keep each thread on a core of its own"),
+        OptionSpec::choice(
+            "hold_back",
+            &["true", "false"],
+            "wait for a thread that is descheduled while it has messages to read",
+        )
+        .added_later(),
         OptionSpec::ratio("weight", "w > 1 allows a cost of up to w times the optimum").default("1"),
         OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
         OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),

@@ -50,6 +50,7 @@ impl Registry {
             "weight" => search.promise == Promise::Bounded,
             "trace" => search.has_workers,
             "pin" => backend_of(given) == Backend::Threads,
+            "hold_back" => backend_of(given) == Backend::Threads && search.is_parallel && search.may_send,
             _ => true,
         });
         let options =

@@ -114,7 +114,7 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         let Some(slot) = stack.top.get_mut(stack.filled) else { return false };
         *slot = item;
         // Dozens of stacks grow at once, which is more than the processor follows by itself.
-        prefetch(std::ptr::from_ref(slot).cast::<u8>().wrapping_add(2 * LINE));
+        prefetch(std::ptr::from_ref(slot).cast::<u8>().wrapping_add(4 * LINE));
         stack.filled += 1;
         self.least = self.least.min(f * H_LIMIT + h);
         true

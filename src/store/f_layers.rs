@@ -56,10 +56,12 @@ impl<T: Copy> FLayers<T> {
     pub fn push(&mut self, f: Cost, h: Cost, item: T) {
         let hinted = self.hints[self.hint_of(f)] as usize;
         let is_right = self.layers.get(hinted).is_some_and(|layer| layer.f == f);
-let position = if is_right { hinted } else { self.begin(f) };
-let items = &mut self.layers[position].items;
-if items.len() == items.capacity() { self.bytes += Self::grow(items); }
-items.push((h, item));
+        let position = if is_right { hinted } else { self.begin(f) };
+        let items = &mut self.layers[position].items;
+        if items.len() == items.capacity() {
+            self.bytes += Self::grow(items);
+        }
+        items.push((h, item));
     }
 
     #[cold]
@@ -76,7 +78,8 @@ items.push((h, item));
         let hint = self.hint_of(f);
         self.hints[hint] = position;
         self.values.push(Reverse(u128::from(f) << 64 | u128::from(position)));
-        self.layers[position as usize].f = f; position as usize
+        self.layers[position as usize].f = f;
+        position as usize
     }
 
     #[cold]

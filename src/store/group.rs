@@ -118,7 +118,7 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
     /// The slot of `state`.
     #[inline(always)]
     pub fn find(&self, state: L::State, hash: u64) -> Option<usize> {
-        let header = bytemuck::pod_read_unaligned(&self.0.as_ref()[..HEADER]);
+        let header = bytemuck::from_bytes(&self.0.as_ref()[..HEADER]);
         let mut matches = equal_bytes(header, hash as u8) & ((1 << self.len()) - 1);
         while matches != 0 {
             let slot = matches.trailing_zeros() as usize;

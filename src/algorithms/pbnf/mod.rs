@@ -18,11 +18,18 @@ use signals::{NblockPriority, Signals};
 /// What the lists of an nblock take before they hold a node, roughly.
 const BYTES_PER_LISTS: usize = 512;
 
+const MIN_BATCH_LIMIT: u64 = 64;
+
 pub fn entry() -> SearchEntry {
     let min_expansions = OptionSpec::integer(
         "min_expansions",
         1..=1 << 30,
         "pbnf: expansions before a worker may leave its nblock for a better one",
+    );
+    let switch_rule = OptionSpec::choice(
+        "switch_rule",
+        &["low-h", "burns"],
+        "pbnf: leave also for a much lower h, or as Burns's program does",
     );
     SearchEntry::new("pbnf", "Safe PBNF: workers take turns on nblocks", Promise::Bounded, search)
         .parallel()
@@ -30,6 +37,7 @@ pub fn entry() -> SearchEntry {
         .never_sends()
         .best_first()
         .option(min_expansions.default("32"))
+        .option(switch_rule.added_later())
         .counter("switches", "nblocks acquired")
         .counter("hot_markings", "nblocks made hot")
 }
@@ -41,6 +49,8 @@ struct Pbnf<'a, 'b> {
     parts: Parts<'a>,
     nblocks: &'a dyn NblockView,
     min_expansions: usize,
+    follows_burns: bool,
+    knob: u64,
     expander: Expander<'a>,
     holding: Holding<Lists<'a>>,
     parents: Nodes,
@@ -49,7 +59,8 @@ struct Pbnf<'a, 'b> {
     successor_nblocks: Vec<u64>,
     /// The successors for each member of the scope.
     successors_by_member: Vec<Nodes>,
-    expansions_since_switch: usize,
+    /// The expansions before the worker next looks for a better nblock.
+    expansions_until_check: usize,
 }
 
 fn priority(lists: &mut Lists<'_>) -> NblockPriority {
@@ -61,13 +72,15 @@ impl Worker for Pbnf<'_, '_> {
         if self.should_switch(port.worker()) {
             return self.switch(port);
         }
+        let growing = (port.expanded() / self.knob).max(MIN_BATCH_LIMIT) as usize;
+        port.limit_batch_size(if self.follows_burns { self.expansions_until_check } else { growing });
         let own_lists =
             self.holding.members.get_mut(self.holding.own).and_then(|member| member.lists.as_mut());
         if !own_lists.is_some_and(|lists| lists.close_best(&mut self.parents, port)) {
             return self.switch(port);
         }
         self.expander.expand(&mut self.parents, &mut self.successors, port);
-        self.expansions_since_switch += self.parents.len();
+        self.expansions_until_check = self.expansions_until_check.saturating_sub(self.parents.len());
         self.insert_successors(port)?;
         Ok(Step::Busy)
     }
@@ -82,19 +95,24 @@ impl Pbnf<'_, '_> {
 
     /// Whether, after the minimum of expansions, a free or a blocked nblock is better.
     fn should_switch(&mut self, worker: usize) -> bool {
-        if self.expansions_since_switch < self.min_expansions {
+        if self.expansions_until_check > 0 {
             return false;
         }
         self.refresh_priorities();
         let in_scope = self.holding.members.iter().map(|member| member.priority);
         let best = in_scope.fold(self.signals.best_elsewhere(worker), Ord::min);
-        best < self.holding.members[self.holding.own].priority.worth_leaving_for()
+        let own = self.holding.members[self.holding.own].priority;
+        if self.follows_burns {
+            self.expansions_until_check = self.min_expansions;
+            return best < own.layer();
+        }
+        best < own.worth_leaving_for()
     }
 
     /// Releases the nblock that this worker holds, and acquires the best free one.
     fn switch(&mut self, port: &mut Port<'_>) -> Result<Step> {
         self.refresh_priorities();
-        self.expansions_since_switch = 0;
+        self.expansions_until_check = self.min_expansions;
         let mut graph = self.graph.lock(port);
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
@@ -144,14 +162,18 @@ impl Pbnf<'_, '_> {
         {
             return lists.insert(&mut self.successors, &mut self.expander, port);
         }
-        for (node, nblock) in self.successors.iter().zip(&self.successor_nblocks) {
+        // Each nblock is replaced by its member's position first, so that the searches overlap.
+        for nblock in &mut self.successor_nblocks {
             let Ok(position) = members.binary_search_by_key(nblock, |member| member.number) else {
                 let own = members[self.holding.own].number;
                 return Err(Error::failure(format!(
                     "a move leads from nblock {own} to nblock {nblock}, which is not among its nblock_successors"
                 )));
             };
-            self.successors_by_member[position].push(node);
+            *nblock = position as u64;
+        }
+        for (node, &position) in self.successors.iter().zip(&self.successor_nblocks) {
+            self.successors_by_member[position as usize].push(node);
         }
         self.successors.clear();
 
@@ -171,6 +193,7 @@ impl Pbnf<'_, '_> {
 fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let (parts, nblocks) = (context.parts(), context.nblocks()?);
     let min_expansions = context.settings().get("min_expansions")?;
+    let follows_burns = context.settings().text("switch_rule") == Some("burns");
     let abstract_successors =
         |nblock, successors: &mut Vec<u64>| nblocks.abstract_successors(nblock, successors);
     let signals = Signals::new(context.workers());
@@ -190,7 +213,9 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successors: if number == 0 { parts.start() } else { Nodes::new() },
         successor_nblocks: Vec::new(),
         successors_by_member: Vec::new(),
-        expansions_since_switch: 0,
+        expansions_until_check: min_expansions,
+        follows_burns,
+        knob: std::env::var("PB").map_or(256, |v| v.parse().unwrap()),
     };
     context.run(&mut context.local_workers().map(new_worker).collect::<Vec<_>>())?;
 

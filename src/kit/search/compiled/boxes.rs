@@ -3,7 +3,7 @@
 use super::packing::pack;
 use super::urgency::Urgency;
 use crate::kit::search::protocol::{Connection, Content};
-use crate::store::{Batch, Layout, Node, Nodes};
+use crate::store::{Batch, Layout};
 use rustc_hash::FxHashMap;
 
 /// Up to this many workers, each has a box for every other. Beyond it, memory would grow with the square of the
@@ -32,15 +32,14 @@ impl MessageBox {
 pub(crate) struct Boxes {
     workers: usize,
     batch_size: usize,
-    /// The nodes of the current batch that go to other workers, each with its owner as its `origin`.
-    leaving: Nodes,
+    /// The positions in the current batch of the nodes that stay, and of those that go to other workers.
+    staying: Vec<u32>,
+    leaving: Vec<u32>,
     boxes: Vec<MessageBox>,
     /// Without fixed boxes: the receivers that have had a node since the last flush, each with its box's position.
     positions: FxHashMap<u32, u32>,
     /// With it, a box leaves as soon as it gets an urgent node.
     pub urgency: Option<Urgency>,
-    /// The owners of the current batch's urgent nodes.
-    urgent: Vec<u32>,
 }
 
 impl Boxes {
@@ -49,11 +48,11 @@ impl Boxes {
         Self {
             workers,
             batch_size,
-            leaving: Nodes::new(),
+            staying: Vec::new(),
+            leaving: Vec::new(),
             boxes: (0..fixed).map(|to| MessageBox { to, ..MessageBox::default() }).collect(),
             positions: FxHashMap::default(),
             urgency: None,
-            urgent: Vec::new(),
         }
     }
 
@@ -84,33 +83,38 @@ impl Boxes {
         connection: &mut dyn Connection,
     ) -> Result<(), usize> {
         let mut leaving = std::mem::take(&mut self.leaving);
-        let slots = leaving.typed_mut::<L>().room(owners.len());
-        // Who owns a node is a coin toss, so each is written to both sides rather than branched on.
-        let mut count = 0;
-        nodes.retain(|index, node| {
-            let owner = owners[index];
-            slots[count] = Node { origin: owner, ..*node };
-            count += usize::from(owner as usize != own);
-            owner as usize == own
-        });
-        let batch_size = self.batch_size;
-        for node in &slots[..count] {
-            if node.origin as usize >= self.workers {
-                return Err(node.origin as usize);
+        if leaving.len() < owners.len() {
+            leaving.resize(owners.len(), 0);
+            self.staying.resize(owners.len(), 0);
+        }
+        // Who owns a node is a coin toss, so each is listed on both sides rather than branched on.
+        let mut stay = 0;
+        for (index, &owner) in owners.iter().enumerate() {
+            (self.staying[stay], leaving[index - stay]) = (index as u32, index as u32);
+            stay += usize::from(owner as usize == own);
+        }
+        let (slots, batch_size, leave) = (&mut nodes[..], self.batch_size, owners.len() - stay);
+        for &index in &leaving[..leave] {
+            let owner = owners[index as usize];
+            if owner as usize >= self.workers {
+                return Err(owner as usize);
             }
-            let message_box = self.box_for(node.origin);
-            pack(node, &mut message_box.bytes);
+            let message_box = self.box_for(owner);
+            pack(&slots[index as usize], &mut message_box.bytes);
             message_box.nodes += 1;
             if message_box.nodes == batch_size {
                 message_box.send(connection);
             }
         }
-        if let Some(urgency) = &mut self.urgency {
-            urgency.find_urgent(&slots[..count], &mut self.urgent);
-            for index in 0..self.urgent.len() {
-                self.box_for(self.urgent[index]).send(connection);
-            }
+        let urgent =
+            self.urgency.as_mut().map_or(0, |urgency| urgency.keep_urgent(slots, &mut leaving[..leave]));
+        for &index in &leaving[..urgent] {
+            self.box_for(owners[index as usize]).send(connection);
         }
+        for (position, &index) in self.staying[..stay].iter().enumerate() {
+            slots[position] = slots[index as usize];
+        }
+        nodes.set_len(stay);
         self.leaving = leaving;
         Ok(())
     }

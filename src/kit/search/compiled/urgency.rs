@@ -9,6 +9,7 @@ use crate::store::{Cost, Layout, Node, Weighting};
 
 /// How many recent values of h are kept, and how many of them count as low.
 const SAMPLE: usize = 64;
+const SAMPLES_PER_BATCH: usize = 16;
 /// The threshold is renewed after a 64th more values, within these bounds.
 const RENEWAL: std::ops::RangeInclusive<usize> = 16..=1024;
 
@@ -62,26 +63,28 @@ impl Urgency {
         self.least_waiting_f = Cost::MAX;
     }
 
-    /// Replaces `origins` with the `origin` of each urgent node.
+    /// Of the nodes at `positions`, moves the positions of the urgent ones to the front, and returns their number.
     #[inline(always)]
-    pub(super) fn find_urgent<L: Layout>(&mut self, nodes: &[Node<L>], origins: &mut Vec<u32>) {
-        origins.clear();
-        let (mut seen, mut least_f) = (self.seen, self.least_waiting_f);
-        for node in nodes {
-            let f = self.f(node.g, node.h);
-            let is_current = f <= self.current_f;
-            least_f = least_f.min(f);
+    pub(super) fn keep_urgent<L: Layout>(&mut self, nodes: &[Node<L>], positions: &mut [u32]) -> usize {
+        for &position in positions.iter().step_by(1 + positions.len() / SAMPLES_PER_BATCH) {
+            let node = &nodes[position as usize];
             // A value that does not count is overwritten by the next.
-            self.recent[seen % SAMPLE] = node.h;
-            seen += usize::from(is_current);
-            if is_current & (node.h <= self.threshold) {
-                origins.push(node.origin);
-            }
+            self.recent[self.seen % SAMPLE] = node.h;
+            self.seen += usize::from(self.f(node.g, node.h) <= self.current_f);
         }
-        (self.seen, self.least_waiting_f) = (seen, least_f);
-        if seen >= self.renew_at {
+        if self.seen >= self.renew_at {
             self.renew_threshold();
         }
+        let (mut urgent, mut least_f) = (0, self.least_waiting_f);
+        for index in 0..positions.len() {
+            let node = &nodes[positions[index] as usize];
+            let f = self.f(node.g, node.h);
+            least_f = least_f.min(f);
+            positions[urgent] = positions[index];
+            urgent += usize::from((f <= self.current_f) & (node.h <= self.threshold));
+        }
+        self.least_waiting_f = least_f;
+        urgent
     }
 
     #[inline(never)]
