@@ -148,8 +148,8 @@ pub mod search {
     pub use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView};
     pub use crate::kit::search::{
         Backend, ClosedList, Control, Duplicates, Expander, Key, Lists, Locked, Message, OpenList, Order,
-        Outbox, Parts, Port, Promise, SearchContext, SearchEntry, SharedClosedList, Solution, Step,
-        TieBreaking, WaitingRoom, Worker,
+        Outbox, PartitionedClosedList, Parts, Port, Promise, SearchContext, SearchEntry, SharedClosedList,
+        Solution, Step, TieBreaking, WaitingRoom, Worker,
     };
     pub use crate::store::{NodeRef, Nodes};
 }

@@ -11,16 +11,17 @@ use super::node::{Kept, Layout, Link, Node};
 use super::nodes::Batch;
 use super::pool::{Block, LINE, PAGE, Pool};
 use super::table::Table;
-use crate::machine::prefetch_far;
+use crate::machine::{prefetch, prefetch_far};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// How full the fullest segment gets. Above this, look-ups spill into further groups.
 const MAX_LOAD: f64 = 0.86;
 /// The look-ups that are planned together.
-const LOOKUPS_PER_ROUND: usize = 256;
-/// How many look-ups ahead a group is prefetched.
+const LOOKUPS_PER_ROUND: usize = 512;
+/// How many look-ups ahead a group is fetched into the second-level cache, and its header into the first.
 const PREFETCH_DISTANCE: usize = 48;
+const NEAR_DISTANCE: usize = 4;
 const MAX_PREFETCHED_LINES: usize = 4;
 /// The bit of `origin` that marks a node until the batch is closed up.
 const DROPPED: u32 = 1 << 31;
@@ -97,10 +98,16 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     }
 
     #[inline(always)]
+    fn address(&self, lookup: &Lookup) -> *const u8 {
+        self.segments[lookup.segment as usize]
+            .as_ptr()
+            .wrapping_add(usize::from(lookup.group) * Self::GROUP_BYTES)
+    }
+
+    #[inline(always)]
     fn prefetch(&self, lookup: &Lookup) {
-        let segment = self.segments[lookup.segment as usize].as_ptr();
         for line in 0..(Self::GROUP_BYTES / LINE).min(MAX_PREFETCHED_LINES) {
-            prefetch_far(segment.wrapping_add(usize::from(lookup.group) * Self::GROUP_BYTES + line * LINE));
+            prefetch_far(self.address(lookup).wrapping_add(line * LINE));
         }
     }
 
@@ -143,6 +150,9 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             for index in 0..pending.len() {
                 if let Some(ahead) = pending[..prefetch_until].get(index + PREFETCH_DISTANCE) {
                     self.prefetch(ahead);
+                }
+                if let Some(near) = pending.get(index + NEAR_DISTANCE) {
+                    prefetch(self.address(near));
                 }
                 let mut lookup = pending[index];
                 if !self.settle(&lookup, &mut nodes[usize::from(lookup.node)], decide) {
@@ -215,7 +225,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     fn empty_segment(&self, groups: usize) -> Block<'pool, u8> {
         let mut segment = self.pool.take(groups * Self::GROUP_BYTES);
         for index in 0..segment.len() / Self::GROUP_BYTES {
-            Group::<_, L>::at_mut(&mut segment, index).clear();
+            Group::<_, L>::at_mut(&mut segment, index).set_len(0);
         }
         segment
     }
@@ -224,37 +234,70 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     #[inline(never)]
     fn grow(&mut self) {
         let old = std::mem::take(&mut self.segments[self.first as usize]);
-        if old.len() < PAGE {
-            self.segments[1] = self.empty_segment((2 * self.groups).max(1));
-            self.groups = self.segments[1].len() / Self::GROUP_BYTES;
-        } else {
-            let halves = [self.empty_segment(self.groups), self.empty_segment(self.groups)];
-            self.segments.extend(halves);
+        if old.len() == PAGE {
             self.first += 1;
             self.shift = 32 - self.first.ilog2();
+            self.split(&old);
+        } else {
+            self.segments[1] = self.empty_segment((2 * self.groups).max(1));
+            self.groups = self.segments[1].len() / Self::GROUP_BYTES;
+            for index in 0..old.len() / Self::GROUP_BYTES {
+                let source = Group::<_, L>::at(&old, index);
+                for slot in 0..source.len() {
+                    self.put_back(source.tag(slot), source.record(slot));
+                }
+            }
         }
         let fullest_share = (1.0 + 1.0 / self.first as f64).log2();
         self.grow_at = ((self.groups * group_slots::<L>()) as f64 * MAX_LOAD / fullest_share) as usize;
+    }
 
-        for index in 0..old.len() / Self::GROUP_BYTES {
-            let source = Group::<_, L>::at(&old, index);
+    /// Appends the two halves of a segment. A record has the same home group in its half, so the records that lie at home are
+    /// dealt out group by group.
+    fn split(&mut self, old: &[u8]) {
+        let mut halves = [self.pool.take::<u8>(PAGE), self.pool.take::<u8>(PAGE)];
+        let mut displaced = vec![(0u16, 0u8); self.groups * group_slots::<L>() + 1];
+        let mut displaced_count = 0;
+        for index in 0..self.groups {
             for line in 0..Self::GROUP_BYTES / LINE {
                 prefetch_far(old.as_ptr().wrapping_add((index + 16) * Self::GROUP_BYTES + line * LINE));
             }
+            let source = Group::<_, L>::at(old, index);
+            let [mut low, mut high] = halves.each_mut().map(|half| Group::<_, L>::at_mut(half, index));
+            let (mut low_len, mut high_len) = (0, 0);
             for slot in 0..source.len() {
-                let record = source.record(slot);
-                let mut place = self.home(record.hash(), 0);
-                // No new segment is smaller than the old one, so there is room somewhere.
-                loop {
-                    let mut target =
-                        Group::<_, L>::at_mut(&mut self.segments[place.segment as usize], place.group.into());
-                    if !target.is_full() {
-                        target.append(source.tag(slot), record);
-                        break;
-                    }
-                    self.go_to_next_group(&mut place);
-                }
+                // Each record is written everywhere, and kept where a count advances.
+                let (tag, record) = (source.tag(slot), source.record(slot));
+                let home = self.home(record.hash(), 0);
+                let (is_at_home, is_high) = (usize::from(home.group) == index, home.segment % 2 == 1);
+                low.set(low_len, tag, record);
+                high.set(high_len, tag, record);
+                displaced[displaced_count] = (index as u16, slot as u8);
+                low_len += usize::from(is_at_home & !is_high);
+                high_len += usize::from(is_at_home & is_high);
+                displaced_count += usize::from(!is_at_home);
             }
+            low.set_len(low_len);
+            high.set_len(high_len);
+        }
+        self.segments.extend(halves);
+        for &(index, slot) in &displaced[..displaced_count] {
+            let source = Group::<_, L>::at(old, index.into());
+            self.put_back(source.tag(slot.into()), source.record(slot.into()));
+        }
+    }
+
+    /// Stores a record of the segment that has just been replaced. No new one is smaller, so there is room somewhere.
+    #[inline(always)]
+    fn put_back(&mut self, tag: u8, record: RecordOf<L>) {
+        let mut place = self.home(record.hash(), 0);
+        loop {
+            let mut target =
+                Group::<_, L>::at_mut(&mut self.segments[place.segment as usize], place.group.into());
+            if !target.is_full() {
+                return target.append(tag, record);
+            }
+            self.go_to_next_group(&mut place);
         }
     }
 }

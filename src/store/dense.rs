@@ -7,8 +7,8 @@ use super::state::words_of;
 use super::table::Table;
 use bytemuck::Zeroable;
 
-const STATES_PER_BLOCK: usize = 256;
-const ABSENT: u64 = u64::MAX;
+pub(super) const STATES_PER_BLOCK: usize = 256;
+pub(super) const ABSENT: u64 = u64::MAX;
 
 pub(crate) struct Dense<'pool> {
     blocks: Vec<Block<'pool, u64>>,

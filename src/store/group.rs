@@ -140,8 +140,8 @@ impl<'a, L: Layout> Group<&'a mut [u8], L> {
     }
 
     #[inline(always)]
-    pub fn clear(&mut self) {
-        self.0[HEADER - 1] = 0;
+    pub fn set_len(&mut self, len: usize) {
+        self.0[HEADER - 1] = len as u8;
     }
 
     #[inline(always)]
@@ -150,12 +150,17 @@ impl<'a, L: Layout> Group<&'a mut [u8], L> {
             record;
     }
 
+    #[inline(always)]
+    pub fn set(&mut self, slot: usize, tag: u8, record: RecordOf<L>) {
+        self.set_record(slot, record);
+        self.0[slot] = tag;
+    }
+
     /// The group must not be full.
     #[inline(always)]
     pub fn append(&mut self, tag: u8, record: RecordOf<L>) {
         let slot = self.len();
-        self.set_record(slot, record);
-        self.0[slot] = tag;
-        self.0[HEADER - 1] = slot as u8 + 1;
+        self.set(slot, tag, record);
+        self.set_len(slot + 1);
     }
 }

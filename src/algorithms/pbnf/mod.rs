@@ -9,8 +9,8 @@ mod signals;
 
 use graph::{Graph, Holding};
 use parsearch::search::{
-    Capability, Expander, Lists, Locked, NblockView, Nodes, Parts, Port, Promise, SearchContext, SearchEntry,
-    Solution, Step, WaitingRoom, Worker,
+    Capability, Duplicates, Expander, Lists, Locked, NblockView, Nodes, Port, Promise, SearchContext,
+    SearchEntry, Solution, Step, WaitingRoom, Worker,
 };
 use parsearch::{Error, OptionSpec, Result};
 use signals::{NblockPriority, Signals};
@@ -46,7 +46,7 @@ struct Pbnf<'a, 'b> {
     graph: &'b Locked<Graph<'a, Lists<'a>>>,
     signals: &'b Signals,
     waiting: &'b WaitingRoom,
-    parts: Parts<'a>,
+    new_lists: &'b (dyn Fn() -> Lists<'a> + Sync),
     nblocks: &'a dyn NblockView,
     min_expansions: usize,
     follows_burns: bool,
@@ -116,7 +116,7 @@ impl Pbnf<'_, '_> {
         let mut graph = self.graph.lock(port);
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
-            let mut lists = self.parts.lists();
+            let mut lists = (self.new_lists)();
             lists.insert(&mut self.successors, &mut self.expander, port)?;
             let priority = priority(&mut lists);
             graph.seed(nblock, lists, priority);
@@ -181,7 +181,7 @@ impl Pbnf<'_, '_> {
             if !nodes.is_empty() {
                 let lists = member.lists.get_or_insert_with(|| {
                     port.charge_memory(BYTES_PER_LISTS);
-                    self.parts.lists()
+                    (self.new_lists)()
                 });
                 lists.insert(nodes, &mut self.expander, port)?;
             }
@@ -199,12 +199,14 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let signals = Signals::new(context.workers());
     let graph = Locked::new(Graph::new(&abstract_successors, &signals));
     let waiting = WaitingRoom::new();
+    let closed = parts.partitioned_closed_list(Duplicates::Reopen);
+    let new_lists = || Lists { open: parts.open_list(), closed: closed.new_part() };
 
     let new_worker = |number| Pbnf {
         graph: &graph,
         signals: &signals,
         waiting: &waiting,
-        parts,
+        new_lists: &new_lists,
         nblocks,
         min_expansions,
         expander: parts.expander(),

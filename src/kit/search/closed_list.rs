@@ -93,3 +93,17 @@ impl<'a> SharedClosedList<'a> {
         ClosedList::new(self.states.clone().handle(self.check), self.check, false)
     }
 }
+
+/// Makes closed lists for sets of states that never overlap, such as nblocks. Where the states are small numbers, as on a
+/// grid, they are all parts of one array.
+pub struct PartitionedClosedList<'a> {
+    pub(super) states: Arc<dyn SharedTable<'a> + 'a>,
+    pub(super) check: Check,
+}
+
+impl<'a> PartitionedClosedList<'a> {
+    /// A list for states that no other part gets.
+    pub fn new_part(&self) -> ClosedList<'a> {
+        ClosedList::new(self.states.clone().handle(self.check), self.check, true)
+    }
+}

@@ -21,7 +21,7 @@ mod protocol;
 mod shared;
 mod worker;
 
-pub use closed_list::{ClosedList, SharedClosedList};
+pub use closed_list::{ClosedList, PartitionedClosedList, SharedClosedList};
 pub(crate) use compiled::{CompiledSpace, DepthFirstWalker, Inspection, Inspector, WalkRules, compile};
 pub(crate) use context::{Report, Structure};
 pub use context::{SearchContext, Solution};

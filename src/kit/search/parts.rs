@@ -1,6 +1,6 @@
 //! Makes the parts of a search for the problem at hand.
 
-use super::closed_list::{ClosedList, SharedClosedList};
+use super::closed_list::{ClosedList, PartitionedClosedList, SharedClosedList};
 use super::compiled::{Check, OpenRules};
 use super::environment::Environment;
 use super::expander::Expander;
@@ -72,6 +72,12 @@ impl<'a> Parts<'a> {
         let Environment { space, pool, parameters, .. } = *self.environment;
         let states = space.shared_table(parameters.shared_table, parameters.workers, pool);
         SharedClosedList { states, check: Check::new(duplicates, &self.environment.profile) }
+    }
+
+    /// A closed list in parts, for a search that gives every state to one part alone.
+    pub fn partitioned_closed_list(self, duplicates: Duplicates) -> PartitionedClosedList<'a> {
+        let states = self.environment.space.partitioned_table(self.environment.pool);
+        PartitionedClosedList { states, check: Check::new(duplicates, &self.environment.profile) }
     }
 
     /// The lists of A* for some of the states: [`Self::open_list`], and a [`Self::closed_list`] that reopens.

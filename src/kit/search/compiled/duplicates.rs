@@ -2,7 +2,10 @@
 
 use crate::kit::domain::Profile;
 use crate::kit::search::ordering::Duplicates;
-use crate::store::{Concurrent, Cost, Layout, Nodes, Overflow, Sharded, Table, Weighting, from_words};
+use crate::store::{
+    Closed, Concurrent, Cost, DenseHandle, Layout, Nodes, Overflow, Pool, Sharded, SharedDense, Table,
+    Weighting, from_words,
+};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -148,5 +151,29 @@ impl<'a, L: Layout> SharedTable<'a> for Sharded<'a, L> {
 impl<'a, L: Layout> SharedTable<'a> for Concurrent<'a, L> {
     fn handle(self: Arc<Self>, check: Check) -> Box<dyn CompiledClosed + 'a> {
         Box::new(States::<L, _>::new(self, check))
+    }
+}
+
+/// An array for the states of layout `L`.
+pub(super) struct SharedArray<'a, L, const LOCKS: bool>(Arc<SharedDense<'a>>, PhantomData<L>);
+
+impl<'a, L, const LOCKS: bool> SharedArray<'a, L, LOCKS> {
+    pub fn new(array: SharedDense<'a>) -> Arc<Self> {
+        Arc::new(Self(Arc::new(array), PhantomData))
+    }
+}
+
+impl<'a, L: Layout, const LOCKS: bool> SharedTable<'a> for SharedArray<'a, L, LOCKS> {
+    fn handle(self: Arc<Self>, check: Check) -> Box<dyn CompiledClosed + 'a> {
+        Box::new(States::<L, _>::new(DenseHandle::<LOCKS>(self.0.clone()), check))
+    }
+}
+
+/// No table in common: each handle is a new one.
+pub(super) struct SeparateTables<'a, L>(pub &'a Pool, pub PhantomData<L>);
+
+impl<'a, L: Layout> SharedTable<'a> for SeparateTables<'a, L> {
+    fn handle(self: Arc<Self>, check: Check) -> Box<dyn CompiledClosed + 'a> {
+        Box::new(States::<L, _>::new(Closed::<L>::new(self.0), check))
     }
 }

@@ -2,7 +2,7 @@
 //! compiles the lists, the messages and the path for it.
 
 use super::boxes::Boxes;
-use super::duplicates::{Check, CompiledClosed, SharedTable, States};
+use super::duplicates::{Check, CompiledClosed, SeparateTables, SharedArray, SharedTable, States};
 use super::open::{CompiledOpen, OpenRules, open_list};
 use super::packing::{pack, unpack};
 use super::path::{LookUp, rebuild_path};
@@ -15,8 +15,9 @@ use crate::kit::search::ordering::TableKind;
 use crate::kit::search::protocol::{Connection, Peers};
 use crate::store::{
     Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, Sharded,
-    from_words, words_of,
+    SharedDense, from_words, words_of,
 };
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub(crate) trait CompiledSpace: Send + Sync {
@@ -48,6 +49,9 @@ pub(crate) trait CompiledSpace: Send + Sync {
         workers: usize,
         pool: &'a Pool,
     ) -> Arc<dyn SharedTable<'a> + 'a>;
+
+    /// A table whose users never touch one state at the same time.
+    fn partitioned_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a>;
 
     /// The bytes of a message that holds `nodes`.
     fn pack(&self, nodes: &Nodes) -> Vec<u8>;
@@ -104,6 +108,16 @@ pub(crate) fn compile<L: Layout>(space: Box<dyn Space<L>>) -> Box<dyn CompiledSp
 
 struct Compiled<L: Layout>(Box<dyn Space<L>>);
 
+impl<L: Layout> Compiled<L> {
+    /// An array has no room for parents.
+    const FITS_ARRAY: bool = size_of::<Kept<L>>() == 0;
+
+    fn array<'a>(&self, pool: &'a Pool) -> Option<SharedDense<'a>> {
+        let states = self.0.profile().dense.filter(|_| Self::FITS_ARRAY)?;
+        Some(SharedDense::new(&pool.budget, states))
+    }
+}
+
 impl<L: Layout> CompiledSpace for Compiled<L> {
     fn profile(&self) -> Profile {
         self.0.profile()
@@ -137,8 +151,7 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         dense: Option<usize>,
         pool: &'a Pool,
     ) -> Box<dyn CompiledClosed + 'a> {
-        // An array has no room for parents.
-        match dense.filter(|_| const { size_of::<Kept<L>>() == 0 }) {
+        match dense.filter(|_| Self::FITS_ARRAY) {
             Some(states) => Box::new(States::<L, _>::new(Dense::new(pool, states), check)),
             None => Box::new(States::<L, _>::new(Closed::<L>::new(pool), check)),
         }
@@ -150,9 +163,19 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         workers: usize,
         pool: &'a Pool,
     ) -> Arc<dyn SharedTable<'a> + 'a> {
-        match kind {
-            TableKind::Sharded => Arc::new(Sharded::<L>::new(pool, workers)),
-            TableKind::DashMap => Arc::new(Concurrent::<L>::new(&pool.budget)),
+        if kind == TableKind::DashMap {
+            return Arc::new(Concurrent::<L>::new(&pool.budget));
+        }
+        match self.array(pool) {
+            Some(array) => SharedArray::<L, true>::new(array),
+            None => Arc::new(Sharded::<L>::new(pool, workers)),
+        }
+    }
+
+    fn partitioned_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a> {
+        match self.array(pool) {
+            Some(array) => SharedArray::<L, false>::new(array),
+            None => Arc::new(SeparateTables::<L>(pool, PhantomData)),
         }
     }
 

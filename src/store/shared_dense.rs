@@ -1,0 +1,121 @@
+//! A table for states that are small numbers, which all workers use: one array, filled in as it is touched.
+
+use super::budget::Budget;
+use super::dense::{ABSENT, STATES_PER_BLOCK};
+use super::node::{Kept, Layout, Node};
+use super::nodes::Batch;
+use super::state::words_of;
+use super::table::Table;
+use bytemuck::Zeroable;
+use crossbeam_utils::Backoff;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
+
+/// Stands in a slot while a worker decides on its next value.
+const LOCKED: u64 = ABSENT - 1;
+
+type Slots = [AtomicU64; STATES_PER_BLOCK];
+
+pub(crate) struct SharedDense<'a> {
+    blocks: Vec<OnceLock<Box<Slots>>>,
+    budget: &'a Budget,
+}
+
+impl<'a> SharedDense<'a> {
+    pub fn new(budget: &'a Budget, states: usize) -> Self {
+        let blocks: Vec<_> = (0..states.div_ceil(STATES_PER_BLOCK)).map(|_| OnceLock::new()).collect();
+        budget.charge(size_of_val(&blocks[..]));
+        Self { blocks, budget }
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> &AtomicU64 {
+        let slots = self.blocks[index / STATES_PER_BLOCK].get_or_init(|| {
+            self.budget.charge(size_of::<Slots>());
+            Box::new([const { AtomicU64::new(ABSENT) }; STATES_PER_BLOCK])
+        });
+        &slots[index % STATES_PER_BLOCK]
+    }
+}
+
+impl Drop for SharedDense<'_> {
+    fn drop(&mut self) {
+        let filled = self.blocks.iter().filter(|block| block.get().is_some()).count();
+        self.budget.refund(size_of_val(&self.blocks[..]) + filled * size_of::<Slots>());
+    }
+}
+
+/// Calls `read` until it finds a slot unlocked.
+#[inline(always)]
+fn unlocked(read: impl Fn() -> u64) -> u64 {
+    let backoff = Backoff::new();
+    loop {
+        match read() {
+            LOCKED => backoff.snooze(),
+            value => return value,
+        }
+    }
+}
+
+/// One user's access to the array. Without `LOCKS`, the search itself keeps two users from one state at a time.
+pub(crate) struct DenseHandle<'a, const LOCKS: bool>(pub Arc<SharedDense<'a>>);
+
+impl<L: Layout, const LOCKS: bool> Table<L> for DenseHandle<'_, LOCKS> {
+    fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
+        let index = words_of(&state)[0] as usize;
+        let slot = &self.0.blocks.get(index / STATES_PER_BLOCK)?.get()?[index % STATES_PER_BLOCK];
+        let value = unlocked(|| slot.load(Acquire));
+        (value != ABSENT).then(|| (value, Zeroable::zeroed()))
+    }
+
+    #[inline(always)]
+    fn update(
+        &mut self,
+        nodes: &mut Batch<L>,
+        mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+    ) -> usize {
+        let (table, mut added) = (&*self.0, 0);
+        nodes.retain(
+            #[inline(always)]
+            |_, node| {
+                let slot = table.slot(words_of(&node.state)[0] as usize);
+                let old = if LOCKS { unlocked(|| slot.swap(LOCKED, Acquire)) } else { slot.load(Relaxed) };
+                let new = decide(node, Some(old).filter(|&old| old != ABSENT));
+                slot.store(std::hint::select_unpredictable(new.is_some(), new.unwrap_or(0), old), Release);
+                added += usize::from((old == ABSENT) & new.is_some());
+                new.is_some()
+            },
+        );
+        added
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Shape;
+
+    #[test]
+    fn threads_lose_no_update() {
+        let budget = Budget::new(u64::MAX);
+        let table = Arc::new(SharedDense::new(&budget, 1000));
+        let count_up = || {
+            let (mut handle, mut batch) =
+                (DenseHandle::<true>(table.clone()), Batch::<Shape<u64, u8, 0>>::default());
+            for state in [0, 1, 999] {
+                batch.push(Node::new(state, 0, 0, 0));
+            }
+            (0..50_000).map(|_| handle.update(&mut batch, |_, old| Some(old.unwrap_or(0) + 1))).sum::<usize>()
+        };
+        let added = std::thread::scope(|scope| {
+            [(); 3].map(|()| scope.spawn(count_up)).map(|thread| thread.join().unwrap())
+        });
+        assert_eq!(added.iter().sum::<usize>(), 3);
+        let value = |state| {
+            Table::<Shape<u64, u8, 0>>::get(&DenseHandle::<true>(table.clone()), state)
+                .map(|(value, ())| value)
+        };
+        assert_eq!([0, 2, 500, 999].map(value), [Some(150_000), None, None, Some(150_000)]);
+    }
+}
