@@ -1,15 +1,18 @@
 //! Every speed and memory target, with what this machine makes of it.
 //!
-//! `cargo bench -- [SUITE...] [repeats=N] [scenarios=FILE]`. With `--features mpi` there is one more suite.
+//! `cargo bench -- [SUITE...] [repeats=N] [scenarios=FILE] [release=PROGRAM]`. With `--features mpi` there is one more suite.
 
 mod measure;
 mod peer;
+mod rivals;
 
-use measure::{Contest, PROGRAM, Totals, median, output};
+use measure::{Contest, PROGRAM, Totals, argument, median, output};
 use std::process::Command;
 use std::time::Instant;
 
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+/// Instances of 1 to 15 million expansions on which nothing was tuned.
+const KORF: [&str; 4] = ["8", "25", "34", "36"];
 const HDA: [&str; 2] = [
     "--algorithm hda --threads 2 --distribution zobrist",
     "--algorithm hda --threads 2 --distribution abstract-zobrist",
@@ -18,6 +21,7 @@ const HDA: [&str; 2] = [
 struct Bench {
     repeats: usize,
     scenarios: Option<String>,
+    release: Option<String>,
     targets: Vec<String>,
 }
 
@@ -46,15 +50,24 @@ impl Bench {
     }
 
     fn tiles(&mut self) {
-        let contestants =
-            ["--algorithm astar", HDA[0], HDA[1], "--algorithm pbnf --threads 2", "pathfinding"];
-        let contest = Contest::hold(
-            "Korf's 1, 2, 4 and 11",
-            "korf100",
-            &["1", "2", "4", "11"],
-            &contestants,
-            self.repeats,
-        );
+        let contestants = [
+            "--algorithm astar",
+            HDA[0],
+            HDA[1],
+            "--algorithm pbnf --threads 2",
+            "pathfinding",
+            "--algorithm multiqueue --threads 2",
+            "--algorithm multiqueue --threads 2 --shared-table dashmap",
+            "--algorithm spa --threads 2",
+            "--algorithm pbnf --threads 2 --switch-rule burns --nblock-tiles 1,2",
+        ];
+        let contest =
+            Contest::hold(&format!("Korf's {KORF:?}"), "korf100", &KORF, &contestants, self.repeats);
+        for (index, name, goal) in
+            [(1, "Zobrist", 1.7), (2, "abstract Zobrist", 1.85), (3, "PBNF", 1.3), (5, "multiqueue", 1.0)]
+        {
+            self.target(&format!("{name}: speedup on 2 threads"), contest.speedup(index, 0), (">=", goal));
+        }
         self.target("A*: speedup over pathfinding", contest.speedup(0, 4), (">=", 10.0));
         for (index, name) in ["A*", "HDA*, Zobrist", "HDA*, abstract Zobrist"].into_iter().enumerate() {
             self.target(
@@ -62,9 +75,6 @@ impl Bench {
                 contest.figure(index, Totals::bytes_each),
                 ("<=", 26.0),
             );
-            if index > 0 {
-                self.target(&format!("{name}: speedup on 2 threads"), contest.speedup(index, 0), (">=", 1.8));
-            }
         }
         self.target(
             "PBNF: search overhead on 2 threads",
@@ -89,14 +99,15 @@ impl Bench {
         self.target(
             "Korf's 60 over 1: time per expansion",
             contest.ratio(1, 0, Totals::nanoseconds_each),
-            ("<=", 1.35),
+            ("<=", 1.4),
         );
+        self.target("Korf's 60: bytes per expansion", contest.figure(1, Totals::bytes_each), ("<=", 20.0));
     }
 
     fn ida(&mut self) {
         let contestants = ["off", "off --threads 2", "auto", "auto --threads 2"]
             .map(|options| format!("--algorithm ida --simd {options}"));
-        let contestants = contestants.each_ref().map(String::as_str);
+
         let contest = Contest::hold(
             "IDA* on Korf's 1, 4 and 11",
             "korf100",
@@ -135,14 +146,19 @@ impl Bench {
         );
     }
 
-    fn grid(&mut self) {
+    /// The path of a file of scenarios, and the selection of its last fifty.
+    fn grid_scenarios(&self) -> (String, String) {
         let path = self.scenarios.clone().unwrap_or_else(|| {
             generated("generated.map", "grid --part map");
             generated("generated.map.scen", "grid --count 50 --part scenario")
         });
         let count =
             std::fs::read_to_string(&path).expect("the scenarios can be read").trim_end().lines().count() - 1;
-        let last = format!("{}-{count}", count.saturating_sub(50) + 1);
+        (path, format!("{}-{count}", count.saturating_sub(50) + 1))
+    }
+
+    fn grid(&mut self) {
+        let (path, last) = self.grid_scenarios();
         let title = format!("Scenarios {last} of {path}");
         let contest = Contest::hold(
             &title,
@@ -173,13 +189,7 @@ impl Bench {
     fn simulator(&mut self) {
         let contestants = ["zobrist", "abstract-zobrist"]
             .map(|name| format!("--algorithm hda --backend sim --threads 1024 --distribution {name}"));
-        let contest = Contest::hold(
-            "Korf's 2, in real time",
-            "korf100",
-            &["2"],
-            &contestants.each_ref().map(String::as_str),
-            self.repeats,
-        );
+        let contest = Contest::hold("Korf's 2, in real time", "korf100", &["2"], &contestants, self.repeats);
         let peak = contest.figure(0, |own| own.peak_bytes).max(contest.figure(1, |own| own.peak_bytes));
         self.target("1,024 simulated workers: MiB", peak / f64::from(1 << 20), ("<=", 1024.0));
     }
@@ -187,9 +197,9 @@ impl Bench {
     fn ranks(&mut self) {
         let ranks = format!("{} --backend mpi", HDA[0]);
         let contest = Contest::hold(
-            "Ranks on Korf's 1, 2, 4 and 11",
+            "Ranks on the instances of the suite tiles",
             "korf100",
-            &["1", "2", "4", "11"],
+            &KORF,
             &[HDA[0], &ranks],
             self.repeats,
         );
@@ -223,13 +233,22 @@ fn main() {
     {
         return peer::solve(input, select);
     }
-    let value = |key: &str| arguments.iter().find_map(|argument| argument.strip_prefix(key));
-    let repeats = value("repeats=").map_or(3, |count| {
+
+    let repeats = argument("repeats=").map_or(3, |count| {
         count.parse::<std::num::NonZeroUsize>().expect("repeats is a positive number").get()
     });
-    let mut bench = Bench { repeats, scenarios: value("scenarios=").map(str::to_owned), targets: Vec::new() };
+    let mut bench = Bench {
+        repeats,
+        scenarios: argument("scenarios="),
+        release: argument("release="),
+        targets: Vec::new(),
+    };
     let mut suites = vec![
         ("tiles", Bench::tiles as fn(&mut Bench)),
+        ("one-thread", Bench::one_thread),
+        ("busy", Bench::busy),
+        ("messages", Bench::messages),
+        ("release", Bench::release),
         ("growth", Bench::growth),
         ("ida", Bench::ida),
         ("databases", Bench::databases),

@@ -9,6 +9,7 @@ pub const PROGRAM: &str = env!("CARGO_BIN_EXE_parsearch");
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub seconds: f64,
+    pub virtual_seconds: f64,
     pub expanded: f64,
     pub peak_bytes: f64,
     cost: f64,
@@ -18,6 +19,7 @@ impl Totals {
     fn plus(self, other: Self) -> Self {
         Self {
             seconds: self.seconds + other.seconds,
+            virtual_seconds: self.virtual_seconds + other.virtual_seconds,
             expanded: self.expanded + other.expanded,
             peak_bytes: self.peak_bytes + other.peak_bytes,
             cost: self.cost + other.cost,
@@ -33,6 +35,11 @@ impl Totals {
     }
 }
 
+/// What follows `key` on the command line.
+pub fn argument(key: &str) -> Option<String> {
+    std::env::args().find_map(|argument| Some(argument.strip_prefix(key)?.to_owned()))
+}
+
 pub fn output(command: &mut Command) -> String {
     let output = command.output().expect("the program starts");
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
@@ -45,7 +52,7 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
 }
 
-/// Runs one contestant: `pathfinding`, or else options for `solve`. An empty `select` leaves that to them.
+/// Runs one contestant: `pathfinding`, or else options for `solve`, after `release` if they are for that program. An empty `select` leaves that to them.
 fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
     let mut command;
     if contestant == "pathfinding" {
@@ -53,7 +60,11 @@ fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
         command.args(["peer", input, select]);
     } else {
         let has_ranks = contestant.contains("--backend mpi");
-        command = Command::new(if has_ranks { "mpirun" } else { PROGRAM });
+        let (program, contestant) = match contestant.strip_prefix("release ") {
+            Some(options) => (argument("release=").expect("a release has been named"), options),
+            None => (PROGRAM.to_owned(), contestant),
+        };
+        command = Command::new(if has_ranks { "mpirun" } else { &program });
         command.args(["-n", "2", PROGRAM].into_iter().filter(|_| has_ranks));
         command.args(["solve", input, "--format", "json", "--seed", &seed.to_string()]);
         command.args(["--select", select].into_iter().filter(|_| !select.is_empty()));
@@ -61,9 +72,10 @@ fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
     }
     output(&mut command).lines().fold(Totals::default(), |sum, line| {
         let row: serde_json::Value = serde_json::from_str(line).expect("the contestant prints JSON");
-        let [seconds, expanded, peak_bytes, cost] = ["search_s", "expanded", "peak_rss_bytes", "cost"]
-            .map(|column| row[column].as_f64().unwrap_or(f64::NAN));
-        sum.plus(Totals { seconds, expanded, peak_bytes, cost })
+        let [seconds, virtual_seconds, expanded, peak_bytes, cost] =
+            ["search_s", "virtual_s", "expanded", "peak_rss_bytes", "cost"]
+                .map(|column| row[column].as_f64().unwrap_or(f64::NAN));
+        sum.plus(Totals { seconds, virtual_seconds, expanded, peak_bytes, cost })
     })
 }
 
@@ -72,7 +84,14 @@ pub struct Contest(Vec<Vec<Totals>>);
 
 impl Contest {
     /// Runs every contestant on every part of an input, and prints their figures.
-    pub fn hold(title: &str, input: &str, parts: &[&str], contestants: &[&str], repeats: usize) -> Self {
+    pub fn hold(
+        title: &str,
+        input: &str,
+        parts: &[&str],
+        contestants: &[impl AsRef<str>],
+        repeats: usize,
+    ) -> Self {
+        let contestants: Vec<&str> = contestants.iter().map(AsRef::as_ref).collect();
         let mut contest = Self(vec![vec![Totals::default(); repeats]; contestants.len()]);
         for (seed, part) in (0..repeats).flat_map(|seed| parts.iter().map(move |part| (seed, part))) {
             for turn in (0..contestants.len()).map(|turn| (turn + seed) % contestants.len()) {

@@ -9,13 +9,12 @@ use parsearch::search::{
 };
 use parsearch::{OptionSpec, Result};
 
-/// A worker's batches, and by default its interval between flushes, are at most this fraction of its expansions so far. In
+/// A worker's batches are at most this fraction of its expansions so far, and so is the interval of `flush = "interval"`. In
 /// the last f layer each step toward the goal waits for both, while all workers expand in vain.
 const EXPANSIONS_PER_SHORT_INTERVAL: u64 = 256;
-const MAX_SHORT_INTERVAL: u64 = 512;
-fn tune(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+const MAX_SHORT_INTERVAL: usize = 512;
+/// Nodes that are not urgent wait for at most this fraction.
+const EXPANSIONS_PER_LONG_INTERVAL: u64 = 2;
 const MAX_EVALUATIONS_PER_STEP: usize = 4;
 
 pub fn entry() -> SearchEntry {
@@ -24,7 +23,7 @@ pub fn entry() -> SearchEntry {
     let flush_interval = OptionSpec::integer(
         "flush_interval",
         1..=1 << 30,
-        "hda: expansions after which partial messages are sent [default: from 1 to 512, as the search grows]",
+        "hda: expansions after which partial messages are sent [default: it grows with the search]",
     );
     let flush = OptionSpec::choice("flush", &["urgent", "interval"], "hda: when partial messages are sent");
     SearchEntry::new("hda", "hash-distributed A*", Promise::Bounded, search)
@@ -42,7 +41,7 @@ pub fn entry() -> SearchEntry {
 #[derive(Clone, Copy)]
 enum Flush {
     /// Seldom, since the outbox sends urgent nodes by itself.
-    Urgent(u64, u64),
+    Urgent,
     GrowingInterval,
     FixedInterval(usize),
 }
@@ -73,10 +72,10 @@ impl Worker for Hda<'_> {
             return Ok(Step::Busy);
         }
 
-        let short = (port.expanded() / EXPANSIONS_PER_SHORT_INTERVAL).clamp(1, MAX_SHORT_INTERVAL) as usize;
+        let short = (port.expanded() / EXPANSIONS_PER_SHORT_INTERVAL).max(1) as usize;
         let (batch_size, flush_interval) = match self.flush {
-            Flush::Urgent(a, b) => ((port.expanded() / b).max(1) as usize, (port.expanded() / a) as usize),
-            Flush::GrowingInterval => (short, short),
+            Flush::Urgent => (short, (port.expanded() / EXPANSIONS_PER_LONG_INTERVAL) as usize),
+            Flush::GrowingInterval => (short.min(MAX_SHORT_INTERVAL), short.min(MAX_SHORT_INTERVAL)),
             Flush::FixedInterval(interval) => (interval, interval),
         };
         port.limit_batch_size(batch_size);
@@ -134,11 +133,11 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         Some(interval) => Flush::FixedInterval(interval),
         None if expansions_are_slow => Flush::FixedInterval(1),
         None if settings.text("flush") == Some("interval") => Flush::GrowingInterval,
-        None => Flush::Urgent(tune("LONG", 8), tune("SHORT", 256)),
+        None => Flush::Urgent,
     };
     let outbox = || {
         let outbox = parts.outbox(distribution, batch_size).for_own_parents();
-        if matches!(flush, Flush::Urgent(..)) { outbox.by_urgency() } else { outbox }
+        if matches!(flush, Flush::Urgent) { outbox.by_urgency() } else { outbox }
     };
     let start = parts.start();
 

@@ -59,7 +59,6 @@ struct QueueWorker<'a, 'b> {
     /// Whether `successors` holds the start, which the closed list has not seen yet.
     holds_start: bool,
     random: Random,
-    knob: u64,
 }
 
 impl Worker for QueueWorker<'_, '_> {
@@ -67,7 +66,7 @@ impl Worker for QueueWorker<'_, '_> {
         if std::mem::take(&mut self.holds_start) {
             self.closed.drop_duplicates(&mut self.successors, port)?;
         }
-        port.limit_batch_size((port.expanded() / self.knob).max(64) as usize);
+
         let chosen = if self.successors.is_empty() {
             self.promising_queue(port.f_bound())
         } else {
@@ -130,7 +129,7 @@ fn search(context: &mut SearchContext<'_>, queue_count: usize) -> Result<Option<
         parents: Nodes::new(),
         successors: if number == 0 { parts.start() } else { Nodes::new() },
         holds_start: number == 0,
-        knob: std::env::var("PB").map_or(256, |v| v.parse().unwrap()),
+
         random: Random::new(seed, &format!("queues {number}")),
     };
     context.run(&mut context.local_workers().map(new_worker).collect::<Vec<_>>())?;

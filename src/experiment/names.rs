@@ -2,6 +2,7 @@
 
 use super::design::Variant;
 use crate::error::{Error, Result, unknown};
+use crate::registry::Registry;
 use crate::run::LIMITS;
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,7 +15,15 @@ fn may_name(option: &str) -> bool {
 }
 
 /// Extends each `search`, which so far is its table's name (if `named`) or its algorithm.
-pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
+pub(super) fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
+    // An option that follows from another adds nothing to a name.
+    let implications: Vec<_> =
+        registry.options().iter().filter_map(|(_, option)| Some((option.name, option.implies?.0))).collect();
+    let is_implied = |variant: &Variant, option: &str| {
+        implications
+            .iter()
+            .any(|&(cause, implied)| implied == option && variant.settings.text(cause).is_some())
+    };
     let mut families: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, variant) in variants.iter().enumerate() {
         let backend = variant.settings.text("backend").map(str::to_owned);
@@ -27,10 +36,15 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
         };
         let mut members: HashMap<_, usize> = HashMap::new();
         let mut alike: HashMap<_, usize> = HashMap::new();
+        let mut implied: HashMap<_, usize> = HashMap::new();
         for variant in family.iter().map(|&index| &variants[index]) {
             *members.entry(kind(variant)).or_default() += 1;
             for setting in variant.settings.iter() {
-                *alike.entry((kind(variant), setting)).or_default() += 1;
+                if is_implied(variant, setting.0) {
+                    *implied.entry((kind(variant), setting.0)).or_default() += 1;
+                } else {
+                    *alike.entry((kind(variant), setting)).or_default() += 1;
+                }
             }
         }
         let varies = |option: &str| {
@@ -42,11 +56,15 @@ pub(super) fn tell_apart(variants: &mut [Variant], named: &[bool]) {
         };
         let name = |&index: &usize| {
             let (variant, kind) = (&variants[index], kind(&variants[index]));
-            let mut parts: Vec<(&str, &str)> =
-                variant.settings.iter().filter(|(option, _)| may_name(option)).collect();
+            let mut parts: Vec<(&str, &str)> = variant
+                .settings
+                .iter()
+                .filter(|(option, _)| may_name(option) && !is_implied(variant, option))
+                .collect();
             parts.retain(|&setting| {
                 varies(setting.0)
-                    || alike[&(kind.clone(), setting)] < members[&kind]
+                    || alike[&(kind.clone(), setting)] + implied.get(&(kind.clone(), setting.0)).unwrap_or(&0)
+                        < members[&kind]
                     || setting.0 == "distribution" && !named[index]
             });
             parts.sort_by_key(|(option, _)| !SELF_EXPLAINING.contains(option));

@@ -84,7 +84,7 @@ impl Plan {
         let named: Vec<bool> =
             planner.tables.iter().map(|table| table.is_some_and(|table| table.name.is_some())).collect();
         let Planner { mut design, instances, .. } = planner;
-        names::tell_apart(&mut design.variants, &named);
+        names::tell_apart(registry, &mut design.variants, &named);
         if !tag.is_empty() {
             for variant in &mut design.variants {
                 variant.search += &format!(" [{tag}]");

@@ -61,7 +61,7 @@ mod tests {
         let mut byte = || [0, 1, 0x7F, 0x80, 0xFF][random.below(5)];
         for _ in 0..2000 {
             let (bytes, wanted): ([u8; 16], u8) = (std::array::from_fn(|_| byte()), byte());
-            let expected = (0..16).filter(|&index| bytes[index] == wanted).map(|index| 1 << index).sum();
+            let expected: u32 = (0..16).filter(|&index| bytes[index] == wanted).map(|index| 1 << index).sum();
             assert_eq!([equal_bytes(&bytes, wanted), equal_bytes_by_words(bytes, wanted)], [expected; 2]);
         }
     }

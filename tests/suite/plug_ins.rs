@@ -132,6 +132,10 @@ impl PerfectHash for Faulty {
     fn rank(&self, at: u64) -> u64 {
         at + self.off_by("rank is", at)
     }
+
+    fn rank_change(&self, parent: u64, child: u64) -> Option<i64> {
+        (self.0 != "rank is").then(|| (child + self.off_by("rank_change", child)) as i64 - parent as i64)
+    }
 }
 
 #[test]
@@ -154,6 +158,7 @@ fn the_checker_names_each_broken_contract() {
         "features must",
         "feature_changes",
         "nblock_successors",
+        "rank_change",
         "heuristic falls",
         "but a path costs",
         "rank is",

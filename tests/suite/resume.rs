@@ -99,8 +99,11 @@ fn kill_at_random_moments(kills: usize) {
             children_killed += usize::from(ending == Signal::KILL);
             std::thread::sleep(Duration::from_micros(random.below(10_000) as u64));
         }
-        signal(runner.id() as i32, ending);
-        runner.wait().unwrap();
+        // A background job inherits SIGINT as ignored, so one that comes before the runner has its handler is lost.
+        while runner.try_wait().unwrap().is_none() {
+            signal(runner.id() as i32, ending);
+            std::thread::sleep(Duration::from_millis(20));
+        }
         assert!(whole_rows().starts_with(&before), "kill {kill}");
     }
     let code = start(&scratch, "run small.toml").wait().unwrap().code();

@@ -148,7 +148,7 @@ fn the_simulated_baseline_is_the_real_one_at_the_modelled_pace() {
 
 #[test]
 fn four_thousand_workers_fit_in_little_memory() {
-    for search in ["hda", "pbnf"] {
+    for search in ["hda", "pbnf --nblock-tiles 1,2"] {
         assert_eq!(row(&format!("--algorithm {search} --threads 4096 --memory-limit 400MiB"))["cost"], 45);
     }
 }
@@ -300,4 +300,19 @@ fn auto_projects_less_as_workers_grow_or_expansions_slow_and_pays_for_choosing()
         at_once["choice"].as_str().unwrap().starts_with("zobrist on")
             && at_once["virtual_s"].as_f64() > Some(50e-6)
     );
+}
+
+#[test]
+fn flushing_by_urgency_sends_fewer_messages_and_an_interval_turns_it_off() {
+    let solve = |flags: &str| {
+        run(&format!(
+            "solve korf100 --select 23 --algorithm hda --backend sim --threads 64 --format json {flags}"
+        ))
+    };
+    let [urgent, interval, fixed] =
+        ["", "--flush interval", "--flush-interval 8"].map(|flags| solve(flags).exits(0).objects().remove(0));
+    assert!(urgent["flush"] == "urgent" && interval["flush"] == "interval" && fixed["flush"] == "interval");
+    assert!(urgent.number("messages") < interval.number("messages") / 2.0);
+    assert!(urgent.number("virtual_s") < interval.number("virtual_s"));
+    solve("--flush urgent --flush-interval 8").refuses("flush_interval");
 }

@@ -53,6 +53,14 @@ fn agrees_with_vectors<P: Packing>(size: Size, random: &mut Random) {
                 heuristic.update(state, h, child),
                 puzzle::manhattan(next, goal.tiles(), size.width())
             );
+            if size.cells() <= 20 {
+                let change = |parent: u64, child: u64| Some(child as i64 - parent as i64);
+                assert_eq!(tiles.rank_change(state, child), change(tiles.rank(state), tiles.rank(child)));
+                assert_eq!(
+                    tiles.burns_rank_change(state, child),
+                    change(tiles.burns_rank(state), tiles.burns_rank(child))
+                );
+            }
             let mut changes = BTreeSet::new();
             tiles.feature_changes(state, child, |feature| assert!(changes.insert(feature)));
             assert_eq!(changes, &own ^ &features(next));
@@ -207,4 +215,27 @@ fn generated_boards_are_seeded_solvable_and_uniform() {
     let results = Scratch::new().run_with_input("solve - --format json", &walks).exits(0).objects();
     assert_eq!(results.len(), 30);
     assert!(results.iter().all(|result| [3, 5, 7, 9].contains(&result["cost"].as_u64().unwrap())));
+}
+
+#[test]
+fn nblocks_follow_the_workers_unless_their_tiles_are_given() {
+    let count = |tiles: Tiles<u128>| {
+        let mut reached = vec![tiles.nblock(tiles.start())];
+        let mut seen = BTreeSet::from([reached[0]]);
+        while let Some(nblock) = reached.pop() {
+            tiles.nblock_successors(nblock, |next| reached.extend(seen.insert(next).then_some(next)));
+        }
+        seen.len()
+    };
+    let automatic = [1, 2, 8, 64].map(|workers| count(ordered("4x4").with_nblocks_for(workers).unwrap()));
+    assert_eq!(automatic, [16, 16, 16 * 15, 16 * 15 * 14]);
+    for (given, nblocks) in [("none", 16), ("9", 16 * 15), ("1,2", 16 * 15 * 14)] {
+        let tiles = ordered("4x4").with_nblock_tiles(given).unwrap();
+        assert!(tiles.with_nblocks_for(64).is_none());
+        assert_eq!(count(tiles), nblocks);
+    }
+    for wrong in ["0", "16", "1,1", "1,2,3,4,5,6,7", "two"] {
+        run(&format!("solve korf100 --select 12 --algorithm pbnf --nblock-tiles {wrong}"))
+            .refuses("nblock_tiles");
+    }
 }

@@ -18,8 +18,6 @@ use signals::{NblockPriority, Signals};
 /// What the lists of an nblock take before they hold a node, roughly.
 const BYTES_PER_LISTS: usize = 512;
 
-const MIN_BATCH_LIMIT: u64 = 64;
-
 pub fn entry() -> SearchEntry {
     let min_expansions = OptionSpec::integer(
         "min_expansions",
@@ -50,7 +48,7 @@ struct Pbnf<'a, 'b> {
     nblocks: &'a dyn NblockView,
     min_expansions: usize,
     follows_burns: bool,
-    knob: u64,
+
     expander: Expander<'a>,
     holding: Holding<Lists<'a>>,
     parents: Nodes,
@@ -72,8 +70,9 @@ impl Worker for Pbnf<'_, '_> {
         if self.should_switch(port.worker()) {
             return self.switch(port);
         }
-        let growing = (port.expanded() / self.knob).max(MIN_BATCH_LIMIT) as usize;
-        port.limit_batch_size(if self.follows_burns { self.expansions_until_check } else { growing });
+        if self.follows_burns {
+            port.limit_batch_size(self.expansions_until_check);
+        }
         let own_lists =
             self.holding.members.get_mut(self.holding.own).and_then(|member| member.lists.as_mut());
         if !own_lists.is_some_and(|lists| lists.close_best(&mut self.parents, port)) {
@@ -217,7 +216,6 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successors_by_member: Vec::new(),
         expansions_until_check: min_expansions,
         follows_burns,
-        knob: std::env::var("PB").map_or(256, |v| v.parse().unwrap()),
     };
     context.run(&mut context.local_workers().map(new_worker).collect::<Vec<_>>())?;
 

@@ -7,7 +7,6 @@ use crate::kit::domain::{
 use crate::store::Cost;
 use std::num::NonZeroU32;
 
-const NBLOCKS_ACROSS_PER_OTHER_WORKER: u32 = 8;
 const MIN_NBLOCK_SIZE: u32 = 8;
 
 impl Grid {
@@ -73,12 +72,9 @@ impl Nblocks for Grid {
     }
 
     fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
-        // The frontier is a curve, so the nblocks with useful nodes grow with the map's side and not with its area.
-        let side = self
-            .map
-            .width()
-            .max(self.map.height())
-            .div_ceil(NBLOCKS_ACROSS_PER_OTHER_WORKER * (workers as u32 - 1) + 1);
+        // A search covers a small part of a large map, so the side of an nblock grows more slowly than the map's.
+        let longer_side = self.map.width().max(self.map.height());
+        let side = longer_side.checked_div(workers as u32 - 1).map_or(longer_side, u32::isqrt);
         let nblock_size = NonZeroU32::new(side.max(MIN_NBLOCK_SIZE))?;
         (!self.has_fixed_nblocks).then(|| Self { nblock_size, ..self.clone() })
     }

@@ -6,8 +6,9 @@ use crate::kit::domain::{AbstractFeatures, AbstractState, Coordinates, Features,
 /// An nblock takes in this many sequences, so that it has at most seven successors.
 const NBLOCK_SEQUENCES: usize = 3;
 const NBLOCK_BITS: usize = 20;
-const NBLOCKS_ALONG_PER_OTHER_WORKER: usize = 8;
-const MIN_NBLOCK_SIZE: usize = 2;
+/// The area of a face of an nblock for two workers. More workers divide it.
+const NBLOCK_AREA: usize = 400;
+const MIN_NBLOCK_SIZE: usize = 3;
 
 impl<S: Positions> Alignment<S> {
     /// The sequence and the position of a feature.
@@ -68,11 +69,11 @@ impl<S: Positions> Nblocks for Alignment<S> {
     }
 
     fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
-        // The search keeps near the diagonal, so the nblocks with useful nodes grow with the length and not with its cube.
+        // The search keeps to a band along the diagonal, whose width has little to do with the length.
         let longest =
             self.sequences.iter().take(NBLOCK_SEQUENCES).map(|sequence| sequence.residues.len()).max()?;
         let nblock_size =
-            (longest + 1).div_ceil(NBLOCKS_ALONG_PER_OTHER_WORKER * (workers - 1) + 1).max(MIN_NBLOCK_SIZE);
+            NBLOCK_AREA.checked_div(workers - 1).map_or(longest + 1, usize::isqrt).max(MIN_NBLOCK_SIZE);
         (!self.has_fixed_nblocks).then(|| Self { family: self.family.clone(), nblock_size, ..*self })
     }
 }

@@ -8,13 +8,15 @@ use crate::store::{State, words_of};
 /// An effect with no precondition on its variable has a transition from every value. At most this many of
 /// those values are used, because the transition graph would otherwise grow quadratically.
 const MAX_SOURCES: usize = 32;
-const NBLOCKS_PER_OTHER_WORKER: u64 = 30;
+/// Short walks see few of a variable's values, so the real number of nblocks grows much faster than the wanted one.
+const NBLOCKS_PER_WORKER: u64 = 4;
+const MAX_AUTOMATIC_NBLOCKS: u64 = 200;
 
 impl<S> Planning<S> {
     #[inline(always)]
     fn abstraction(&self) -> &Abstraction {
         self.abstraction.get_or_init(|| {
-            Abstraction::choose(&self.packed, self.abstract_states.unwrap_or(NBLOCKS_PER_OTHER_WORKER))
+            Abstraction::choose(&self.packed, self.abstract_states.unwrap_or(MAX_AUTOMATIC_NBLOCKS))
         })
     }
 }
@@ -97,7 +99,10 @@ impl<S: State> Nblocks for Planning<S> {
     }
 
     fn with_nblocks_for(&self, workers: usize) -> Option<Self> {
-        let wanted = NBLOCKS_PER_OTHER_WORKER * (workers as u64 - 1) + 1;
+        let wanted = match workers {
+            1 => 1,
+            _ => (NBLOCKS_PER_WORKER * workers as u64).min(MAX_AUTOMATIC_NBLOCKS),
+        };
         self.abstract_states.is_none().then(|| Self::new(self.packed.clone(), Some(wanted)))
     }
 }

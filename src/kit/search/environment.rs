@@ -18,8 +18,10 @@ const OPEN_NODES_PER_PARENT: usize = 16;
 const EXPANSIONS_PER_PARENT: u64 = 32;
 /// The successors of a batch take about this much memory at most, so that they stay in the cache.
 const SUCCESSOR_BYTES: usize = 32 << 10;
-/// In a parallel search, larger batches would keep good nodes from other workers for too long.
-const PARALLEL_BATCH_SIZE: usize = 64;
+/// In a parallel search, large batches keep good nodes from other workers. They pass this size only as a fraction of the
+/// worker's expansions so far.
+const PARALLEL_BATCH_SIZE: u64 = 64;
+const EXPANSIONS_PER_PARALLEL_PARENT: u64 = 128;
 
 /// The settings of a run that the kit itself follows.
 #[derive(Clone, Copy)]
@@ -94,7 +96,7 @@ pub(super) struct WorkerState {
 
 impl WorkerState {
     pub fn new(number: usize, description: &Description) -> Self {
-        let limit = if description.is_parallel { PARALLEL_BATCH_SIZE } else { usize::MAX };
+        let limit = if description.is_parallel { None } else { Some(usize::MAX) };
         Self {
             number,
             incumbent: Cost::MAX,
@@ -112,7 +114,7 @@ impl WorkerState {
 /// and those of a batch overlap.
 pub(super) struct Batching {
     /// The search's own limit.
-    pub limit: usize,
+    pub limit: Option<usize>,
     /// The f that was expanded last, and the largest batch that the expansions before its layer allow.
     layer_f: Cost,
     layer_limit: usize,
@@ -120,8 +122,11 @@ pub(super) struct Batching {
 
 impl Batching {
     #[inline(always)]
-    pub fn size(&self, open_len: usize) -> usize {
-        (open_len / OPEN_NODES_PER_PARENT).max(1).min(self.layer_limit).min(self.limit)
+    pub fn size(&self, open_len: usize, expanded: u64) -> usize {
+        let limit = self
+            .limit
+            .unwrap_or((expanded / EXPANSIONS_PER_PARALLEL_PARENT).max(PARALLEL_BATCH_SIZE) as usize);
+        (open_len / OPEN_NODES_PER_PARENT).max(1).min(self.layer_limit).min(limit)
     }
 
     /// Notes that `parents`, whose f this is, are about to be expanded.

@@ -67,7 +67,8 @@ impl<'a> OpenList<'a> {
     /// one where a successor could be better than its parent.
     #[inline]
     pub fn pop_best(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> bool {
-        let size = if self.order == Order::F { port.state.batching.size(self.len) } else { 1 };
+        let size =
+            if self.order == Order::F { port.state.batching.size(self.len, port.expanded()) } else { 1 };
         self.pop_up_to(size, nodes, port).is_some()
     }
 

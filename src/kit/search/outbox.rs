@@ -39,7 +39,7 @@ impl<'a> Outbox<'a> {
     }
 
     /// Also sends a message early if one of its nodes is urgent. A node is so at once if it has no higher f than its parent
-    /// and an h among the lowest eighth of recent such nodes. Any other is once the worker's f rises to its own or beyond.
+    /// and an h among the lowest tenth of recent such nodes. Any other is once the worker's f rises to its own or beyond.
     pub fn by_urgency(mut self) -> Self {
         self.boxes.urgency = Some(Urgency::new(self.weighting));
         self

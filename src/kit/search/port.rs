@@ -206,10 +206,10 @@ impl Port<'_> {
     }
 
     /// Limits the batches that [`OpenList::pop_best`](super::OpenList::pop_best) gives this worker from now
-    /// on. In a parallel search the limit starts at 64.
+    /// on. In a parallel search the limit is otherwise 64, or a 128th of the worker's expansions if that is more.
     #[inline]
     pub fn limit_batch_size(&mut self, limit: usize) {
-        self.state.batching.limit = limit.max(1);
+        self.state.batching.limit = Some(limit.max(1));
     }
 
     /// Tells the simulator of work that the kit's parts do not see. On a real clock it does nothing.

@@ -128,6 +128,23 @@ impl Problem {
             }
         }
         if let Some(view) = &self.views.ranks {
+            for (from, to, _) in sample.all_moves() {
+                let (parent, child) = (&sample.states[from], &sample.states[to]);
+                for (method, numbering) in
+                    [("rank_change", Numbering::Own), ("burns_rank_change", Numbering::Burns)]
+                {
+                    let real =
+                        i128::from(view.rank(numbering, child)) - i128::from(view.rank(numbering, parent));
+                    if let Some(given) =
+                        view.rank_change(numbering, parent, child).filter(|&given| i128::from(given) != real)
+                    {
+                        let name = sample.move_name(from, to);
+                        return Err(format!(
+                            "{method} gives {given} for {name}, which changes the rank by {real}"
+                        ));
+                    }
+                }
+            }
             let mut owners = HashMap::new();
             for (state, words) in sample.states.iter().enumerate() {
                 for rank in [

@@ -29,13 +29,14 @@ pub fn every_search() -> Vec<String> {
     let parallel = [
         "algorithm=hda",
         "algorithm=hda distribution=hash batch_size=1 open_list=heap",
-        "algorithm=hda distribution=random",
+        "algorithm=hda distribution=random flush=interval",
         "algorithm=hda distribution=auto",
         "algorithm=pbnf",
-        "algorithm=pbnf min_expansions=1 open_list=heap",
+        "algorithm=pbnf min_expansions=1 open_list=heap switch_rule=burns",
         "algorithm=pase",
         "algorithm=spa",
         "algorithm=multiqueue",
+        "algorithm=multiqueue shared_table=dashmap",
     ];
     let workers = THREADS
         .map(|threads| format!("threads={threads}"))

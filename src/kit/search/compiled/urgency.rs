@@ -7,15 +7,13 @@
 use crate::options::Ratio;
 use crate::store::{Cost, Layout, Node, Weighting};
 
-/// How many recent values of h are kept, and how many of them count as low.
+/// How many recent values of h are kept, and how many of them lie below the highest urgent one.
 const SAMPLE: usize = 64;
+const LOW: usize = 6;
+/// A large batch is sampled with a stride, so that it does not replace the whole sample.
 const SAMPLES_PER_BATCH: usize = 16;
 /// The threshold is renewed after a 64th more values, within these bounds.
 const RENEWAL: std::ops::RangeInclusive<usize> = 16..=1024;
-
-pub fn tune(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 pub(crate) struct Urgency {
     weight: Ratio,
@@ -29,7 +27,6 @@ pub(crate) struct Urgency {
     renew_at: usize,
     /// The highest h that is urgent.
     threshold: Cost,
-    low: usize,
 }
 
 impl Urgency {
@@ -42,7 +39,6 @@ impl Urgency {
             seen: 0,
             renew_at: *RENEWAL.start(),
             threshold: Cost::MAX,
-            low: tune("LOW", 8) as usize,
         }
     }
 
@@ -90,7 +86,7 @@ impl Urgency {
     #[inline(never)]
     fn renew_threshold(&mut self) {
         let (mut values, count) = (self.recent, self.seen.min(SAMPLE));
-        self.threshold = *values[..count].select_nth_unstable(count * self.low / SAMPLE).1;
+        self.threshold = *values[..count].select_nth_unstable(count * LOW / SAMPLE).1;
         self.renew_at = self.seen + (self.seen / 64).clamp(*RENEWAL.start(), *RENEWAL.end());
     }
 }
