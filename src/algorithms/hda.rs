@@ -33,7 +33,7 @@ pub fn entry() -> SearchEntry {
         .never_locks()
         .best_first()
         .option(batch_size)
-        .option(flush.added_later())
+        .option(flush.formerly("interval"))
         .option(flush_interval.implies("flush", "interval"))
 }
 

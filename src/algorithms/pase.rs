@@ -139,6 +139,7 @@ impl Pase<'_, '_> {
                 self.independence.cannot_improve(other, node)
             });
             port.count("independence_checks", checks);
+            port.charge_work(checks);
             if is_independent {
                 return true;
             }

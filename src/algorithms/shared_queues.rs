@@ -43,13 +43,38 @@ pub fn multiqueue() -> SearchEntry {
 
 struct Queue<'a> {
     open: Locked<OpenList<'a>>,
-    /// This is written under the lock. The worker that changed a queue last therefore sees its true value,
-    /// and does not go idle while that is useful.
+    /// This is written under the lock, and read without it as a hint.
     least_f: AtomicU64,
+}
+
+/// A bit for each queue that had a useful node when it was last changed. It spares a worker a look at every queue. The
+/// worker that changed a queue last sees its true bit, and so does not go idle while that is set.
+struct UsefulQueues(Vec<AtomicU64>);
+
+impl UsefulQueues {
+    /// Call it under the queue's lock.
+    fn set(&self, queue: usize, is_useful: bool, port: &mut Port<'_>) {
+        let (word, bit) = (&self.0[queue / 64], 1 << (queue % 64));
+        if (word.load(Relaxed) & bit != 0) != is_useful {
+            word.fetch_xor(bit, Relaxed);
+            port.charge_shared_write(word);
+        }
+    }
+
+    /// The first such queue from `start` on, going round.
+    fn next_from(&self, start: usize) -> Option<usize> {
+        (0..=self.0.len()).find_map(|offset| {
+            let position = (start / 64 + offset) % self.0.len();
+            let bits = self.0[position].load(Relaxed)
+                & if offset == 0 { u64::MAX << (start % 64) } else { u64::MAX };
+            (bits != 0).then(|| 64 * position + bits.trailing_zeros() as usize)
+        })
+    }
 }
 
 struct QueueWorker<'a, 'b> {
     queues: &'b [CachePadded<Queue<'a>>],
+    useful: &'b UsefulQueues,
     waiting: &'b WaitingRoom,
     closed: ClosedList<'a>,
     expander: Expander<'a>,
@@ -72,11 +97,12 @@ impl Worker for QueueWorker<'_, '_> {
         } else {
             Some(self.random.below(self.queues.len()))
         };
-        let Some(queue) = chosen.map(|index| &self.queues[index]) else {
+        let Some(chosen) = chosen else {
             self.waiting.enter(port);
             return Ok(Step::Idle);
         };
 
+        let queue = &self.queues[chosen];
         // A queue that was chosen at random to take successors is no good place to take nodes from.
         let only_pushes = !self.successors.is_empty() && self.queues.len() > 1;
         let mut open = queue.open.lock(port);
@@ -85,9 +111,11 @@ impl Worker for QueueWorker<'_, '_> {
         let has_parents = !only_pushes && open.pop_best(&mut self.parents, port);
         let least_f = open.best_key().map_or(Cost::MAX, |key| key.value);
         queue.least_f.store(least_f, Relaxed);
+        let is_useful = least_f < port.f_bound();
+        self.useful.set(chosen, is_useful, port);
         drop(open);
 
-        if least_f < port.f_bound() {
+        if is_useful {
             self.waiting.wake_one(port);
         }
         if has_parents {
@@ -101,16 +129,15 @@ impl Worker for QueueWorker<'_, '_> {
 }
 
 impl QueueWorker<'_, '_> {
-    /// The better of two random queues or, if neither has a node below `f_bound`, the best of all.
+    /// The better of two random queues or, if neither has a node below `f_bound`, of the next two that have.
     fn promising_queue(&mut self, f_bound: Cost) -> Option<usize> {
         let count = self.queues.len();
         let sample = [self.random.below(count), self.random.below(count)];
-        let useful = |index: usize| {
-            Some((self.queues[index].least_f.load(Relaxed), index)).filter(|&(f, _)| f < f_bound)
-        };
-        let better_of_two = sample.into_iter().filter_map(useful).min_by_key(|&(f, _)| f);
-        let (_, index) = better_of_two.or_else(|| (0..count).filter_map(useful).min())?;
-        Some(index)
+        let least_f = |index: &usize| self.queues[*index].least_f.load(Relaxed);
+        let better_of_two = sample.into_iter().filter(|index| least_f(index) < f_bound).min_by_key(least_f);
+        better_of_two.or_else(|| {
+            sample.into_iter().filter_map(|start| self.useful.next_from(start)).min_by_key(least_f)
+        })
     }
 }
 
@@ -120,9 +147,11 @@ fn search(context: &mut SearchContext<'_>, queue_count: usize) -> Result<Option<
     let queues: Vec<_> = (0..queue_count).map(new_queue).map(CachePadded::new).collect();
     let closed = parts.shared_closed_list(Duplicates::Reopen);
     let waiting = WaitingRoom::new();
+    let useful = UsefulQueues((0..queue_count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect());
 
     let new_worker = |number| QueueWorker {
         queues: &queues,
+        useful: &useful,
         waiting: &waiting,
         closed: closed.handle(),
         expander: parts.expander(),

@@ -4,6 +4,7 @@ mod cluster;
 mod limits;
 mod pacing;
 pub(crate) mod sim;
+mod stopwatch;
 mod termination;
 pub(crate) mod threads;
 mod trace;
@@ -12,5 +13,6 @@ mod watch;
 
 pub(crate) use cluster::{Cluster, MpiProcess};
 pub(crate) use limits::Limits;
+pub(crate) use stopwatch::Timing;
 pub(crate) use traffic::Traffic;
 pub(crate) use watch::Watchdog;

@@ -48,6 +48,10 @@ impl Credit {
         Self(1)
     }
 
+    pub fn is_held(&self) -> bool {
+        self.0 > 0
+    }
+
     /// Takes over the credit of a message, which makes an idle receiver active.
     pub fn receive(&mut self) {
         self.0 += 1;

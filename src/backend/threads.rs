@@ -3,10 +3,13 @@
 
 use super::limits::Limits;
 use super::pacing::{Heartbeats, Pacing};
+use super::stopwatch::Stopwatch;
 use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
-use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, LimitCheck, Step, guarded};
-use crate::machine::Pinned;
+use crate::kit::search::{
+    Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Hold, LimitCheck, Step, guarded,
+};
+use crate::machine::{Pinned, prefetch_all};
 use crate::store::{Allowance, Cost};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
@@ -148,11 +151,12 @@ struct ThreadConnection<'a> {
     /// How many more messages this step may read. It is set when the step first looks.
     readable: Option<usize>,
     spare_buffers: Vec<Vec<u8>>,
+    stopwatch: Stopwatch,
     traffic: Traffic,
 }
 
 impl<'a> ThreadConnection<'a> {
-    fn new(shared: &'a Shared<'a>, inbox: Receiver<Delivery>, traffic: Traffic) -> Self {
+    fn new(shared: &'a Shared<'a>, inbox: Receiver<Delivery>, mut traffic: Traffic) -> Self {
         Self {
             shared,
             inbox,
@@ -161,6 +165,7 @@ impl<'a> ThreadConnection<'a> {
             memory: Allowance::new(shared.limits.budget, shared.senders.len()),
             readable: None,
             spare_buffers: Vec::new(),
+            stopwatch: Stopwatch::new(*traffic.timing.take().unwrap_or_default()),
             traffic,
         }
     }
@@ -175,6 +180,7 @@ impl<'a> ThreadConnection<'a> {
         for buffer in &self.spare_buffers {
             self.memory.refund(buffer.capacity() + MESSAGE_OVERHEAD);
         }
+        self.traffic.note_timing(self.stopwatch.timing);
         self.traffic
     }
 
@@ -183,7 +189,9 @@ impl<'a> ThreadConnection<'a> {
         let mut pacing = shared.heartbeats.as_ref().map(|heartbeats| Pacing::new(heartbeats, id));
         while shared.ending.get().is_none() {
             self.readable = None;
-            let step = worker.step(self)?;
+            let is_timed = self.stopwatch.begin_step();
+            let step = worker.step(self, is_timed)?;
+            self.stopwatch.end_step();
             self.traffic.observe(|| shared.clock(), worker);
             shared.limits.check()?;
             if let Some(pacing) = &mut pacing {
@@ -272,8 +280,13 @@ impl Connection for ThreadConnection<'_> {
         self.shared.limits.spend(wanted, self.shared.delay)
     }
 
+    fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {
+        self.stopwatch.report(activity, events);
+    }
+
     fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
         self.traffic.note_sent(to, content);
+        self.stopwatch.count_message(content);
         let delivery = if content == Content::WakeUp {
             Delivery::WakeUp
         } else {
@@ -302,7 +315,10 @@ impl Connection for ThreadConnection<'_> {
             };
             wants_more = match delivery {
                 Delivery::Message(Message { bytes, content, sent_at }) => {
+                    // Its lines are in the sender's cache, and arrive sooner all at once than one by one.
+                    prefetch_all(&bytes[..]);
                     self.traffic.note_received(content, sent_at.elapsed().as_nanos() as u64);
+                    self.stopwatch.count_message(content);
                     let wants_more = read(content, &bytes);
                     self.recycle(bytes);
                     wants_more
@@ -321,7 +337,7 @@ impl Connection for ThreadConnection<'_> {
     fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         if attempt(false) {
             self.traffic.note_lock(None);
-            return None;
+            return self.stopwatch.hold(false);
         }
         let since = Instant::now();
         // Critical sections are far shorter than falling asleep and waking.
@@ -332,6 +348,6 @@ impl Connection for ThreadConnection<'_> {
             }
         }
         self.traffic.note_lock(Some(since.elapsed().as_nanos() as u64));
-        None
+        self.stopwatch.hold(true)
     }
 }

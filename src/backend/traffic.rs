@@ -1,7 +1,8 @@
 //! What a backend measures of each worker: its messages and its waits.
 
+use super::stopwatch::Timing;
 use super::trace::Trace;
-use crate::kit::search::{Content, DrivenWorker};
+use crate::kit::search::{Activity, Content, DrivenWorker};
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +69,11 @@ pub(crate) struct Traffic {
     pub lock_wait_nanoseconds: u64,
     /// From the worker's start to the end of the search.
     pub whole_nanoseconds: u64,
+    /// On a real clock, what the busy time went into.
+    pub timing: Option<Box<Timing>>,
+    /// The busy time that went into messages, and into taking and holding locks.
+    pub messaging_nanoseconds: u64,
+    pub locking_nanoseconds: u64,
     pub message_sizes: Quantiles,
     /// From sending to reading, at the receiver.
     pub latencies: Quantiles,
@@ -121,6 +127,17 @@ impl Traffic {
         }
         self.idle_nanoseconds += until - since;
         self.idle_spells.record(until - since);
+    }
+
+    /// Splits the busy time as a sample of the steps says. The worker's whole time must be known.
+    pub(super) fn note_timing(&mut self, mut timing: Timing) {
+        let busy = self.whole_nanoseconds.saturating_sub(self.idle_nanoseconds) as f64;
+        let scale = busy / timing.nanoseconds.iter().sum::<f64>().max(1.0);
+        timing.nanoseconds = timing.nanoseconds.map(|nanoseconds| scale * nanoseconds);
+        timing.holding_nanoseconds *= scale;
+        self.messaging_nanoseconds = timing.nanoseconds[Activity::Messaging as usize] as u64;
+        self.locking_nanoseconds = timing.holding_nanoseconds as u64;
+        self.timing = Some(Box::new(timing));
     }
 
     /// A lock was taken, perhaps after a wait.

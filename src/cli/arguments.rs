@@ -205,7 +205,7 @@ pub(super) fn input<'a>(registry: &'a Registry, matches: &ArgMatches, is_quiet: 
 fn calibrate(registry: &Registry) -> Command {
     with_input(Command::new("calibrate"), registry)
         .about("Fit the simulator's cost model to short real runs on the first three instances")
-        .arg(out("FILE", "Add the models to this file [default: print them]"))
+        .arg(out("FILE", "Add the constants to this file [default: print them]"))
         .after_help(
             "Example:\n  \
              parsearch calibrate korf100 --select 3,7,8 --out model.toml\n  \
@@ -289,9 +289,11 @@ fn flag(option: &OptionSpec) -> Arg {
     let (value_name, choices) = match option.kind {
         Kind::Integer { least, most } if most <= 10_000 => ("N", format!(" ({least} to {most})")),
         Kind::Integer { .. } => ("N", String::new()),
+        Kind::Number { most, .. } if most >= 1e12 => ("NUMBER", String::new()),
         Kind::Number { least, most } => ("NUMBER", format!(" ({least} to {most})")),
         Kind::Ratio => ("NUMBER", String::new()),
         Kind::Duration => ("TIME", String::new()),
+        Kind::Rate => ("RATE", String::new()),
         Kind::Bytes => ("SIZE", String::new()),
         Kind::Choice(choices) => ("NAME", format!(": {}", choices.join(" | "))),
         Kind::Switch => ("BOOL", String::new()),

@@ -8,6 +8,7 @@ mod generate;
 mod init;
 mod list;
 mod print;
+mod ranks;
 mod report;
 mod resume;
 mod run;

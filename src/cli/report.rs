@@ -19,6 +19,29 @@ fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
     outcome.solution_text(problem).unwrap_or_else(|| format!("moves: {}", moves()))
 }
 
+/// Where the workers' time went, without what rounds to nothing.
+fn shares(outcome: &Outcome) -> String {
+    let labels = [
+        ("below_share", "below the optimum"),
+        ("at_share", "at the optimum"),
+        ("above_share", "above the optimum"),
+        ("reexpansion_share", "re-expanding"),
+        ("messaging_share", "messaging"),
+        ("locking_share", "locking"),
+        ("idle_share", "idle"),
+    ];
+    let mut parts: Vec<(f64, &str)> =
+        labels.iter().filter_map(|&(column, label)| Some((outcome.figure(column)?, label))).collect();
+    if outcome.figure("below_share").is_none() {
+        parts.insert(0, (1.0 - parts.iter().map(|part| part.0).sum::<f64>(), "expanding"));
+    }
+    let texts = parts
+        .iter()
+        .filter(|part| part.0 >= 0.005)
+        .map(|(share, label)| format!("{:.0}% {label}", 100.0 * share));
+    texts.collect::<Vec<_>>().join(", ")
+}
+
 pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool) -> String {
     let mut text = format!("{id}: {}", outcome.status.name());
     if outcome.cost.is_some() {
@@ -55,6 +78,10 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
         if !parts.is_empty() {
             text += &format!("\n  {}", parts.join(", "));
         }
+    }
+    // A sequential search has no idle share, and nowhere else for its time to go.
+    if outcome.figure("idle_share").is_some() {
+        text += &format!("\n  time: {}", shares(outcome));
     }
     for (column, label) in [
         ("choice", "auto chose"),

@@ -23,7 +23,12 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         matches.get_one::<String>("tag").map_or("", String::as_str),
         matches.get_one::<Shard>("shard").copied(),
     );
-    let plan = Plan::new(registry, &Config::read(path, &registry.option_specs())?, tag, shard)?;
+    let out = matches.get_one("out").cloned().unwrap_or_else(|| {
+        let whole = Path::new("results").join(path.file_stem().unwrap_or_default());
+        shard.map_or(whole.clone(), |Shard { index, count }| whole.join(format!("shard-{index}-of-{count}")))
+    });
+    let config = Config::read(path, &registry.option_specs())?;
+    let plan = Plan::new(registry, &config, tag, shard, Folder::has_current_defaults(&out))?;
     let design = &plan.design;
     let crowded = design
         .variants
@@ -51,6 +56,9 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     for warning in design.warnings.iter().take(MAX_WARNINGS_BEFORE_RUNS) {
         print::warn(format_args!("warning: {warning}"));
     }
+    for (_, caution) in &design.cautions {
+        print::warn(format_args!("warning: {caution}"));
+    }
     if matches.get_flag("dry-run") {
         print::out(
             plan.runs.iter().map(|run| format!("{} {}\n", run.id, design.describe(run))).collect::<String>(),
@@ -58,10 +66,6 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         return Ok(Exit::Success);
     }
 
-    let out = matches.get_one("out").cloned().unwrap_or_else(|| {
-        let whole = Path::new("results").join(path.file_stem().unwrap_or_default());
-        shard.map_or(whole.clone(), |Shard { index, count }| whole.join(format!("shard-{index}-of-{count}")))
-    });
     let resumption = Resumption {
         allows_mixing: matches.get_flag("allow-mixed"),
         rerun: matches.get_one::<String>("rerun").map(String::as_str),
@@ -69,6 +73,11 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let mut folder = Folder::open(&out, &plan, resumption, &|pending| plan.fill_caches(registry, pending))?;
     for remark in &folder.remarks {
         print::warn(remark);
+    }
+    if !design.has_current_defaults && !folder.pending.is_empty() {
+        print::warn(
+            "note: an earlier release began this folder, so it keeps that release's defaults; a new --out gets today's",
+        );
     }
     let (pending, all) = (std::mem::take(&mut folder.pending), plan.runs.len());
     print::warn(format_args!("{all} runs: {} have their rows, {} to go", all - pending.len(), pending.len()));

@@ -3,7 +3,7 @@
 use super::exit::{Exit, exit_on_interrupt, reported};
 use super::report::report;
 use super::resume::Progress;
-use super::{arguments, print};
+use super::{arguments, print, ranks};
 use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
 use crate::experiment::csv_writer;
@@ -40,17 +40,7 @@ struct Request<'a> {
 
 pub(super) fn solve(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     exit_on_interrupt("interrupted");
-    if !matches.get_one::<String>("backend").is_some_and(|name| name.trim().eq_ignore_ascii_case("mpi")) {
-        return solve_all(registry, matches, None);
-    }
-    let cluster = Cluster::join()?;
-    if cluster.rank > 0 {
-        print::silence();
-    }
-    let exit = reported(solve_all(registry, matches, Some(&cluster)));
-    // A launcher kills all ranks once one has failed, so none may leave before all is printed.
-    cluster.exchange(&());
-    Ok(exit)
+    ranks::on_each_rank(matches, |cluster| solve_all(registry, matches, cluster))
 }
 
 fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster>) -> Result<Exit> {
@@ -183,6 +173,9 @@ impl<'a> Request<'a> {
         };
         if !refusal.is_empty() {
             return Err(Error::input(refusal));
+        }
+        if let Some(warning) = registry.missing_constants(domain, &given, &settings).filter(|_| !is_quiet) {
+            print::warn(format_args!("warning: {warning}"));
         }
         let spec = RunSpec::new(registry, &settings)?;
         let (mut note, mut with_tables) = (None, Vec::new());

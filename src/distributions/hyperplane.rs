@@ -22,7 +22,7 @@ pub(super) struct Hyperplane {
     /// The coordinate and the Zobrist key of each feature.
     values: Vec<(u64, u32)>,
     /// The number of consecutive coordinate sums in one plane, which is at least 1.
-    thickness: f64,
+    thickness: u64,
     /// When planes would be thinner than 1, the Zobrist hash splits each coordinate sum into this many
     /// planes.
     slices: u64,
@@ -45,7 +45,8 @@ impl Hyperplane {
         Ok(Self {
             features: context.features()?,
             values: keys.map(|(feature, key)| (view.coordinate(feature), key)).collect(),
-            thickness: thickness.max(1.0),
+            // With a fraction, some planes would hold one sum more than others, and their owners more states.
+            thickness: thickness.round().max(1.0) as u64,
             slices: (1.0 / thickness).round().max(1.0) as u64,
             workers: context.workers() as u64,
         })
@@ -54,7 +55,7 @@ impl Hyperplane {
     /// Estimates how many workers each worker sends to, assuming that a move raises any subset of the
     /// coordinates by one.
     pub fn receivers(&self, successors: f64) -> f64 {
-        (libm::log2(successors + 1.0) / self.thickness).max(1.0) * self.slices as f64
+        (libm::log2(successors + 1.0) / self.thickness as f64).max(1.0) * self.slices as f64
     }
 }
 
@@ -64,7 +65,7 @@ impl Distribution for Hyperplane {
         self.features.features(state, &mut |feature| {
             (sum, hash) = (sum + self.values[feature].0, hash ^ self.values[feature].1)
         });
-        let plane = (sum as f64 / self.thickness) as u64 * self.slices + u64::from(hash) % self.slices;
+        let plane = sum / self.thickness * self.slices + u64::from(hash) % self.slices;
         (plane % self.workers) as usize
     }
 }

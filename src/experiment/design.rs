@@ -30,6 +30,12 @@ pub(crate) struct Design {
     /// What a reader should know of its inputs, such as instances that were skipped.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What a reader should know of its searches and their costs, each with the kind of its notice.
+    #[serde(default)]
+    pub cautions: Vec<(String, String)>,
+    /// False in a folder that the first release began. It goes on with that release's defaults, so its rows stay comparable.
+    #[serde(default)]
+    pub has_current_defaults: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -56,9 +56,22 @@ struct Planner<'a> {
 }
 
 impl Plan {
-    pub fn new(registry: &Registry, config: &Config, tag: &str, shard: Option<Shard>) -> Result<Self> {
+    pub fn new(
+        registry: &Registry,
+        config: &Config,
+        tag: &str,
+        shard: Option<Shard>,
+        has_current_defaults: bool,
+    ) -> Result<Self> {
         let (text, repeats) = (config.source.text().to_owned(), config.repeats);
-        let design = Design { tag: tag.to_owned(), config: text, repeats, shard, ..Design::default() };
+        let design = Design {
+            tag: tag.to_owned(),
+            config: text,
+            repeats,
+            shard,
+            has_current_defaults,
+            ..Design::default()
+        };
         let mut planner = Planner {
             registry,
             config,
@@ -245,10 +258,34 @@ impl<'a> Planner<'a> {
                     None,
                 )?;
                 let variant = self.add(set, domain, &choice, &layers, Some(search))?;
+                self.compare_bounds(variant, baseline)?;
                 let id = self.design.variants[baseline].id.clone();
                 self.design.variants[variant].baseline.clone_from(&id);
                 self.design.variants[baseline].baseline = id;
             }
+        }
+        Ok(())
+    }
+
+    fn caution(&mut self, kind: &str, message: String) {
+        let caution = (kind.to_owned(), message);
+        if !self.design.cautions.contains(&caution) {
+            self.design.cautions.push(caution);
+        }
+    }
+
+    /// A search that may return a costlier solution than its baseline has less to do, with or without more workers.
+    fn compare_bounds(&mut self, variant: usize, baseline: usize) -> Result<()> {
+        let bound = |index: usize| {
+            Ok::<_, Error>(
+                RunSpec::new(self.registry, &self.design.variants[index].settings)?.parameters.cost_bound,
+            )
+        };
+        if let (Some(own), Some(other)) = (bound(variant)?, bound(baseline)?)
+            && own.value() > other.value()
+        {
+            let search = self.design.variants[variant].settings.text("algorithm").unwrap_or_default();
+            self.caution("looser-bound", format!("{search} may return {own} times the optimal cost and its baseline only {other} times, so its speedup is not from its workers alone"));
         }
         Ok(())
     }
@@ -300,7 +337,12 @@ impl<'a> Planner<'a> {
     ) -> Result<usize> {
         let locate = |error| choice.locate(error, &self.config.sets[set].place);
         let given = self.located(choice);
-        let settings = self.registry.resolve(Some(domain), &given).map_err(locate)?;
+        let defaults = if self.design.has_current_defaults {
+            Settings::new()
+        } else {
+            self.registry.former_defaults(domain, &given)
+        };
+        let settings = self.registry.resolve(Some(domain), &defaults.overlaid(&given)).map_err(locate)?;
         for &options in layers {
             let used =
                 options.keys().filter(|name| self.registry.uses(Some(domain), &given, &settings, name));
@@ -322,6 +364,9 @@ impl<'a> Planner<'a> {
                     }
                 }
             }
+            if let Some(message) = self.registry.missing_constants(domain, &given, &settings) {
+                self.caution("uncalibrated", message);
+            }
             for counter in &spec.search.description.counters {
                 if !self.design.counters.iter().any(|known| known == counter.name) {
                     self.design.counters.push(counter.name.to_owned());
@@ -331,7 +376,7 @@ impl<'a> Planner<'a> {
 
             self.design.variants.push(Variant {
                 id,
-                set: set_name.clone(),
+                set: self.design.sets[set].name.clone(),
                 search,
                 settings: settings.clone(),
                 baseline: String::new(),

@@ -189,7 +189,12 @@ impl DomainEntry {
             };
         let warnings =
             problem.warnings.iter().map(|warning| format!("{}: {warning}", instance.place)).collect();
-        Ok(Problem { warnings, optimum: instance.optimum.filter(|_| problem.optimum_applies), ..problem })
+        Ok(Problem {
+            domain_name: self.name,
+            warnings,
+            optimum: instance.optimum.filter(|_| problem.optimum_applies),
+            ..problem
+        })
     }
 
     pub(crate) fn generator_options(&self) -> Result<Vec<OptionSpec>> {

@@ -28,6 +28,8 @@ pub(crate) struct SetUp {
 
 /// One instance of a domain with its heuristic, for [`Registry::solve`](crate::Registry::solve).
 pub struct Problem {
+    /// The name of its domain in the registry, or `own`.
+    pub(crate) domain_name: &'static str,
     pub(crate) views: Views,
     /// Why this instance lacks something that its domain usually has.
     pub(crate) refusals: Vec<(Capability, String)>,
@@ -234,6 +236,7 @@ impl<D: Domain> ProblemBuilder<D> {
     ) -> Problem {
         let Self { domain, views, refusals, unsolvable } = self;
         Problem {
+            domain_name: "own",
             views,
             refusals,
             unsolvable,

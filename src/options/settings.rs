@@ -57,6 +57,10 @@ impl Settings {
         self.read(name, units::bytes)
     }
 
+    pub(crate) fn rate(&self, name: &str) -> Result<Option<u64>> {
+        self.read(name, units::rate)
+    }
+
     /// Whether a [switch](super::OptionSpec::switch) is on.
     pub fn is_on(&self, name: &str) -> bool {
         self.text(name) == Some("true")

@@ -19,16 +19,26 @@ pub struct OptionSpec {
     pub(crate) is_list: bool,
     /// Another option, and the value that giving this one gives it.
     pub(crate) implies: Option<(&'static str, &'static str)>,
-    /// For a number whose default is `auto`: the default that it had when the run ids were fixed.
+    /// Whether it is a number that may also be `auto`.
+    pub(crate) accepts_auto: bool,
+    /// What the first release did without being told, where the default is now another. Its result folders go on with that.
     pub(crate) former_default: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Kind {
-    Integer { least: u64, most: u64 },
-    Number { least: f64, most: f64 },
+    Integer {
+        least: u64,
+        most: u64,
+    },
+    Number {
+        least: f64,
+        most: f64,
+    },
     Duration,
     Bytes,
+    /// Bits a second.
+    Rate,
     Ratio,
     Switch,
     Choice(&'static [&'static str]),
@@ -46,6 +56,7 @@ impl OptionSpec {
             is_added_later: false,
             is_list: false,
             implies: None,
+            accepts_auto: false,
             former_default: None,
         }
     }
@@ -106,9 +117,19 @@ impl OptionSpec {
         Self { implies: Some((option, value)), ..self }
     }
 
-    /// Makes `auto` a value of this number, and its default. Runs at the default keep their ids.
+    pub(crate) fn or_auto(self) -> Self {
+        Self { accepts_auto: true, ..self }
+    }
+
+    /// Makes `auto` the default of this number, in place of the one that it had.
     pub(crate) fn automatic(self) -> Self {
-        Self { former_default: self.default, default: Some(AUTO), ..self }
+        Self { former_default: self.default, default: Some(AUTO), ..self.or_auto() }
+    }
+
+    /// As [`Self::added_later`], for an option whose default is not what was done before it existed. It is then `value` that
+    /// keeps the older ids, and older result folders go on with it.
+    pub fn formerly(self, value: &'static str) -> Self {
+        Self { former_default: Some(value), ..self.added_later() }
     }
 
     pub(crate) fn list(self) -> Self {
@@ -120,7 +141,7 @@ impl OptionSpec {
         let text = text.trim();
         let name = self.name;
         let checked = match self.kind {
-            Kind::Integer { .. } if self.former_default.is_some() && text.eq_ignore_ascii_case(AUTO) => {
+            Kind::Integer { .. } if self.accepts_auto && text.eq_ignore_ascii_case(AUTO) => {
                 Ok(AUTO.to_owned())
             }
             Kind::Integer { least, most } => match units::integer(text) {
@@ -135,6 +156,7 @@ impl OptionSpec {
             },
             Kind::Duration => units::duration(text).map(units::duration_text),
             Kind::Bytes => units::bytes(text).map(units::bytes_text),
+            Kind::Rate => units::rate(text).map(units::rate_text),
             Kind::Ratio => units::Ratio::parse(text).map(|ratio| ratio.to_string()),
             Kind::Choice(choices) => {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text));

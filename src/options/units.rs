@@ -77,6 +77,27 @@ pub(crate) fn bytes_text(bytes: u64) -> String {
     quantity_text(bytes, &[("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30)])
 }
 
+const RATES: [(&str, u64); 5] =
+    [("bit", 1), ("kbit", 1_000), ("Mbit", 1_000_000), ("Gbit", 1_000_000_000), ("Tbit", 1_000_000_000_000)];
+
+/// Bits a second. `1Gb` and `1GB` are refused, since people write either for bits and for bytes.
+pub(crate) fn rate(text: &str) -> Result<u64, String> {
+    let units = [
+        ("bit bps", 1),
+        ("kbit kbps", 1_000),
+        ("mbit mbps", 1_000_000),
+        ("gbit gbps", 1_000_000_000),
+        ("tbit tbps", 1_000_000_000_000),
+    ];
+    quantity(text.strip_suffix("/s").unwrap_or(text), &units)
+        .filter(|&rate| rate > 0)
+        .ok_or_else(|| "must be bits a second with their unit, such as 1Gbit or 100Mbit".to_owned())
+}
+
+pub(crate) fn rate_text(rate: u64) -> String {
+    quantity_text(rate, &RATES)
+}
+
 /// An exact fraction of at least 1, in lowest terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ratio {

@@ -7,7 +7,8 @@ use crate::backend::sim::Simulator;
 use crate::backend::threads::Threads;
 use crate::backend::{Cluster, Limits, MpiProcess, Traffic, Watchdog};
 use crate::error::{Error, Result};
-use crate::kit::distribution::{Context, DistributionEntry, Preparation};
+use crate::kit::Problem;
+use crate::kit::distribution::{Context, DistributionEntry, ModelCosts, Preparation};
 use crate::kit::domain::{Capability, Deadline, Views};
 use crate::kit::search::{
     Backend, CompiledSpace, Driver, Environment, Halt, Parameters, Report, SearchContext, Structure, guarded,
@@ -22,8 +23,7 @@ use std::time::Instant;
 pub(super) struct Driven {
     pub report: Report,
     pub traffic: Vec<Traffic>,
-    /// What the distribution chose, if it makes a choice.
-    pub choice: Option<String>,
+    pub preparation: Preparation,
     pub started: Instant,
     pub oversubscribed: bool,
     /// For each process that did nothing else.
@@ -38,7 +38,7 @@ pub(super) struct Usage {
 
 pub(super) fn drive(
     space: &dyn CompiledSpace,
-    views: &Views,
+    problem: &Problem,
     spec: &RunSpec<'_>,
     memory_limit: u64,
     process: Option<Process<'_>>,
@@ -53,6 +53,12 @@ pub(super) fn drive(
     let processors = if spec.is_pinned && !oversubscribed { machine::processors() } else { Vec::new() };
     let mut traffic = Traffic::for_workers(workers, spec.is_traced);
 
+    // Reading the shipped constants is no part of the search. A simulated run has its own at hand.
+    let costs = spec
+        .distribution
+        .filter(|entry| entry.uses_costs)
+        .map(|_| spec.model_costs(problem.domain_name))
+        .transpose()?;
     let held = process.and_then(|_| machine::resident_memory()).unwrap_or(0);
     if let Some(process) = process {
         (process.searching)();
@@ -66,7 +72,7 @@ pub(super) fn drive(
     let preparation = RefCell::new(Preparation::default());
 
     let search_on = |driver: &mut dyn Driver| {
-        let mut work = || search(&environment, views, spec, &preparation, driver);
+        let mut work = || search(&environment, &problem.views, spec, costs, &preparation, driver);
         let Some(give_up) = process.map(|process| process.give_up) else { return work() };
         let search = Some((&pool.budget, &environment.has_ended));
         let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::Search));
@@ -76,7 +82,17 @@ pub(super) fn drive(
         search_on(&mut MpiProcess::new(cluster, limits, delay, &mut traffic[cluster.rank]))
     } else if spec.backend == Backend::Simulator {
         let (model, delay, steps_left) = (spec.cost_model, delay.as_nanos() as u64, spec.limits.steps);
-        search_on(&mut Simulator { limits, model, delay, seed, steps_left, start: 0, traffic: &mut traffic })
+        let time_limit = spec.limits.virtual_time.map(|limit| limit.as_nanos() as u64);
+        search_on(&mut Simulator {
+            time_limit,
+            limits,
+            model,
+            delay,
+            seed,
+            steps_left,
+            start: 0,
+            traffic: &mut traffic,
+        })
     } else {
         let processors = &processors;
         search_on(&mut Threads {
@@ -95,7 +111,7 @@ pub(super) fn drive(
     let usage =
         Vec::from_iter(process.map(|_| Usage { processor_nanoseconds, peak_bytes: machine::peak_memory() }));
     let mut driven =
-        Driven { report, traffic, choice: preparation.into_inner().choice, started, oversubscribed, usage };
+        Driven { report, traffic, preparation: preparation.into_inner(), started, oversubscribed, usage };
     if let Some(cluster) = cluster {
         collect_on_first_rank(cluster, &mut driven);
     }
@@ -107,6 +123,7 @@ fn search(
     environment: &Environment<'_>,
     views: &Views,
     spec: &RunSpec<'_>,
+    costs: Option<ModelCosts>,
     preparation: &RefCell<Preparation>,
     driver: &mut dyn Driver,
 ) -> Result<Report> {
@@ -119,7 +136,7 @@ fn search(
             views,
             start: root.get(0).state(),
             walks: &|count, steps| environment.space.random_walks(count, steps, seed),
-            costs: spec.model_costs(),
+            costs,
             deadline: environment.deadline,
             preparation,
         })

@@ -83,6 +83,7 @@ fn of_run(
         put(&mut figures, "messages", all.messages);
         put(&mut figures, "mean_message_size", share(all.sent, all.messages));
         put(&mut figures, "comm_overhead", share(all.sent, generated));
+        put(&mut figures, "owners_reached", counters.iter().filter(|worker| worker.assigned > 0).count());
         put(&mut figures, "load_balance_assigned", balance(&|worker| worker.assigned));
     }
     if applies.control_messages {

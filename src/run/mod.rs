@@ -3,7 +3,7 @@
 
 mod calibrate;
 mod check;
-mod cost_model;
+mod costs;
 mod drive;
 mod figures;
 mod inputs;
@@ -12,13 +12,15 @@ mod options;
 mod outcome;
 mod plug_ins;
 mod resolve;
+mod shares;
 mod solve;
 mod spec;
 mod trace;
 mod verdict;
 
+pub(crate) use calibrate::Calibration;
 pub(crate) use check::SearchCheck;
-pub(crate) use cost_model::ModelFile;
+pub(crate) use costs::ModelFile;
 pub(crate) use job::{Job, MAX_PAUSES, Process};
 pub(crate) use options::LIMITS;
 pub(crate) use outcome::Phase;

@@ -1,14 +1,15 @@
 //! Every option there is, and what each belongs to.
 
-use super::cost_model;
+use super::costs;
 use crate::kit::domain::Capability;
 use crate::kit::search::Promise;
 use crate::kit::{DomainEntry, UsedBy, input_options};
-use crate::options::{AUTO, Kind, OptionSpec, Settings};
+use crate::options::{Kind, OptionSpec, Settings};
 use crate::registry::Registry;
 
 /// These end a run early but do not change it, so they are no part of its identity.
-pub(crate) const LIMITS: [&str; 4] = ["time_limit", "memory_limit", "expansion_limit", "setup_limit"];
+pub(crate) const LIMITS: [&str; 5] =
+    ["time_limit", "virtual_time_limit", "memory_limit", "expansion_limit", "setup_limit"];
 
 /// These do not change a run either: the seed enters its id with the repeat, and a cache only saves time.
 const OUTSIDE_IDENTITY: [&str; 2] = ["seed", "cache_dir"];
@@ -73,7 +74,7 @@ impl Registry {
         add("Input", &mut input_options().into_iter());
         add("Search", &mut naming_options().into_iter().chain([threads_option()]).chain(common_options()));
         add("Search", &mut self.search_descriptions().flat_map(|search| search.options.clone()));
-        add("Simulator", &mut [cost_model::file_option()].into_iter().chain(cost_model::options(None)));
+        add("Simulator", &mut costs::all_options().into_iter());
         for entry in &self.distributions {
             add(&format!("Distribution {}", entry.name), &mut entry.options.iter().cloned());
         }
@@ -94,37 +95,37 @@ impl Registry {
     /// Those of a run's resolved `settings` that make it the run that it is.
     pub(crate) fn identity(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
         let options = self.options();
-        let is_new_at_default = |name: &str, value: &str| {
+        let is_as_before_it_existed = |name: &str, value: &str| {
             let option = options.iter().map(|(_, option)| option).find(|option| option.name == name);
-            let default = option
+            let before = option
                 .filter(|option| option.is_added_later)
-                .and_then(|option| option.canonical(option.default?).ok());
-            default.as_deref() == Some(value)
+                .and_then(|option| option.canonical(option.former_default.or(option.default)?).ok());
+            before.as_deref() == Some(value)
         };
+        let shipped = self.shipped_constants_in(domain, settings);
         let mut identity = settings.clone();
         identity.retain(|name, value| {
-            !OUTSIDE_IDENTITY.contains(&name) && !LIMITS.contains(&name) && !is_new_at_default(name, value)
+            !OUTSIDE_IDENTITY.contains(&name)
+                && !LIMITS.contains(&name)
+                && !is_as_before_it_existed(name, value)
+                && shipped.text(name) != Some(value)
         });
-        for (_, option) in options.iter().filter(|(_, option)| settings.text(option.name).is_some()) {
-            if let Some((implied, _)) = option.implies {
-                identity.retain(|name, _| name != implied);
-            }
-        }
-        // A run at the default keeps the id that it had with the former default, so one that is given that
-        // number needs another.
-        let needs =
-            self.search(settings.text("algorithm")).map_or(&[][..], |search| &search.description.needs);
-        for (option, used_by) in &domain.options {
-            let is_used = needs.iter().any(|&need| *used_by == UsedBy::With(need));
-            match (option.former_default.filter(|_| is_used), settings.text(option.name)) {
-                (Some(former), Some(AUTO)) => identity.set(option.name, former),
-                (Some(former), Some(given)) if given == former => {
-                    identity.set(option.name, format!("given {given}"))
-                }
-                _ => {}
-            }
-        }
         identity
+    }
+
+    /// The values that the first release had for the options that `given` leaves out, where they are now others.
+    pub(crate) fn former_defaults(&self, domain: &DomainEntry, given: &Settings) -> Settings {
+        let of_searches = self.search_descriptions().flat_map(|search| &search.options);
+        let mut former = Settings::new();
+        for option in of_searches.chain(domain.options.iter().map(|(option, _)| option)) {
+            if let Some(value) = option.former_default {
+                former.set(option.name, value);
+            }
+        }
+        if given.text("cost_model").is_none() {
+            former.set("expansion_time", costs::FORMER_EXPANSION_TIME);
+        }
+        former
     }
 
     /// A hint at what would use `option`, to end a message with.
@@ -143,7 +144,9 @@ impl Registry {
         });
         let distributions =
             self.distributions.iter().filter(|entry| declares(&entry.options) || needed(&entry.needs));
-        let simulates = |search| option == "cost_model" || declares(&cost_model::options(search));
+        let simulates = |search| {
+            ["cost_model", "virtual_time_limit"].contains(&option) || declares(&costs::options_of(search))
+        };
         let searches = searches.chain(
             self.search_descriptions()
                 .filter(|&search| !simulates(self.search_descriptions().next()) && simulates(Some(search))),

@@ -2,6 +2,7 @@
 
 use super::figures::put;
 use super::trace::TraceTables;
+use crate::backend::Timing;
 use crate::kit::Problem;
 use crate::kit::search::Halt;
 use crate::metrics::Figures;
@@ -81,6 +82,9 @@ pub struct Outcome {
     pub(crate) figures: Figures,
     pub(crate) workers: Vec<Figures>,
     pub(crate) trace: Option<TraceTables>,
+    /// On a real clock, what each worker spent its time on.
+    #[serde(skip)]
+    pub(crate) timings: Vec<Timing>,
 }
 
 impl Outcome {
@@ -95,6 +99,7 @@ impl Outcome {
             figures: Figures::new(),
             workers: Vec::new(),
             trace: None,
+            timings: Vec::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! From the options that a user gave to the settings of one run.
 
-use super::cost_model::{self, ModelFile};
+use super::costs::{self, Scope};
 use super::options::{common_options, threads_option};
 use super::spec::{RunSpec, backend_name, backend_of};
 use crate::backend::Cluster;
@@ -71,21 +71,8 @@ impl Registry {
         let backend = backend_of(&settings);
         self.check_backend(search, backend)?;
         if backend == Backend::Simulator {
-            let run = settings.clone().with("domain", domain.map_or("own", |domain| domain.name));
-            let fitted = |path: &str| {
-                ModelFile::read(path.as_ref())?.find(&run).cloned().map_err(|error| error.at(path))
-            };
-            let fitted = given
-                .text("cost_model")
-                .map(fitted)
-                .transpose()
-                .map_err(|error| error.within().blame("cost_model"))?;
-            let constants = fitted.unwrap_or_default().overlaid(given);
-            let mut options = cost_model::options(Some(search));
-            options.retain(|option| {
-                option.name != "remote_latency" || constants.text("workers_per_machine").is_some()
-            });
-            settings = settings.overlaid(&constants.resolved(&options)?);
+            let run = Scope::of(domain.map_or("own", |domain| domain.name), &settings);
+            settings = settings.overlaid(&costs::resolved(&run, search, given)?);
         }
         // Options that are each valid may still contradict each other.
         RunSpec::new(self, &settings)?;

@@ -4,6 +4,7 @@ use super::drive::{Driven, drive};
 use super::figures::{counted, put};
 use super::job::{Job, Process};
 use super::outcome::{Outcome, Phase, Status};
+use super::shares::shares;
 use super::spec::{RunSpec, backend_of};
 use super::trace::TraceTables;
 use super::verdict::{contradiction, halted, printed, verdict};
@@ -98,15 +99,22 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
         let cause = format!("{} needs a heuristic whose is_consistent is true", search.name);
         return Err(Error::option("heuristic", cause));
     }
-    let Driven { report, traffic, choice, started, oversubscribed, usage } =
-        drive(&*space, &problem.views, spec, memory_limit, process)?;
+    let Driven { report, traffic, preparation, started, oversubscribed, usage } =
+        drive(&*space, problem, spec, memory_limit, process)?;
 
     let mut outcome =
         guarded(|| Ok(verdict(problem, &report, spec.parameters.cost_bound))).unwrap_or_else(halted);
     let (figures, workers) = counted(search, &report.counters, &traffic);
     outcome.figures.extend(figures);
     outcome.workers = workers;
-    outcome.set("choice", choice);
+    outcome.figures.extend(shares(
+        &report.counters,
+        &traffic,
+        outcome.cost.filter(|_| outcome.figure("expanded_below").is_some()),
+    ));
+    outcome.timings = traffic.iter().filter_map(|worker| worker.timing.as_deref().cloned()).collect();
+    outcome.set("projection", preparation.projection());
+    outcome.set("choice", preparation.choice);
     outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
     outcome.set("search_s", seconds((report.ended - started).as_nanos() as u64));
     outcome.set(

@@ -1,12 +1,14 @@
 //! The settings of one run as types. Below this module nothing reads the common options as text.
 
-use super::cost_model;
+use super::costs::{self, Scope};
 use crate::backend::sim::CostModel;
 use crate::error::{Error, Result};
 use crate::input::Instance;
 use crate::kit::distribution::{DistributionEntry, ModelCosts};
 use crate::kit::domain::Capability;
-use crate::kit::search::{Backend, Description, Parameters, Promise, SearchEntry, TableKind, TieBreaking};
+use crate::kit::search::{
+    Backend, Description, Event, Parameters, Promise, SearchEntry, TableKind, TieBreaking,
+};
 use crate::kit::{DomainEntry, Problem, with_way_to_skip};
 use crate::machine;
 use crate::options::{Ratio, Settings};
@@ -34,6 +36,7 @@ pub(crate) fn backend_name(backend: Backend) -> &'static str {
 #[derive(Clone, Copy)]
 pub(crate) struct RunLimits {
     pub time: Option<Duration>,
+    pub virtual_time: Option<Duration>,
     pub memory: Option<u64>,
     pub expansions: Option<u64>,
     pub setup: Option<Duration>,
@@ -45,6 +48,7 @@ impl RunLimits {
     pub fn of(settings: &Settings) -> Result<Self> {
         Ok(Self {
             time: settings.duration("time_limit")?,
+            virtual_time: settings.duration("virtual_time_limit")?,
             memory: settings.bytes("memory_limit")?,
             expansions: settings.optional("expansion_limit")?,
             setup: settings.duration("setup_limit")?,
@@ -109,7 +113,7 @@ impl<'a> RunSpec<'a> {
             backend: backend_of(settings),
             parameters,
             limits,
-            cost_model: cost_model::of(settings)?,
+            cost_model: costs::model_of(settings)?,
             zero_heuristic: settings.text("heuristic") == Some("zero"),
             is_exhaustive: description.exhaustive_option.is_some_and(|option| settings.is_on(option)),
             is_pinned: settings.is_on("pin"),
@@ -123,17 +127,33 @@ impl<'a> RunSpec<'a> {
         self.parameters.cost_bound == Some(Ratio::ONE)
     }
 
-    /// What a distribution may go by: the simulator's constants, or for real workers their defaults.
-    pub(super) fn model_costs(&self) -> ModelCosts {
-        let model = &self.cost_model;
+    /// What a distribution may go by: the simulator's constants, or for real workers the shipped ones.
+    pub(super) fn model_costs(&self, domain: &str) -> Result<ModelCosts> {
+        let model = match self.backend {
+            Backend::Simulator => self.cost_model,
+            _ => {
+                costs::model_of(&costs::shipped(&Scope::of(domain, self.settings), &self.search.description))?
+            }
+        };
         let is_remote = self.backend == Backend::Mpi || model.workers_per_machine < self.parameters.workers;
-        ModelCosts {
-            expansion: (self.backend == Backend::Simulator).then_some(model.expansion as f64),
+        let [message, node, latency] = (if is_remote {
+            [model.remote_message, model.remote_node, model.remote_latency]
+        } else {
+            [model.message, model.node, model.latency]
+        })
+        .map(|time| time as f64);
+        let cost = |event: Event| model.events.map_or(0.0, |events| events.each[event as usize]);
+        let through_lists = cost(Event::LookUp) + cost(Event::Queue);
+        Ok(ModelCosts {
+            expansion: model.expansion as f64 + cost(Event::Parent) + through_lists,
+            successor: cost(Event::Successor) + cost(Event::Owner) + through_lists,
+            evaluation: cost(Event::Evaluation),
+            heuristic_work: cost(Event::HeuristicWork),
             delay: self.parameters.expansion_delay.as_nanos() as f64,
-            message: model.message as f64,
-            node: model.node as f64,
-            latency: if is_remote { model.remote_latency } else { model.latency } as f64,
-        }
+            message,
+            node,
+            latency,
+        })
     }
 
     /// Builds an instance's problem, to find its faults before anything runs.

@@ -1,6 +1,7 @@
 //! Judges what a search hands back: nothing unchecked is reported.
 
 use super::outcome::{Outcome, Status};
+use super::shares::by_side;
 use crate::kit::Problem;
 use crate::kit::search::{Halt, Report, Solution};
 use crate::options::Ratio;
@@ -13,6 +14,9 @@ const WAY_OUT: &str = "; if the input is wrong, give --listed-costs ignore";
 pub(super) fn halted(halt: Halt) -> Outcome {
     match halt {
         Halt::Timeout => Outcome::new(Status::Timeout, None),
+        Halt::VirtualTimeout => {
+            Outcome::new(Status::Timeout, Some("it passed its virtual_time_limit".to_owned()))
+        }
         Halt::OutOfMemory => Outcome::new(Status::OutOfMemory, None),
         Halt::ExpansionLimit => Outcome::new(Status::ExpansionLimit, None),
         Halt::Fault(message) => Outcome::new(Status::Crashed, Some(message)),
@@ -46,8 +50,10 @@ pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) 
     }
     outcome.set("length", solution.len());
     if bound == Some(Ratio::ONE) && report.counters.iter().any(|worker| worker.has_closed_list) {
-        let below = report.counters.iter().map(|worker| worker.expanded - worker.layers.at_least(cost));
-        outcome.set("expanded_below", below.sum::<u64>());
+        let [below, at, above] = by_side(&report.counters, cost, |worker| (worker.expanded, &worker.layers));
+        outcome.set("expanded_below", below);
+        outcome.set("expanded_at", at);
+        outcome.set("expanded_above", above);
     }
     Outcome { solution, path: path.clone(), ..outcome }
 }

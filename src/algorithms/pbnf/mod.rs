@@ -121,10 +121,12 @@ impl Pbnf<'_, '_> {
             graph.seed(nblock, lists, priority);
         }
         let bound = NblockPriority::new(port.f_bound(), 0);
+        let released = self.holding.members.len();
         let has_marked_hot = graph.release(&mut self.holding, bound);
         let has_acquired = graph.acquire(port.worker(), &mut self.holding, bound);
         let has_more_work = graph.publish() < bound;
         let new_bytes = std::mem::take(&mut graph.bytes);
+        port.charge_work((released + self.holding.members.len()) as u64);
         if !has_acquired {
             self.waiting.enter(port);
         }

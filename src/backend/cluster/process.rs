@@ -8,8 +8,11 @@
 use super::transport::Transport;
 use super::world::Cluster;
 use crate::backend::limits::Limits;
+use crate::backend::stopwatch::Stopwatch;
 use crate::backend::traffic::Traffic;
-use crate::kit::search::{Connection, Content, DrivenWorker, Driver, Halt, Hold, Peers, Step, guarded};
+use crate::kit::search::{
+    Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Hold, Peers, Step, guarded,
+};
 use crate::store::Cost;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -53,6 +56,7 @@ impl<'a> MpiProcess<'a> {
         let mut connection = MpiConnection {
             transport: &mut **transport,
             began: Instant::now() - Duration::from_nanos(self.traffic.whole_nanoseconds),
+            stopwatch: Stopwatch::new(*self.traffic.timing.take().unwrap_or_default()),
             process: self,
             incumbent: Cost::MAX,
             counts: [0; 2],
@@ -110,6 +114,7 @@ struct MpiConnection<'a, 'b> {
     transport: &'b mut dyn Transport,
     process: &'b mut MpiProcess<'a>,
     began: Instant,
+    stopwatch: Stopwatch,
     incumbent: Cost,
     /// The messages sent, and those received.
     counts: [u64; 2],
@@ -175,17 +180,27 @@ impl MpiConnection<'_, '_> {
             self.process.traffic.note_idle(since, end);
         }
         self.process.traffic.whole_nanoseconds = end;
+        self.process.traffic.note_timing(std::mem::take(&mut self.stopwatch.timing));
         halt
     }
 
     fn step(&mut self, worker: &mut dyn DrivenWorker) -> Result<Step, Halt> {
+        if !self.waiting.is_empty() {
+            let since = self.clock();
+            self.wait_for_sends()?;
+            self.stopwatch.add_messaging(self.clock() - since);
+        }
+        let is_timed = self.stopwatch.begin_step();
         // A worker that does not look for messages must still hear of solutions and halts.
         if self.readable == MAX_MESSAGES_PER_STEP {
             self.fetch();
+            if is_timed {
+                self.stopwatch.report(Activity::Messaging, &[]);
+            }
         }
         (self.is_woken, self.readable) = (false, MAX_MESSAGES_PER_STEP);
-        self.wait_for_sends()?;
-        let (step, began) = (worker.step(self)?, self.began);
+        let (step, began) = (worker.step(self, is_timed)?, self.began);
+        self.stopwatch.end_step();
         self.process.traffic.observe(|| began.elapsed().as_nanos() as u64, worker);
         self.process.limits.check().map(|()| step)
     }
@@ -298,8 +313,13 @@ impl Connection for MpiConnection<'_, '_> {
         self.process.limits.spend(wanted, self.process.delay)
     }
 
+    fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {
+        self.stopwatch.report(activity, events);
+    }
+
     fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
         self.process.traffic.note_sent(to, content);
+        self.stopwatch.count_message(content);
         match content {
             Content::Nodes(nodes) => self.post(to, bytes, NODES, nodes.into()),
             Content::Control => self.post(to, bytes, CONTROL, 0),
@@ -313,6 +333,7 @@ impl Connection for MpiConnection<'_, '_> {
             self.fetch();
             let Some((content, sent_at)) = self.unread.take() else { return };
             self.process.traffic.note_received(content, self.clock().saturating_sub(sent_at));
+            self.stopwatch.count_message(content);
             if !read(content, &self.incoming) {
                 return;
             }

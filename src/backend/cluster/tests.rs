@@ -88,7 +88,7 @@ struct Relay<'a> {
 }
 
 impl DrivenWorker for Relay<'_> {
-    fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt> {
+    fn step(&mut self, connection: &mut dyn Connection, _: bool) -> Result<Step, Halt> {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Halt::OutOfMemory)?;
         connection.receive(&mut |_, bytes| {
             self.tokens.extend(bytes);

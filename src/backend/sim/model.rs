@@ -1,39 +1,76 @@
 //! The simulator's cost model. All times are nanoseconds of simulated time.
 
+use crate::kit::search::Event;
 use crate::random::Random;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CostModel {
+    /// The flat model's cost of an expansion with all that follows from it, and otherwise 0.
     pub expansion: u64,
+    /// `None` is the flat model.
+    pub events: Option<EventCosts>,
     /// The fixed cost of a message. The sender and the receiver each pay half.
     pub message: u64,
     /// The cost of each node in a message. The sender and the receiver each pay half.
     pub node: u64,
-    /// How long a lock is held.
+    /// The same two between machines.
+    pub remote_message: u64,
+    pub remote_node: u64,
+    /// How long a lock is held, beside the events under it.
     pub lock: u64,
     /// The latency between two workers on the same machine.
     pub latency: u64,
     /// The latency between workers on different machines.
     pub remote_latency: u64,
     pub workers_per_machine: usize,
+    /// The bits a second that each machine can send, and receive.
+    pub bandwidth: Option<u64>,
     /// Every cost is multiplied by a random factor. This is the standard deviation of that factor's
     /// logarithm.
     pub jitter: f64,
 }
 
+/// What the flat model leaves out, or has within its cost of an expansion.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventCosts {
+    /// By event. Locks and messages have their costs in the model itself.
+    pub each: [f64; Event::COUNT],
+    /// What other workers add to each look-up and each node in or out of OPEN, by taking cache lines and memory bandwidth.
+    pub sharing: f64,
+    /// How long a cache line takes from one core to another.
+    pub shared_write: u64,
+    /// Asking the network for messages, which a worker does at every step if there are several machines.
+    pub remote_poll: f64,
+}
+
+/// What a message takes on the wire beside its own bytes.
+const HEADER_BYTES: u64 = 96;
+
 impl CostModel {
-    /// The latency between workers `a` and `b`. The workers of one machine have consecutive numbers.
+    /// The workers of one machine have consecutive numbers.
+    pub(super) fn machine_of(&self, worker: usize) -> usize {
+        worker / self.workers_per_machine
+    }
+
+    pub(super) fn are_apart(&self, a: usize, b: usize) -> bool {
+        self.machine_of(a) != self.machine_of(b)
+    }
+
+    /// How long a message of so many bytes takes up a machine's link, if that is limited.
+    pub(super) fn transmission(&self, bytes: usize) -> Option<u64> {
+        Some(((bytes as u64 + HEADER_BYTES) as f64 * 8e9 / self.bandwidth? as f64).ceil() as u64)
+    }
+
+    /// The latency between workers `a` and `b`.
     pub(super) fn latency_between(&self, a: usize, b: usize) -> u64 {
-        if a / self.workers_per_machine == b / self.workers_per_machine {
-            self.latency
-        } else {
-            self.remote_latency
-        }
+        if self.are_apart(a, b) { self.remote_latency } else { self.latency }
     }
 
     /// The time that the sender and the receiver each spend on a message of `nodes` nodes.
-    pub(super) fn handling(&self, nodes: usize) -> u64 {
-        self.node.saturating_mul(nodes as u64).saturating_add(self.message) / 2
+    pub(super) fn handling(&self, nodes: u32, is_remote: bool) -> u64 {
+        let (message, node) =
+            if is_remote { (self.remote_message, self.remote_node) } else { (self.message, self.node) };
+        node.saturating_mul(nodes.into()).saturating_add(message) / 2
     }
 
     /// Returns `cost` times a log-normal factor with mean 1. The distribution's long tail models occasional

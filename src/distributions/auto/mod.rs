@@ -16,14 +16,17 @@ use sample::{Changes, Groups, ProjectionStats, STEPS, WALKS};
 const EXPANSIONS: f64 = 2e6;
 /// This and the factors in the forecast were fitted to simulated runs on one instance of each domain.
 const SPREAD_WITH_DEPTH: f64 = 0.65;
+/// The other successors are duplicates, or never come near the front of OPEN.
+const EVALUATED_SHARE: f64 = 0.5;
 /// A weak heuristic says nothing of the depth.
 const MIN_DEPTH: f64 = 48.0;
 /// With no more variables than this, ignoring one leaves too little to hash.
 const MIN_VARIABLES_TO_IGNORE_ONE: usize = 5;
 
 pub(crate) fn entry() -> DistributionEntry {
-    DistributionEntry::new("auto", "chooses a projection for this instance and these workers", build)
-        .needs(Capability::Features)
+    let entry =
+        DistributionEntry::new("auto", "chooses a projection for this instance and these workers", build);
+    DistributionEntry { uses_costs: true, ..entry.needs(Capability::Features) }
 }
 
 struct Forecast {
@@ -121,11 +124,13 @@ impl Contest<'_> {
 }
 
 fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
-    let (features, walks, costs) = (context.features()?, (context.walks)(WALKS, STEPS), context.costs);
+    let (features, walks, costs) =
+        (context.features()?, (context.walks)(WALKS, STEPS), context.costs.expect("its entry asks for them"));
     let changes = Changes::new(&walks, &*features);
     let successors = walks.generated as f64 / (WALKS * STEPS) as f64;
-    let guess = if walks.has_costly_heuristic { 2000.0 * successors } else { 50.0 + 50.0 * successors };
-    let expansion = costs.expansion.unwrap_or(guess) + costs.delay;
+    let evaluation = costs.evaluation + costs.heuristic_work * walks.heuristic_work as f64;
+    let evaluations = if walks.has_costly_heuristic { EVALUATED_SHARE * successors } else { 0.0 };
+    let expansion = costs.expansion + successors * costs.successor + evaluations * evaluation + costs.delay;
     let (workers, is_slow) = (context.workers() as f64, walks.has_costly_heuristic || costs.delay > 0.0);
     let interval = if is_slow { 1.0 } else { (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0) };
     let forecast = Forecast { costs, workers, expansion, successors, depth: walks.depth, interval };
@@ -151,7 +156,7 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
 
     let nanoseconds = (100_000 + 36 * walks.generated + 32 * graph_size + 25 * changes.features.len()) as u64;
     let choice = Some(if planes.is_some() { "hyperplane".to_owned() } else { contest.name });
-    *context.preparation.borrow_mut() = Preparation { choice, nanoseconds };
+    *context.preparation.borrow_mut() = Preparation { choice, nanoseconds, keys: Vec::new() };
     match planes {
         Some(planes) => Ok(Box::new(planes)),
         None => context.zobrist(|feature| contest.groups[feature].map(|group| group as usize)),

@@ -23,7 +23,8 @@ type Cache = Mutex<Option<(u64, Arc<Map>)>>;
 pub(crate) fn entry() -> DomainEntry {
     let cache = Cache::default();
     let side = |name, help| OptionSpec::integer(name, 1..=1 << 20, help).default("16");
-    let nblock_size = side("nblock_size", "for pbnf and abstraction: the side of an nblock");
+    let nblock_size =
+        side("nblock_size", "for pbnf and abstraction: the side of an nblock; pbnf defaults to auto");
     let generator = vec![
         OptionSpec::text("size", "WxH").default("256x256"),
         OptionSpec::number("obstacles", 0.0..=0.9, "the chance that a cell is blocked").default("0.25"),
@@ -55,7 +56,7 @@ pub(crate) fn entry() -> DomainEntry {
             Capability::AbstractFeatures,
             side("block_size", "for abstract-zobrist: the side of a block"),
         )
-        .option_for(Capability::AbstractState, nblock_size.clone())
+        .option_for(Capability::AbstractState, nblock_size.clone().or_auto())
         .option_for(Capability::Nblocks, nblock_size.automatic())
         .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
     entry.generator = Some((generator, Box::new(generated)));

@@ -16,8 +16,10 @@ use crate::store::Shape;
 
 pub(crate) fn entry() -> DomainEntry {
     let side = |name, help| OptionSpec::integer(name, 1..=1 << 20, help).default("4");
-    let nblock_size =
-        side("nblock_size", "for pbnf and abstraction: the positions of a sequence in an nblock");
+    let nblock_size = side(
+        "nblock_size",
+        "for pbnf and abstraction: the positions of a sequence in an nblock; pbnf defaults to auto",
+    );
     let gap_help = "of a residue against a gap [default: the matrix's; 25 for PAM250]";
     let generator = vec![
         OptionSpec::integer("sequences", 2..=MAX_SEQUENCES as u64, "in a family").default("4"),
@@ -34,7 +36,7 @@ pub(crate) fn entry() -> DomainEntry {
             Capability::AbstractFeatures,
             side("block_size", "for abstract-zobrist: the positions in a block"),
         )
-        .option_for(Capability::AbstractState, nblock_size.clone())
+        .option_for(Capability::AbstractState, nblock_size.clone().or_auto())
         .option_for(Capability::Nblocks, nblock_size.automatic())
         .example(">one\nHEAGAWGHEE\n>two\nPAWHEAE\n>three\nheagw\nhe*\n")
         .generator(generator, generated);

@@ -58,6 +58,10 @@ impl<S: State> Heuristic<S> for Estimator {
         }
     }
 
+    fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.scratch.work)
+    }
+
     fn is_costly(&self) -> bool {
         self.estimate != HeuristicKind::Blind
     }

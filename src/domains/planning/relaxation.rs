@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 const NONE: u32 = u32::MAX;
+const WORK_PER_LIST: u64 = 4;
 
 /// Adjacency lists, stored one after another in a single array.
 struct Lists {
@@ -37,6 +38,14 @@ impl Lists {
     #[inline(always)]
     fn of(&self, index: u32) -> &[u32] {
         &self.items[self.starts[index as usize]..self.starts[index as usize + 1]]
+    }
+
+    /// As [`Self::of`], and adds to `work` for the list and its items. The end of a list is a mispredicted branch.
+    #[inline(always)]
+    fn counted(&self, index: u32, work: &mut u64) -> &[u32] {
+        let items = self.of(index);
+        *work += WORK_PER_LIST + items.len() as u64;
+        items
     }
 }
 
@@ -120,6 +129,8 @@ impl Queue {
 pub(super) struct Scratch {
     /// The facts of the state.
     pub facts: Vec<u32>,
+    /// The facts and operators that have been looked at, for the simulator.
+    pub work: u64,
     distances: Vec<Cost>,
     operators: Vec<Progress>,
     queue: Queue,
@@ -201,7 +212,7 @@ impl Relaxation {
             if until_goal && fact == self.goal {
                 break;
             }
-            for &operator in self.consumers.of(fact) {
+            for &operator in self.consumers.counted(fact, &mut scratch.work) {
                 let progress = &mut scratch.operators[operator as usize];
                 progress.unmet -= 1;
                 if progress.unmet == 0 {
@@ -236,13 +247,13 @@ impl Relaxation {
     /// Finds the cut: the operators that lead from their supporters into the goal zone, which is the set of
     /// facts from which the goal is reached at zero cost.
     fn find_cut(&self, scratch: &mut Scratch) {
-        let Scratch { facts, operators, zones, stack, cut, .. } = scratch;
+        let Scratch { facts, operators, zones, stack, cut, work, .. } = scratch;
         zones.clear();
         zones.resize(self.goal as usize + 1, Zone::Unseen);
         zones[self.goal as usize] = Zone::Goal;
         stack.push(self.goal);
         while let Some(fact) = stack.pop() {
-            for &operator in self.achievers.of(fact) {
+            for &operator in self.achievers.counted(fact, work) {
                 let Progress { cost, supporter, .. } = operators[operator as usize];
                 if cost == 0
                     && supporter != NONE
@@ -259,7 +270,7 @@ impl Relaxation {
         while let Some(fact) = stack.pop() {
             for &operator in self
                 .consumers
-                .of(fact)
+                .counted(fact, work)
                 .iter()
                 .filter(|&&operator| operators[operator as usize].supporter == fact)
             {
@@ -294,7 +305,7 @@ impl Relaxation {
             refire(scratch, operator);
         }
         while let Some((_, fact)) = scratch.nearest() {
-            for &operator in self.consumers.of(fact) {
+            for &operator in self.consumers.counted(fact, &mut scratch.work) {
                 if scratch.operators[operator as usize].supporter == fact {
                     refire(scratch, operator);
                 }

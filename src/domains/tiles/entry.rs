@@ -59,7 +59,7 @@ pub(crate) fn entry() -> DomainEntry {
                 "for pbnf: the tiles whose cells, with the blank's, make an nblock; or none",
             )
             .default(AUTO)
-            .added_later()
+            .formerly("1,2")
             .list(),
         )
         .example("1 0 2 3 4 5 6 7 8")

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
 use crate::experiment::csv_writer::Log;
 use crate::experiment::design::{Design, Rerun, Run, Variant};
-use crate::experiment::meta::Selection;
+use crate::experiment::meta::{Meta, Selection};
 use crate::experiment::plan::Plan;
 use crate::experiment::provenance::Provenance;
 use crate::experiment::rows::{self, Identity};
@@ -37,6 +37,14 @@ pub(crate) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
+    /// Whether runs that are added to the folder at `path` get today's defaults. Opening it reports any damage.
+    pub fn has_current_defaults(path: &Path) -> bool {
+        Meta::read(path)
+            .ok()
+            .flatten()
+            .is_none_or(|meta| meta.designs.iter().all(|design| design.has_current_defaults))
+    }
+
     /// Creates or reopens the folder for `plan`. `prepare` gets the pending runs before anything is written.
     pub fn open(
         path: &Path,
@@ -232,6 +240,9 @@ fn limit_was_raised(table: &Table, record: &csv::StringRecord, settings: &Settin
         match Status::from_name(table.get(record, "status")) {
             Some(Status::Timeout) if table.get(record, "message").contains("setup_limit") => {
                 ("setup_limit", time)
+            }
+            Some(Status::Timeout) if table.get(record, "message").contains("virtual_time_limit") => {
+                ("virtual_time_limit", time)
             }
             Some(Status::Timeout) => ("time_limit", time),
             Some(Status::OutOfMemory) => ("memory_limit", |text| units::bytes(text).ok()),

@@ -1,5 +1,6 @@
 //! Sorts the rows of `runs.csv` by variant and instance.
 
+use super::cautions;
 use super::figures::Entry;
 use super::notices::{self, Notice};
 use super::series::Series;
@@ -13,7 +14,7 @@ use std::collections::HashMap;
 /// Sorts the rows into a series per variant, and adds the problems found in them to `notices`.
 pub(super) fn gather<'a>(
     meta: &'a Meta,
-    table: &Table,
+    table: &'a Table,
     counters: &[&str],
     notices: &mut Vec<Notice>,
 ) -> Vec<Series<'a>> {
@@ -57,11 +58,13 @@ pub(super) fn gather<'a>(
                 set: &design.sets[set],
                 variant,
                 entries: entries.collect(),
+                repeats: design.members(set).map(|(instance, _)| own(instance).to_vec()).collect(),
                 statuses: statuses.collect(),
             });
         }
     }
     // A shard may have no instance of a set.
     all.retain(|series| !series.entries.is_empty());
+    notices.extend(cautions::of_series(&all, table));
     all
 }

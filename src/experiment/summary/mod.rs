@@ -1,5 +1,6 @@
 //! From rows to `instances.csv`, `summary.csv` and `notices.csv`. `docs/columns.md` defines every figure.
 
+mod cautions;
 mod figures;
 mod gather;
 mod notices;

@@ -11,18 +11,18 @@ use std::collections::{HashMap, HashSet};
 pub(crate) struct Notice {
     /// Whether it makes the experiment fail.
     pub is_error: bool,
-    pub kind: &'static str,
+    pub kind: String,
     pub run_id: Option<String>,
     pub message: String,
 }
 
 impl Notice {
-    pub fn warning(kind: &'static str, message: String) -> Self {
-        Self { is_error: false, kind, run_id: None, message }
+    pub fn warning(kind: &str, message: String) -> Self {
+        Self { is_error: false, kind: kind.to_owned(), run_id: None, message }
     }
 
-    fn error(kind: &'static str, run: &Run, message: String) -> Self {
-        Self { is_error: true, kind, run_id: Some(run.id.clone()), message }
+    fn error(kind: &str, run: &Run, message: String) -> Self {
+        Self { is_error: true, kind: kind.to_owned(), run_id: Some(run.id.clone()), message }
     }
 
     /// For the rows of `place` that are not counted.
@@ -98,6 +98,7 @@ pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) ->
 pub(super) fn of_design(design: &Design, table: &Table) -> Vec<Notice> {
     let mut notices: Vec<Notice> =
         design.warnings.iter().map(|warning| Notice::warning("input", warning.clone())).collect();
+    notices.extend(design.cautions.iter().map(|(kind, message)| Notice::warning(kind, message.clone())));
     let variants: HashSet<&str> = design.variants.iter().map(|variant| &*variant.id).collect();
     let rows = || table.records.iter().filter(|record| variants.contains(table.get(record, "variant")));
     let mut builds: Vec<&Provenance> = Vec::new();

@@ -6,6 +6,7 @@ use crate::experiment::design::{Design, Set, Variant};
 use crate::experiment::names::split_names;
 use crate::options::Settings;
 use crate::run::{LIMITS, Status};
+use csv::StringRecord;
 use std::collections::HashMap;
 
 pub(super) struct Series<'a> {
@@ -14,6 +15,8 @@ pub(super) struct Series<'a> {
     pub variant: &'a Variant,
     /// By instance id, in the set's order.
     pub entries: Vec<(&'a str, Entry)>,
+    /// The rows behind each of the entries.
+    pub repeats: Vec<Vec<&'a StringRecord>>,
     /// How each run that has a row ended.
     pub statuses: Vec<Status>,
 }
@@ -22,6 +25,10 @@ impl<'a> Series<'a> {
     /// The searches of one group are compared on the same instances.
     pub fn group(&self) -> (&'a str, Option<&'a str>, Option<&'a str>) {
         (&self.set.name, self.variant.settings.text("heuristic"), self.variant.settings.text("backend"))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &'a StringRecord> {
+        self.repeats.iter().flatten().copied()
     }
 
     pub fn by_instance(&self) -> HashMap<&'a str, &Entry> {

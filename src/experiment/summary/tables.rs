@@ -239,7 +239,7 @@ impl Summary {
 
         let notice = |notice: &Notice| {
             let level = if notice.is_error { "error" } else { "warning" };
-            let cells = [level, notice.kind, notice.run_id.as_deref().unwrap_or_default(), &notice.message];
+            let cells = [level, &notice.kind, notice.run_id.as_deref().unwrap_or_default(), &notice.message];
             csv_writer::line(cells.map(|text| csv_writer::cell(Some(&text.into()))))
         };
         let header = csv_writer::line(["level", "kind", "run_id", "message"]);

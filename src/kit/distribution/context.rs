@@ -18,7 +18,8 @@ pub struct Context<'a> {
     pub(crate) start: &'a [u64],
     /// Makes a number of random walks of a number of steps.
     pub(crate) walks: &'a dyn Fn(usize, usize) -> Walks,
-    pub(crate) costs: ModelCosts,
+    /// For an entry that `uses_costs`.
+    pub(crate) costs: Option<ModelCosts>,
     pub(crate) deadline: Deadline,
     pub(crate) preparation: &'a RefCell<Preparation>,
 }
@@ -73,7 +74,9 @@ impl Context<'_> {
     /// A Zobrist distribution in which features of one `group` share a key, and those of none have
     /// no key.
     pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
-        Ok(Box::new(Zobrist::new(self.features()?, self.seed, self.workers, group)))
+        let zobrist = Zobrist::new(self.features()?, self.seed, self.workers, group);
+        self.preparation.borrow_mut().keys.push(zobrist.keys.clone());
+        Ok(Box::new(zobrist))
     }
 }
 
@@ -87,6 +90,7 @@ pub struct DistributionEntry {
     /// The one domain that it is for, if it is not for all.
     pub(crate) domain: Option<&'static str>,
     pub(crate) options: Vec<OptionSpec>,
+    pub(crate) uses_costs: bool,
     pub(crate) build: Box<Build>,
 }
 
@@ -97,7 +101,15 @@ impl DistributionEntry {
         help: &'static str,
         build: impl Fn(&Context<'_>) -> Result<Box<dyn Distribution>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, help, needs: Vec::new(), domain: None, options: Vec::new(), build: Box::new(build) }
+        Self {
+            name,
+            help,
+            needs: Vec::new(),
+            domain: None,
+            options: Vec::new(),
+            uses_costs: false,
+            build: Box::new(build),
+        }
     }
 
     /// Refuses domains without `capability` before anything runs.
@@ -121,8 +133,11 @@ impl DistributionEntry {
 /// The cost model, in nanoseconds.
 #[derive(Clone, Copy)]
 pub(crate) struct ModelCosts {
-    /// `None` where it must be guessed from the sample.
-    pub expansion: Option<f64>,
+    /// Each with its way through the lists. A flat model has it all in the first.
+    pub expansion: f64,
+    pub successor: f64,
+    pub evaluation: f64,
+    pub heuristic_work: f64,
     pub delay: f64,
     pub message: f64,
     pub node: f64,
@@ -134,4 +149,22 @@ pub(crate) struct ModelCosts {
 pub(crate) struct Preparation {
     pub choice: Option<String>,
     pub nanoseconds: u64,
+    /// The keys of each Zobrist hash that it made.
+    pub keys: Vec<Vec<u32>>,
+}
+
+impl Preparation {
+    /// Names the way in which the only Zobrist hash groups the features, whatever its keys are.
+    pub fn projection(&self) -> Option<String> {
+        let [keys] = &self.keys[..] else { return None };
+        let mut numbers = rustc_hash::FxHashMap::from_iter([(0, 0)]);
+        let groups: Vec<u32> = keys
+            .iter()
+            .map(|&key| {
+                let next = numbers.len() as u32;
+                *numbers.entry(key).or_insert(next)
+            })
+            .collect();
+        Some(format!("p{:012x}", xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&groups)) >> 16))
+    }
 }

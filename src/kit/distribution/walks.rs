@@ -9,6 +9,10 @@ use crate::store::{Batch, DEAD_END, Layout, words_of};
 pub(crate) fn random_walks<L: Layout>(space: &dyn Space<L>, count: usize, steps: usize, seed: u64) -> Walks {
     let (mut expander, mut random, root) = (space.expander(), Random::new(seed, "walks"), space.root());
     let mut walks = Walks::new(words_of(&root.state), count, space.profile().deferred);
+    if walks.has_costly_heuristic {
+        expander.evaluate(&mut [root]);
+        walks.heuristic_work = expander.take_work();
+    }
     let (mut ends, mut children, mut cost) = (vec![root; count], Batch::default(), 0.0);
     for _ in 0..steps {
         expander.expand(&ends, &mut children);
@@ -40,6 +44,8 @@ pub(crate) struct Walks {
     /// An estimate of the solution depth: the start state's h divided by the mean cost of a step.
     pub depth: f64,
     pub has_costly_heuristic: bool,
+    /// The work that such a heuristic counts for the start state.
+    pub heuristic_work: u64,
 }
 
 impl Walks {
@@ -50,6 +56,7 @@ impl Walks {
             generated: 0,
             depth: 0.0,
             has_costly_heuristic,
+            heuristic_work: 0,
         }
     }
 }

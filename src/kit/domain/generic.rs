@@ -176,6 +176,10 @@ where
         }
     }
 
+    fn take_work(&mut self) -> u64 {
+        self.heuristic.as_mut().map_or(0, Heuristic::take_work)
+    }
+
     fn evaluate(&mut self, nodes: &mut [Node<L>]) {
         let Some(heuristic) = &mut self.heuristic else { return };
         self.states.clear();

@@ -26,6 +26,12 @@ pub trait PackedHeuristic: Clone + Send + Sync + 'static {
         false
     }
 
+    /// For a costly heuristic whose time varies: its work since the last call, in a unit of its own such as operators
+    /// relaxed. The simulator charges `heuristic_work_ns` for each, and `calibrate` fits that.
+    fn take_work(&mut self) -> u64 {
+        0
+    }
+
     /// Whether no move lowers the estimate by more than its cost. Nodes of equal f are then expanded in
     /// batches, which is faster.
     fn is_consistent(&self) -> bool {
@@ -38,6 +44,7 @@ pub(crate) trait BatchHeuristic: Send + Sync {
     fn boxed_clone(&self) -> Box<dyn BatchHeuristic>;
     fn estimate_all(&mut self, nodes: NodeSlice<'_>, estimates: &mut Vec<Cost>);
     fn update_all(&mut self, parents: NodeSlice<'_>, children: NodeSlice<'_>, estimates: &mut Vec<Cost>);
+    fn work_since(&mut self) -> u64;
     /// The profile of a space that has this heuristic in place of the zero heuristic.
     fn profile(&self, without: Profile) -> Profile;
 }
@@ -58,6 +65,10 @@ impl<H: PackedHeuristic> BatchHeuristic for H {
             let parent = parents.get(child.origin());
             estimates.push(self.update(parent.state(), parent.h(), child.state()));
         }
+    }
+
+    fn work_since(&mut self) -> u64 {
+        self.take_work()
     }
 
     fn profile(&self, without: Profile) -> Profile {
@@ -148,5 +159,9 @@ impl<L: Layout> SpaceExpander<L> for PlugInExpander<'_, L> {
     fn evaluate(&mut self, nodes: &mut [Node<L>]) {
         self.heuristic.estimate_all(NodeSlice::of(nodes), &mut self.estimates);
         self.write_estimates(nodes);
+    }
+
+    fn take_work(&mut self) -> u64 {
+        self.heuristic.work_since()
     }
 }

@@ -139,6 +139,11 @@ pub(crate) trait SpaceExpander<L: Layout>: Send {
 
     /// Fills in h where the profile is deferred.
     fn evaluate(&mut self, _nodes: &mut [Node<L>]) {}
+
+    /// The heuristic's work since the last call, in its own units.
+    fn take_work(&mut self) -> u64 {
+        0
+    }
 }
 
 /// Ends the search if `is_goal` holds for a node whose h is not 0. A search tests only nodes with h = 0 for being goals,

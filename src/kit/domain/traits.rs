@@ -73,6 +73,12 @@ pub trait Heuristic<S: State>: Clone + Send + Sync + 'static {
         false
     }
 
+    /// For a costly heuristic whose time varies: its work since the last call, in a unit of its own such as operators
+    /// relaxed. The simulator charges `heuristic_work_ns` for each, and `calibrate` fits that.
+    fn take_work(&mut self) -> u64 {
+        0
+    }
+
     /// Whether no move lowers the estimate by more than its cost. Sequential A* then expands nodes
     /// of equal f in batches, which is faster, and PA*SE demands it.
     fn is_consistent(&self) -> bool {

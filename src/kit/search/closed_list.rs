@@ -1,8 +1,10 @@
 //! CLOSED as a search sees it.
 
 use super::compiled::{Arrival, Check, Closing, CompiledClosed, SharedTable};
+use super::events::{Activity, Event};
 use super::port::Port;
 use crate::error::Result;
+use crate::options::Ratio;
 use crate::store::{Cost, Nodes};
 use std::sync::Arc;
 
@@ -31,7 +33,7 @@ impl<'a> ClosedList<'a> {
             return Ok(());
         }
         if self.check != Check::OnPop {
-            port.state.counters.stored += self.states.admit(nodes, Arrival::Generated)?;
+            self.admit(nodes, Arrival::Generated, port)?;
         } else if port.environment.profile.max_batch_size == 1 && self.is_exclusive {
             // One of these is likely to be popped next.
             self.states.prefetch(nodes);
@@ -43,8 +45,16 @@ impl<'a> ClosedList<'a> {
     /// here, and must then not be taken for a duplicate of itself.
     pub fn drop_duplicates_of_moved(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
         if self.check != Check::OnPop && !nodes.is_empty() {
-            port.state.counters.stored += self.states.admit(nodes, Arrival::Moved)?;
+            self.admit(nodes, Arrival::Moved, port)?;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival, port: &mut Port<'_>) -> Result<()> {
+        let look_ups = nodes.len();
+        port.state.counters.stored += self.states.admit(nodes, arrival)?;
+        port.report_one(Activity::LookingUp, Event::LookUp, look_ups);
         Ok(())
     }
 
@@ -57,9 +67,15 @@ impl<'a> ClosedList<'a> {
         if let Some(position) = port.report_cheapest_goal(nodes) {
             self.close_goal(position, nodes, port);
         }
+        let look_ups = nodes.len();
         let Closing { new_states, reexpansions } = self.states.close(nodes);
+        port.report_one(Activity::LookingUp, Event::LookUp, look_ups);
         port.state.counters.stored += new_states;
         port.state.counters.reexpanded += reexpansions;
+        if reexpansions > 0 && port.environment.parameters.cost_bound == Some(Ratio::ONE) {
+            let f = nodes.get(0).g().saturating_add(nodes.get(0).h());
+            port.state.counters.reexpanded_layers.add(f, reexpansions, &port.environment.pool.budget);
+        }
     }
 
     #[cold]

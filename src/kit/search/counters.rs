@@ -13,6 +13,8 @@ pub(crate) struct Counters {
     /// The nodes that it has received, and those of its own successors that a distribution left with it.
     pub assigned: u64,
     pub layers: ExpansionsByF,
+    /// Those of `layers` that were re-expansions.
+    pub reexpanded_layers: ExpansionsByF,
     /// The search's own counters, in the order of their declaration.
     pub own: Vec<u64>,
     /// What the worker has used, which decides the columns that apply to its run.
@@ -24,7 +26,7 @@ impl Counters {
     pub(super) fn new(own_counters: usize, is_strictly_best_first: bool) -> Self {
         let layers =
             if is_strictly_best_first { ExpansionsByF::best_first() } else { ExpansionsByF::default() };
-        Self { layers, own: vec![0; own_counters], ..Self::default() }
+        Self { reexpanded_layers: layers.clone(), layers, own: vec![0; own_counters], ..Self::default() }
     }
 }
 

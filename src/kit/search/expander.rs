@@ -1,6 +1,7 @@
 //! The domain and its heuristic as a search sees them.
 
 use super::compiled::CompiledExpander;
+use super::events::{Activity, Event};
 use super::port::Port;
 use crate::options::Ratio;
 use crate::store::{NodeRef, Nodes};
@@ -44,13 +45,21 @@ impl Expander<'_> {
                 }
             }
         }
+        port.report(
+            Activity::Expanding,
+            [(Event::Parent, parents.len()), (Event::Successor, successors.len())],
+        );
     }
 
     /// Completes the h of fresh successors. It does nothing unless the heuristic is costly.
     #[inline]
     pub fn evaluate(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) {
         if port.environment.profile.deferred && !nodes.is_empty() {
-            self.domain.evaluate(nodes);
+            let work = self.domain.evaluate(nodes);
+            port.report(
+                Activity::Evaluating,
+                [(Event::Evaluation, nodes.len()), (Event::HeuristicWork, work as usize)],
+            );
         }
     }
 }

@@ -1,6 +1,7 @@
 //! OPEN as a search sees it.
 
 use super::compiled::CompiledOpen;
+use super::events::{Activity, Event};
 use super::ordering::{Key, Order};
 use super::port::Port;
 use crate::error::Result;
@@ -57,6 +58,7 @@ impl<'a> OpenList<'a> {
         if !nodes.is_empty() {
             self.known_best = None;
             self.len = self.nodes.push(nodes, self.bound(port))?;
+            port.report_one(Activity::Queueing, Event::Queue, nodes.len());
         }
         Ok(())
     }
@@ -79,6 +81,7 @@ impl<'a> OpenList<'a> {
         self.known_best = None;
         let value = self.nodes.pop(limit.min(self.len), self.bound(port), nodes);
         self.len -= nodes.len();
+        port.report_one(Activity::Queueing, Event::Queue, nodes.len());
         port.state.gauge.least_f = (self.order == Order::F && value < Cost::MAX).then_some(value);
         port.state.gauge.open = self.len;
         (!nodes.is_empty()).then_some(value)

@@ -1,6 +1,7 @@
 //! Sends successors to their owners, in batches.
 
 use super::compiled::{Boxes, Urgency};
+use super::events::{Activity, Event};
 use super::port::Port;
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents};
@@ -18,6 +19,8 @@ pub struct Outbox<'a> {
     /// How many successors it has routed.
     routed: u64,
     parents_are_own: bool,
+    /// What the budget has been charged for the boxes.
+    charged: usize,
     weighting: Weighting,
 }
 
@@ -29,7 +32,15 @@ impl<'a> Outbox<'a> {
         weighting: Weighting,
     ) -> Self {
         let boxes = Boxes::new(workers, batch_size.clamp(1, u32::MAX as usize));
-        Self { distribution, boxes, owners: Vec::new(), routed: 0, parents_are_own: false, weighting }
+        Self {
+            distribution,
+            boxes,
+            owners: Vec::new(),
+            routed: 0,
+            parents_are_own: false,
+            charged: 0,
+            weighting,
+        }
     }
 
     /// Promises that the worker expands only states that it owns, as in HDA*. Zobrist hashing can then skip
@@ -76,6 +87,7 @@ impl<'a> Outbox<'a> {
             self.check_owners(successors)?;
         }
         self.routed += successors.len() as u64;
+        port.report_one(Activity::Messaging, Event::Owner, successors.len());
 
         let urgency = self.boxes.urgency.as_mut().zip(parents.iter().next());
         let is_due = urgency.is_some_and(|(urgency, parent)| urgency.advance(parent.g(), parent.h()));
@@ -83,9 +95,11 @@ impl<'a> Outbox<'a> {
         space
             .route(successors, &self.owners, port.state.number, &mut self.boxes, port.connection)
             .map_err(|owner| no_such_owner(owner, port.workers()))?;
+        port.environment.pool.budget.track(&mut self.charged, self.boxes.bytes());
         if is_due {
-            self.flush(port);
+            self.boxes.flush(port.connection);
         }
+        port.report_end_of(Activity::Messaging);
         port.state.counters.assigned += successors.len() as u64;
         port.state.counters.has_distributed = true;
         Ok(())
@@ -108,7 +122,9 @@ impl<'a> Outbox<'a> {
     /// Sends every node that is waiting.
     #[inline]
     pub fn flush(&mut self, port: &mut Port<'_>) {
+        port.report_end_of(Activity::Own);
         self.boxes.flush(port.connection);
+        port.report_end_of(Activity::Messaging);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A worker's only way to the rest of the world.
 
 use super::environment::{Environment, WorkerState};
+use super::events::{Activity, Event};
 use super::protocol::{Connection, Content};
 use crate::error::{Error, Result};
 use crate::store::{Cost, Nodes};
@@ -45,6 +46,7 @@ pub struct Port<'a> {
     pub(super) connection: &'a mut dyn Connection,
     pub(super) state: &'a mut WorkerState,
     pub(super) environment: &'a Environment<'a>,
+    pub(super) is_metered: bool,
     /// Whether this step has looked for messages, and whether it has come across a wake-up call.
     pub(super) has_received: bool,
     pub(super) was_woken: bool,
@@ -111,6 +113,31 @@ impl Port<'_> {
         cheapest
     }
 
+    /// Tells the backend, if it wants to know, of a part's work on one batch.
+    #[inline(always)]
+    pub(super) fn report(&mut self, activity: Activity, [first, second]: [(Event, usize); 2]) {
+        if self.is_metered {
+            self.connection.report(
+                activity,
+                &[(Event::Batch, 1), (first.0, first.1 as u64), (second.0, second.1 as u64)],
+            );
+        }
+    }
+
+    /// As [`Self::report`], for work of one kind.
+    #[inline(always)]
+    pub(super) fn report_one(&mut self, activity: Activity, event: Event, count: usize) {
+        self.report(activity, [(event, count), (event, 0)]);
+    }
+
+    /// Tells the backend that the time since the last report went into `activity`.
+    #[inline(always)]
+    pub(super) fn report_end_of(&mut self, activity: Activity) {
+        if self.is_metered {
+            self.connection.report(activity, &[]);
+        }
+    }
+
     #[inline]
     pub(super) fn refresh_incumbent(&mut self) {
         self.state.incumbent = self.state.incumbent.min(self.connection.incumbent());
@@ -121,7 +148,9 @@ impl Port<'_> {
     pub fn send_nodes(&mut self, to: usize, nodes: &Nodes) -> Result<()> {
         self.check_receiver(to)?;
         let count = u32::try_from(nodes.len()).map_err(|_| Error::failure("a message has too many nodes"))?;
+        self.report_end_of(Activity::Own);
         self.connection.send(to, Content::Nodes(count), &self.environment.space.pack(nodes));
+        self.report_end_of(Activity::Messaging);
         Ok(())
     }
 
@@ -135,7 +164,9 @@ impl Port<'_> {
         }
         let mut message = [self.worker() as u64; 1 + MAX_CONTROL_WORDS];
         message[1..=words.len()].copy_from_slice(words);
+        self.report_end_of(Activity::Own);
         self.connection.send(to, Content::Control, bytemuck::cast_slice(&message[..=words.len()]));
+        self.report_end_of(Activity::Messaging);
         Ok(())
     }
 
@@ -162,6 +193,7 @@ impl Port<'_> {
     pub fn receive(&mut self, nodes: &mut Nodes) -> Option<Message> {
         nodes.clear();
         self.has_received = true;
+        self.report_end_of(Activity::Own);
         let (space, control) = (self.environment.space, &mut self.state.pending_control);
         let mut has_nodes = false;
         if control.is_empty() {
@@ -177,6 +209,8 @@ impl Port<'_> {
                 control.is_empty() && nodes.len() < NODES_PER_RECEIPT
             });
         }
+        self.report_end_of(Activity::Messaging);
+        let control = &mut self.state.pending_control;
         if has_nodes {
             self.state.counters.assigned += nodes.len() as u64;
             return Some(Message::Nodes);
@@ -210,6 +244,24 @@ impl Port<'_> {
     #[inline]
     pub fn limit_batch_size(&mut self, limit: usize) {
         self.state.batching.limit = Some(limit.max(1));
+    }
+
+    /// Reports `units` of the search's own work, such as pairs of states compared, just after doing them. The simulator charges
+    /// `search_work_ns` for each, and `calibrate` fits that.
+    #[inline]
+    pub fn charge_work(&mut self, units: u64) {
+        if self.is_metered {
+            self.connection.report(Activity::Own, &[(Event::SearchWork, units)]);
+        }
+    }
+
+    /// Reports a write to `shared`, such as an atomic counter, which all workers write without a [`Locked`](super::Locked). The
+    /// simulator lets one worker at a time have its cache line.
+    #[inline]
+    pub fn charge_shared_write<T>(&mut self, shared: &T) {
+        if self.is_metered {
+            self.connection.write_shared(std::ptr::from_ref(shared).addr());
+        }
     }
 
     /// Tells the simulator of work that the kit's parts do not see. On a real clock it does nothing.

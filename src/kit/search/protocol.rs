@@ -4,6 +4,7 @@
 //! workers comes through its [`Connection`]. A search is over when every worker is idle and no message is
 //! under way; the backend detects that.
 
+use super::events::{Activity, Event};
 use crate::error::Error;
 use crate::machine::Pinned;
 use crate::store::{Cost, Overflow};
@@ -25,6 +26,9 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Halt {
     Timeout,
+    /// The simulator's own clock passed its limit.
+    VirtualTimeout,
+
     OutOfMemory,
     ExpansionLimit,
     /// A panic, or a broken contract.
@@ -85,9 +89,21 @@ pub(crate) enum Content {
     WakeUp,
 }
 
+impl Content {
+    /// The nodes in a message that takes work to send, which a wake-up call does not.
+    pub fn nodes(self) -> Option<u32> {
+        match self {
+            Self::Nodes(nodes) => Some(nodes),
+            Self::Control => Some(0),
+            Self::WakeUp => None,
+        }
+    }
+}
+
 /// A worker as a backend sees it.
 pub(crate) trait DrivenWorker: Send {
-    fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt>;
+    /// Only in a step that `is_metered` does the connection hear of its events.
+    fn step(&mut self, connection: &mut dyn Connection, is_metered: bool) -> Result<Step, Halt>;
 
     fn gauge(&self) -> Gauge {
         Gauge::default()
@@ -98,7 +114,7 @@ pub(crate) trait DrivenWorker: Send {
 }
 
 /// Lives as long as a lock is held, for a backend that must know when it is released.
-pub(crate) type Hold = std::rc::Rc<()>;
+pub(crate) type Hold = std::rc::Rc<dyn std::any::Any>;
 
 /// One worker's link to its backend.
 pub(crate) trait Connection {
@@ -114,6 +130,12 @@ pub(crate) trait Connection {
 
     /// Accounts for other work, on a clock that does not see it pass.
     fn charge(&mut self, _nanoseconds: u64) {}
+
+    /// Hears what the worker has done since its last report. Locks and messages are not among the events, since it sees those.
+    fn report(&mut self, activity: Activity, events: &[(Event, u64)]);
+
+    /// Hears of a write to the cache line numbered `line`, which all workers write.
+    fn write_shared(&mut self, _line: usize) {}
 
     /// Sends a message to a worker that exists. It never blocks.
     fn send(&mut self, to: usize, content: Content, bytes: &[u8]);

@@ -1,5 +1,6 @@
 //! What searches over shared memory need: locks that their backend sees, and a place to wait.
 
+use super::events::{Activity, Event};
 use super::port::Port;
 use super::protocol::{Content, Hold};
 use parking_lot::{Mutex, MutexGuard};
@@ -7,12 +8,17 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A value that workers share under a lock. The backend measures the wait for it, or models it.
-pub struct Locked<T>(Mutex<T>);
+pub struct Locked<T>(Mutex<Guarded<T>>);
+
+struct Guarded<T> {
+    value: T,
+    last_holder: usize,
+}
 
 impl<T> Locked<T> {
     /// Puts `value` under a lock.
     pub fn new(value: T) -> Self {
-        Self(Mutex::new(value))
+        Self(Mutex::new(Guarded { value, last_holder: 0 }))
     }
 
     /// Waits for the lock, which is held until the result is dropped.
@@ -21,22 +27,27 @@ impl<T> Locked<T> {
     /// which real threads could take them.
     pub fn lock<'s>(&'s self, port: &mut Port<'_>) -> impl DerefMut<Target = T> + use<'s, T> {
         let mut guard = None;
+        port.report_end_of(Activity::Own);
         let hold = port.connection.acquire(std::ptr::from_ref(self).addr(), &mut |may_wait| {
             guard = if may_wait { Some(self.0.lock()) } else { self.0.try_lock() };
             guard.is_some()
         });
         port.refresh_incumbent();
-        Guard { value: guard.expect("a worker asked for a lock that it already holds"), _hold: hold }
+        let mut guard = guard.expect("a worker asked for a lock that it already holds");
+        if std::mem::replace(&mut guard.last_holder, port.worker()) != port.worker() && port.is_metered {
+            port.connection.report(Activity::Locking, &[(Event::Handover, 1)]);
+        }
+        Guard { guard, _hold: hold }
     }
 
     /// The value, once the workers are done with it.
     pub fn into_inner(self) -> T {
-        self.0.into_inner()
+        self.0.into_inner().value
     }
 }
 
 struct Guard<'a, T> {
-    value: MutexGuard<'a, T>,
+    guard: MutexGuard<'a, Guarded<T>>,
     _hold: Option<Hold>,
 }
 
@@ -44,13 +55,13 @@ impl<T> Deref for Guard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.value
+        &self.guard.value
     }
 }
 
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        &mut self.value
+        &mut self.guard.value
     }
 }
 
@@ -70,7 +81,8 @@ impl WaitingRoom {
 
     /// Notes that this worker is about to go idle. Call it while holding the lock under which no work was
     /// found, so that whoever adds work next finds the worker here.
-    pub fn enter(&self, port: &Port<'_>) {
+    pub fn enter(&self, port: &mut Port<'_>) {
+        port.charge_shared_write(self);
         let mut workers = self.workers.lock();
         workers.push(port.worker());
         self.count.store(workers.len(), Relaxed);
@@ -82,6 +94,7 @@ impl WaitingRoom {
         if self.count.load(Relaxed) == 0 {
             return;
         }
+        port.charge_shared_write(self);
         let mut workers = self.workers.lock();
         let woken = workers.pop();
         self.count.store(workers.len(), Relaxed);

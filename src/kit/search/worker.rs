@@ -27,11 +27,12 @@ pub(super) struct Harness<'a, W> {
 }
 
 impl<W: Worker> DrivenWorker for Harness<'_, W> {
-    fn step(&mut self, connection: &mut dyn Connection) -> Result<Step, Halt> {
+    fn step(&mut self, connection: &mut dyn Connection, is_metered: bool) -> Result<Step, Halt> {
         let mut port = Port {
             connection,
             state: self.state,
             environment: self.environment,
+            is_metered,
             has_received: false,
             was_woken: false,
         };

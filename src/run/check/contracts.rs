@@ -116,7 +116,9 @@ impl Problem {
                 }
             }
         }
-        if let Some(view) = &self.views.nblocks {
+        let suited =
+            [1, 2, 8, 64].into_iter().filter_map(|workers| self.views.nblocks.as_ref()?.for_workers(workers));
+        for view in self.views.nblocks.clone().into_iter().chain(suited) {
             for (from, to, _) in sample.all_moves() {
                 let [own, next] = [from, to].map(|state| view.nblock_of(&sample.states[state]));
                 let mut scope = vec![own];

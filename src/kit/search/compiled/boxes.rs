@@ -4,11 +4,13 @@ use super::packing::pack;
 use super::urgency::Urgency;
 use crate::kit::search::protocol::{Connection, Content};
 use crate::store::{Batch, Layout};
-use rustc_hash::FxHashMap;
 
 /// Up to this many workers, each has a box for every other. Beyond it, memory would grow with the square of the
 /// workers, so a receiver has a box only while nodes wait for it.
 const MAX_FIXED_BOXES: usize = 64;
+
+/// More lent boxes than this make a flush, which bounds their memory.
+const MAX_LENT_BOXES: usize = 1024;
 
 /// Aligned so that the boxes of two workers never share a cache line.
 #[derive(Default)]
@@ -36,8 +38,9 @@ pub(crate) struct Boxes {
     staying: Vec<u32>,
     leaving: Vec<u32>,
     boxes: Vec<MessageBox>,
-    /// Without fixed boxes: the receivers that have had a node since the last flush, each with its box's position.
-    positions: FxHashMap<u32, u32>,
+    /// Without fixed boxes: the number of each receiver's box from 1, or 0 if it has had no node since the last flush.
+    numbers: Vec<u16>,
+    lent: usize,
     /// With it, a box leaves as soon as it gets an urgent node.
     pub urgency: Option<Urgency>,
 }
@@ -51,7 +54,8 @@ impl Boxes {
             staying: Vec::new(),
             leaving: Vec::new(),
             boxes: (0..fixed).map(|to| MessageBox { to, ..MessageBox::default() }).collect(),
-            positions: FxHashMap::default(),
+            numbers: Vec::new(),
+            lent: 0,
             urgency: None,
         }
     }
@@ -62,15 +66,18 @@ impl Boxes {
         &mut self.boxes[position as usize]
     }
 
-    #[inline(never)]
     fn lend_box(&mut self, to: u32) -> u32 {
-        let unused = self.positions.len() as u32;
-        let position = *self.positions.entry(to).or_insert(unused);
-        if position as usize == self.boxes.len() {
-            self.boxes.push(MessageBox::default());
+        self.numbers.resize(self.workers, 0);
+        let number = &mut self.numbers[to as usize];
+        if *number == 0 {
+            if self.lent == self.boxes.len() {
+                self.boxes.push(MessageBox::default());
+            }
+            self.boxes[self.lent].to = to as usize;
+            self.lent += 1;
+            *number = self.lent as u16;
         }
-        self.boxes[position as usize].to = to as usize;
-        position
+        u32::from(*number) - 1
     }
 
     /// Moves the nodes whose owner is not `own` into their messages. The error is an owner that does not exist.
@@ -116,18 +123,27 @@ impl Boxes {
         }
         nodes.set_len(stay);
         self.leaving = leaving;
+        if self.lent > MAX_LENT_BOXES {
+            self.flush(connection);
+        }
         Ok(())
+    }
+
+    /// The memory that it holds, if its messages are as small as they are where boxes are many.
+    pub fn bytes(&self) -> usize {
+        2 * size_of_val(&self.boxes[..]) + size_of_val(&self.numbers[..])
     }
 
     /// Sends every partial message, in the order of the receivers.
     pub fn flush(&mut self, connection: &mut dyn Connection) {
-        let used = if self.workers <= MAX_FIXED_BOXES { self.workers } else { self.positions.len() };
-        if !self.positions.is_empty() {
-            self.boxes[..used].sort_unstable_by_key(|message_box| message_box.to);
-            self.positions.clear();
-        }
+        let lent = std::mem::take(&mut self.lent);
+        let used = if self.workers <= MAX_FIXED_BOXES { self.workers } else { lent };
+        self.boxes[..lent].sort_unstable_by_key(|message_box| message_box.to);
         for message_box in &mut self.boxes[..used] {
             message_box.send(connection);
+            if let Some(number) = self.numbers.get_mut(message_box.to) {
+                *number = 0;
+            }
         }
         if let Some(urgency) = &mut self.urgency {
             urgency.note_flush();

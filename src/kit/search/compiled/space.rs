@@ -90,7 +90,8 @@ pub(crate) trait CompiledExpander: Send {
     /// Replaces `children` with the successors of `parents`. Returns whether all parents have one g + h.
     fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool;
 
-    fn evaluate(&mut self, nodes: &mut Nodes);
+    /// Returns the heuristic's own count of its work.
+    fn evaluate(&mut self, nodes: &mut Nodes) -> u64;
 }
 
 pub(crate) type Inspector<'a> = Box<dyn FnMut(&[u64]) -> Inspection + 'a>;
@@ -256,7 +257,8 @@ impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
         parents.windows(2).all(|pair| pair[0].g.wrapping_add(pair[0].h) == pair[1].g.wrapping_add(pair[1].h))
     }
 
-    fn evaluate(&mut self, nodes: &mut Nodes) {
+    fn evaluate(&mut self, nodes: &mut Nodes) -> u64 {
         self.evaluation.evaluate(&mut *self.expander, nodes.typed_mut::<L>());
+        self.expander.take_work()
     }
 }

@@ -1,0 +1,184 @@
+//! What a simulated worker pays for each thing that it does.
+
+use super::worker::Message;
+use super::{LAST_MOMENT, Solution, World};
+use crate::kit::search::{Activity, Connection, Content, Event, Hold};
+use crate::store::Cost;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// The number of the cache line that holds the termination counter. Other lines go by their addresses.
+const TERMINATION_LINE: usize = 0;
+
+impl World<'_, '_> {
+    fn pay(&mut self, activity: Activity, cost: u64) {
+        let cost = self.simulator.model.jittered(cost, &mut self.random);
+        self.spend(activity, cost);
+    }
+
+    fn pay_with_fraction(&mut self, activity: Activity, cost: f64) {
+        let cost = cost + self.fraction;
+        self.fraction = cost - (cost as u64) as f64;
+        self.pay(activity, cost as u64);
+    }
+
+    /// Advances the current worker's clock.
+    fn spend(&mut self, activity: Activity, time: u64) {
+        let time = time.min(LAST_MOMENT.saturating_sub(self.now));
+        self.now += time;
+        let is_holding = self.extend_holds();
+        let traffic = &mut self.simulator.traffic[self.current];
+        if activity == Activity::Messaging {
+            traffic.messaging_nanoseconds += time;
+        } else if is_holding || activity == Activity::Locking {
+            traffic.locking_nanoseconds += time;
+        }
+    }
+
+    /// What a worker does while it holds a lock keeps the others waiting. Returns whether it holds any.
+    fn extend_holds(&mut self) -> bool {
+        self.holds.retain(|(_, hold)| hold.strong_count() > 0);
+        for (lock, _) in &self.holds {
+            self.locks.insert(*lock, self.now);
+        }
+        !self.holds.is_empty()
+    }
+
+    /// Pays one side's share of a message. A wake-up call costs only its latency.
+    fn pay_for(&mut self, content: Content, is_remote: bool) {
+        if let Some(nodes) = content.nodes() {
+            self.pay(Activity::Messaging, self.simulator.model.handling(nodes, is_remote));
+        }
+    }
+
+    fn has_several_machines(&self) -> bool {
+        self.simulator.model.workers_per_machine < self.simulated.len()
+    }
+
+    /// Waits for a cache line, and then for its transfer. A worker that still has it pays nothing.
+    fn write_line(&mut self, line: usize, activity: Activity) {
+        let Some(transfer) = self.simulator.model.events.map(|events| events.shared_write) else { return };
+        let (calendar, last_writer) = self.lines.entry(line).or_default();
+        if std::mem::replace(last_writer, self.current) != self.current && transfer > 0 {
+            let start = calendar.reserve(self.now, transfer, self.began);
+            self.spend(activity, (start - self.now).saturating_add(transfer));
+        }
+    }
+
+    /// Machines have no counter in common. They count in waves while they are idle.
+    pub(super) fn write_termination_counter(&mut self) {
+        if !self.has_several_machines() {
+            self.write_line(TERMINATION_LINE, Activity::Messaging);
+        }
+    }
+
+    /// When a message that is sent now reaches `to`.
+    fn arrival(&mut self, to: usize, bytes: usize) -> u64 {
+        let model = &self.simulator.model;
+        let latency = model.jittered(model.latency_between(self.current, to), &mut self.random);
+        let transmission = model.transmission(bytes).filter(|_| model.are_apart(self.current, to));
+        let Some(transmission) = transmission else { return self.now.saturating_add(latency) };
+        let [outward, _] = self.links.entry(model.machine_of(self.current)).or_default();
+        let departure = outward.reserve(self.now, transmission, self.began);
+        let [_, inward] = self.links.entry(model.machine_of(to)).or_default();
+        inward
+            .reserve(departure.saturating_add(latency), transmission, self.began)
+            .saturating_add(transmission)
+    }
+}
+
+impl Connection for World<'_, '_> {
+    fn incumbent(&self) -> Cost {
+        self.simulated[self.current].incumbent
+    }
+
+    fn announce(&mut self, cost: Cost) {
+        let worker = &mut self.simulated[self.current];
+        worker.incumbent = worker.incumbent.min(cost);
+        self.solutions.push(Solution { cost, finder: self.current, found_at: self.now });
+    }
+
+    fn start_expansions(&mut self, wanted: usize) -> usize {
+        let allowed = self.simulator.limits.grant(wanted);
+        let each = self.simulator.model.expansion + self.simulator.delay;
+        self.pay(Activity::Expanding, each.saturating_mul(allowed as u64));
+        allowed
+    }
+
+    fn charge(&mut self, nanoseconds: u64) {
+        self.pay(Activity::Own, nanoseconds);
+    }
+
+    fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {
+        let Some(costs) = self.simulator.model.events.as_ref().filter(|_| !events.is_empty()) else { return };
+        let sharing = if self.simulated.len() > 1 { costs.sharing } else { 0.0 };
+        let mut cost = 0.0;
+        for &(event, count) in events {
+            let extra = if matches!(event, Event::LookUp | Event::Queue) { sharing } else { 0.0 };
+            cost += (costs.each[event as usize] + extra) * count as f64;
+        }
+        let poll = costs.remote_poll;
+        self.pay_with_fraction(activity, cost);
+        if events[0].0 == Event::Step && self.has_several_machines() {
+            self.pay_with_fraction(Activity::Messaging, poll);
+        }
+    }
+
+    fn write_shared(&mut self, line: usize) {
+        self.write_line(line, Activity::Locking);
+    }
+
+    fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
+        let is_remote = self.simulator.model.are_apart(self.current, to);
+        self.pay_for(content, is_remote);
+        self.simulator.traffic[self.current].note_sent(to, content);
+        if self.termination.before_sending(&mut self.simulated[self.current].credit) {
+            self.write_termination_counter();
+        }
+        let arrival = self.arrival(to, bytes.len()).min(LAST_MOMENT);
+        let worker = &mut self.simulated[to];
+        worker.put(Message {
+            arrival,
+            sent_at: self.now,
+            content,
+            is_remote,
+            bytes: SmallVec::from_slice(bytes),
+        });
+        self.simulator.limits.budget.track(&mut worker.charged, worker.queued);
+        if let Some(time) =
+            worker.idle_since.map(|since| arrival.max(since)).filter(|&time| time < worker.due)
+        {
+            self.schedule(to, time);
+        }
+    }
+
+    fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool) {
+        loop {
+            let worker = &mut self.simulated[self.current];
+            let Some(message) = worker.take(|first| first.arrival <= self.began) else { return };
+            worker.credit.receive();
+            self.simulator.traffic[self.current].note_received(message.content, self.now - message.sent_at);
+            self.pay_for(message.content, message.is_remote);
+            if !read(message.content, &message.bytes) {
+                return;
+            }
+        }
+    }
+
+    fn has_unread_message(&self) -> bool {
+        self.simulated[self.current].inbox.front().is_some_and(|first| first.arrival <= self.began)
+    }
+
+    /// Steps run in the order of their clocks, so locks are granted in the order of asking.
+    fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
+        let wait = self.locks.get(&lock).map_or(0, |free_at| free_at.saturating_sub(self.now));
+        self.simulator.traffic[self.current].note_lock((wait > 0).then_some(wait));
+        self.now += wait;
+        let hold: Hold = Rc::new(());
+        self.holds.push((lock, Rc::downgrade(&hold)));
+        self.pay(Activity::Locking, self.simulator.model.lock);
+        // No other worker is in the middle of a step, so only this one can hold the lock.
+        attempt(false);
+        Some(hold)
+    }
+}

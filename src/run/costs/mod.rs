@@ -1,0 +1,113 @@
+//! Where a simulated run gets its constants: from its options, from a file, or from those that ship with the program.
+
+mod file;
+mod options;
+
+pub(crate) use file::{ModelFile, Scope};
+pub(super) use options::{EVENT_OPTIONS, FORMER_EXPANSION_TIME, all_options, model_of, options_of};
+
+use super::spec::backend_of;
+use crate::error::Result;
+use crate::input::Source;
+use crate::kit::DomainEntry;
+use crate::kit::search::{Backend, Description};
+use crate::options::Settings;
+use crate::registry::Registry;
+use std::sync::LazyLock;
+
+/// `scripts/fit-costs` writes this file.
+static SHIPPED: LazyLock<ModelFile> = LazyLock::new(|| {
+    ModelFile::parse(&Source::inline("shipped.toml", include_str!("shipped.toml")))
+        .expect("a test reads this file")
+});
+
+/// The run whose shipped constants serve for `run`. Each part without any gives way to a built-in one that is like it.
+fn stand_in(run: &Scope, search: &Description) -> Scope {
+    let mut scope = run.clone();
+    if !SHIPPED.has(&scope.of_heuristic()) {
+        // Planning has no tuned expander, and so runs on the same code as a plug-in's domain.
+        let first_of = |domain: Option<&str>| SHIPPED.scopes().find(|own| own.domain.as_deref() == domain);
+        if let Some(other) = first_of(run.domain.as_deref()).or(first_of(Some("planning"))) {
+            (scope.domain, scope.heuristic) = (other.domain.clone(), other.heuristic.clone());
+        }
+    }
+    if !SHIPPED.has(&scope.of_search()) {
+        let like = if !search.is_parallel {
+            "astar"
+        } else if search.may_send {
+            "hda"
+        } else {
+            "spa"
+        };
+        scope.algorithm = Some(like.to_owned());
+    }
+    if !SHIPPED.has(&scope.of_distribution()) {
+        scope.distribution = scope.distribution.map(|_| "zobrist".to_owned());
+    }
+    scope
+}
+
+pub(super) fn shipped(run: &Scope, search: &Description) -> Settings {
+    SHIPPED.find(&stand_in(run, search)).unwrap_or_default()
+}
+
+/// The simulator's options among the settings of `run`.
+pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> Result<Settings> {
+    let from_file = |path: &str| ModelFile::read(path.as_ref())?.find(run).map_err(|error| error.at(path));
+    let mut fitted = match given.text("cost_model") {
+        Some(path) => from_file(path).map_err(|error| error.within().blame("cost_model"))?,
+        None if given.text("expansion_time").is_some() => Settings::new(),
+        None => shipped(run, search),
+    };
+    let mut options = options_of(Some(search));
+    if fitted.text("expansion_time").or(given.text("expansion_time")).is_some() {
+        options.retain(|option| options::event_options().iter().all(|other| other.name != option.name));
+        // Without the events under a lock, its fitted time would be far too short.
+        let has_flat_model = fitted.text("expansion_time").is_some();
+        fitted.retain(|name, _| has_flat_model || name != "lock_time");
+    } else {
+        // Only a calibration over MPI has the costs between machines.
+        fitted = SHIPPED.part(&Scope::default()).overlaid(&fitted);
+    }
+    let constants = fitted.overlaid(given);
+    if constants.text("workers_per_machine").is_none() {
+        options.retain(|option| !option.name.starts_with("remote_") && option.name != "bandwidth");
+    }
+    options.push(options::limit_option());
+    constants.resolved(&options)
+}
+
+impl Registry {
+    /// What the simulator's options would be in these resolved `settings` if none were given. It is empty for a flat model.
+    pub(super) fn shipped_constants_in(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
+        let search = self.search(settings.text("algorithm")).ok().filter(|_| models_events(settings));
+        let constants = search.map(|search| shipped(&Scope::of(domain.name, settings), &search.description));
+        let mut resolved =
+            constants.clone().unwrap_or_default().resolved(&options_of(None)).unwrap_or_default();
+        resolved.retain(|name, _| constants.as_ref().is_some_and(|constants| constants.text(name).is_some()));
+        resolved
+    }
+
+    /// What to tell the user if the run with these resolved `settings` is simulated with another part's constants.
+    pub(crate) fn missing_constants(
+        &self,
+        domain: &DomainEntry,
+        given: &Settings,
+        settings: &Settings,
+    ) -> Option<String> {
+        let run = Scope::of(domain.name, settings);
+        let other = stand_in(&run, &self.search(settings.text("algorithm")).ok()?.description);
+        let (own, other) = if other.of_heuristic() == run.of_heuristic() {
+            (run, other)
+        } else {
+            (run.of_heuristic(), other.of_heuristic())
+        };
+        (models_events(settings) && given.text("cost_model").is_none() && own != other).then(|| {
+            format!("the simulator has no constants for {own}, and uses those of {other}; fit them with `calibrate`, and give its file as cost_model")
+        })
+    }
+}
+
+fn models_events(settings: &Settings) -> bool {
+    backend_of(settings) == Backend::Simulator && settings.text("expansion_time").is_none()
+}

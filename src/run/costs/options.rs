@@ -1,0 +1,131 @@
+//! The simulator's constants as options.
+
+use crate::backend::sim::{CostModel, EventCosts};
+use crate::error::{Error, Result};
+use crate::kit::search::{Description, Event};
+use crate::options::{Kind, OptionSpec, Settings};
+
+/// The first release's default, which made every simulated run a flat one.
+pub(crate) const FORMER_EXPANSION_TIME: &str = "100ns";
+
+/// The option for each event that costs the same wherever it happens, with its value where nothing was fitted.
+#[rustfmt::skip]
+pub(crate) const EVENT_OPTIONS: [(Event, &str, f64, &str); 11] = [
+    (Event::Step, "step_ns", 0.0, "per step of a worker"),
+    (Event::Batch, "batch_ns", 0.0, "per call of a list, the expander or the outbox"),
+    (Event::Parent, "parent_ns", 0.0, "per node expanded"),
+    (Event::Successor, "successor_ns", 0.0, "per successor, with a cheap heuristic"),
+    (Event::LookUp, "look_up_ns", 0.0, "per look-up in CLOSED"),
+    (Event::Queue, "queue_ns", 0.0, "per node into or out of OPEN"),
+    (Event::Evaluation, "evaluation_ns", 1000.0, "per evaluation of a costly heuristic"),
+    (Event::HeuristicWork, "heuristic_work_ns", 2.0, "per unit of work that such a heuristic counts"),
+    (Event::Owner, "owner_ns", 5.0, "per successor that is given an owner"),
+    (Event::SearchWork, "search_work_ns", 10.0, "per unit of work that a search counts"),
+    (Event::Handover, "handover_ns", 0.0, "per lock that another worker held last"),
+];
+
+fn nanoseconds(name: &'static str, help: &'static str) -> OptionSpec {
+    OptionSpec::number(name, 0.0..=1e12, help)
+}
+
+/// The options that only the model of events has.
+pub(super) fn event_options() -> Vec<OptionSpec> {
+    let mut options = Vec::from(EVENT_OPTIONS.map(|(_, name, _, help)| nanoseconds(name, help)));
+    options.extend([
+        nanoseconds("sharing_ns", "added to look_up_ns and queue_ns where there are several workers"),
+        nanoseconds("shared_write_ns", "for a cache line that all workers write to change cores"),
+        nanoseconds("remote_poll_ns", "per step, to ask the network for messages"),
+    ]);
+    options
+}
+
+/// The constants that simulating `search` can involve, in either model; without a search, all of them.
+pub(crate) fn options_of(search: Option<&Description>) -> Vec<OptionSpec> {
+    let time = OptionSpec::duration;
+    let mut options = vec![
+        time("expansion_time", "per expansion, for a flat model in place of the costs of single events"),
+        time("message_time", "per message, half at each end [flat: 200ns]").default("200ns"),
+        time("node_time", "per node sent, half at each end [flat: 10ns]").default("10ns"),
+        time("lock_time", "per lock taken [flat: 500ns]").default("500ns"),
+        time("latency", "for a message, a wake-up or a solution to reach another worker [flat: 500ns]")
+            .default("500ns"),
+        OptionSpec::integer(
+            "workers_per_machine",
+            1..=4096,
+            "consecutive workers that share a machine [default: all]",
+        ),
+        time("remote_latency", "the latency between machines [flat: 2us]").default("2us"),
+        time("remote_message_time", "per message between machines [flat: message_time]"),
+        time("remote_node_time", "per node sent between machines [flat: node_time]"),
+        OptionSpec::new(
+            "bandwidth",
+            Kind::Rate,
+            "of each machine's link to the others, such as 1Gbit [default: unlimited]",
+        ),
+        OptionSpec::number("jitter", 0.0..=4.0, "the deviation of a log-normal factor on every cost")
+            .default("0"),
+    ];
+    options.extend(event_options());
+    let Some(search) = search else { return options };
+    options.retain(|option| match option.name {
+        "message_time"
+        | "node_time"
+        | "remote_message_time"
+        | "remote_node_time"
+        | "remote_poll_ns"
+        | "bandwidth" => search.is_parallel && search.may_send,
+        "lock_time" | "handover_ns" => search.is_parallel && search.may_lock,
+        "latency" | "remote_latency" | "workers_per_machine" | "sharing_ns" | "shared_write_ns" => {
+            search.is_parallel
+        }
+        "owner_ns" => search.uses_distribution,
+        _ => true,
+    });
+    options
+}
+
+/// Every option of the simulator, as `--help` shows them.
+pub(crate) fn all_options() -> Vec<OptionSpec> {
+    let file = OptionSpec::path("cost_model", "a file from `calibrate`, in place of the shipped constants");
+    let mut constants = options_of(None);
+    // Their defaults hold for the flat model only, as their help says.
+    for option in constants.iter_mut().filter(|option| matches!(option.kind, Kind::Duration)) {
+        option.default = None;
+    }
+    [vec![file, limit_option()], constants].concat()
+}
+
+pub(crate) fn limit_option() -> OptionSpec {
+    OptionSpec::duration("virtual_time_limit", "a limit on the modelled clock, such as 50ms")
+}
+
+/// A constant that is not among the settings has its default, so nothing that a worker does is free.
+pub(crate) fn model_of(settings: &Settings) -> Result<CostModel> {
+    let settings = settings.resolved(&options_of(None))?;
+    let optional_time = |name| Ok::<_, Error>(settings.duration(name)?.map(|time| time.as_nanos() as u64));
+    let time = |name| Ok::<_, Error>(optional_time(name)?.unwrap_or(0));
+    let number = |name| Ok::<f64, Error>(settings.optional(name)?.unwrap_or(0.0));
+    let mut events = EventCosts {
+        each: [0.0; Event::COUNT],
+        sharing: number("sharing_ns")?,
+        shared_write: number("shared_write_ns")?.round() as u64,
+        remote_poll: number("remote_poll_ns")?,
+    };
+    for (event, name, otherwise, _) in EVENT_OPTIONS {
+        events.each[event as usize] = settings.optional(name)?.unwrap_or(otherwise);
+    }
+    Ok(CostModel {
+        expansion: time("expansion_time")?,
+        events: settings.text("expansion_time").is_none().then_some(events),
+        message: time("message_time")?,
+        node: time("node_time")?,
+        remote_message: optional_time("remote_message_time")?.unwrap_or(time("message_time")?),
+        remote_node: optional_time("remote_node_time")?.unwrap_or(time("node_time")?),
+        lock: time("lock_time")?,
+        latency: time("latency")?,
+        remote_latency: time("remote_latency")?,
+        workers_per_machine: settings.optional("workers_per_machine")?.unwrap_or(usize::MAX),
+        bandwidth: settings.rate("bandwidth")?,
+        jitter: settings.get("jitter")?,
+    })
+}

@@ -1,0 +1,62 @@
+//! Where the time went: the shares of the workers' whole time.
+
+use super::figures::put;
+use crate::backend::Traffic;
+use crate::kit::search::{Counters, ExpansionsByF};
+use crate::metrics::{Figures, rounded};
+use crate::store::Cost;
+
+/// Of the expansions that `counted` gives for each worker, those with an f below, at and above the optimal `cost`.
+pub(super) fn by_side(
+    counters: &[Counters],
+    cost: Cost,
+    counted: impl Fn(&Counters) -> (u64, &ExpansionsByF),
+) -> [u64; 3] {
+    let mut sides = [0; 3];
+    for (all, layers) in counters.iter().map(counted) {
+        let (from_cost, above) = (layers.at_least(cost), layers.at_least(cost + 1));
+        sides = [sides[0] + all - from_cost, sides[1] + from_cost - above, sides[2] + above];
+    }
+    sides
+}
+
+/// The time that is not idle, messaging or locking is shared out evenly over the expansions. The first expansions get shares
+/// only where the `optimum` is known.
+pub(super) fn shares(counters: &[Counters], traffic: &[Traffic], optimum: Option<Cost>) -> Figures {
+    let mut figures = Figures::new();
+    let time = |of: fn(&Traffic) -> u64| traffic.iter().map(|worker| of(worker) as f64).sum::<f64>();
+    let whole = time(|worker| worker.whole_nanoseconds);
+    if whole == 0.0 {
+        return figures;
+    }
+    let [idle, messaging, locking] = [
+        time(|worker| worker.idle_nanoseconds),
+        time(|worker| worker.messaging_nanoseconds),
+        time(|worker| worker.locking_nanoseconds),
+    ]
+    .map(|time| time / whole);
+    put(&mut figures, "messaging_share", rounded(messaging));
+    put(&mut figures, "locking_share", rounded(locking));
+
+    let searching = (1.0 - idle - messaging - locking).max(0.0);
+    let expanded: u64 = counters.iter().map(|worker| worker.expanded).sum();
+    let share_of = |expansions: u64| rounded(searching * expansions as f64 / expanded.max(1) as f64);
+    if counters.iter().any(|worker| worker.has_closed_list) {
+        put(
+            &mut figures,
+            "reexpansion_share",
+            share_of(counters.iter().map(|worker| worker.reexpanded).sum()),
+        );
+    }
+    let Some(cost) = optimum else { return figures };
+    let all = by_side(counters, cost, |worker| (worker.expanded, &worker.layers));
+    let again = by_side(counters, cost, |worker| (worker.reexpanded, &worker.reexpanded_layers));
+    for (side, column) in ["below_share", "at_share", "above_share"].into_iter().enumerate() {
+        put(&mut figures, column, share_of(all[side].saturating_sub(again[side])));
+    }
+    // Where the start is a goal, the only work was on that node.
+    if expanded == 0 {
+        put(&mut figures, "at_share", rounded(searching));
+    }
+    figures
+}
