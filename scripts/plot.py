@@ -25,7 +25,7 @@ def main() -> int:
     environment.ensure(["matplotlib", "pandas"])
 
     # These need the packages that were just ensured.
-    from figures import instances, report, results, summary, tables, traces
+    from figures import instances, report, results, shares, summary, tables, traces
 
     try:
         folder = results.Results(arguments.folder)
@@ -35,7 +35,8 @@ def main() -> int:
             option = arguments.x.replace("-", "_")
             swept = [] if option == "threads" else summary.draw(folder, option)
             pairs = instances.draw(folder, arguments.compare)
-            pictures = swept + summary.draw(folder, "threads") + pairs + traces.draw(folder, None)
+            pictures = swept + summary.draw(folder, "threads") + shares.draw(folder)
+            pictures += pairs + traces.draw(folder, None)
             if not pictures:
                 print("nothing to draw: no instance was solved", file=sys.stderr)
             written = [*(picture.path for picture in pictures), *tables.write(folder), report.write(folder, pictures)]

@@ -1,8 +1,9 @@
 //! Every speed and memory target, with what this machine makes of it.
 //!
-//! `cargo bench -- [SUITE...] [repeats=N] [scenarios=FILE] [release=PROGRAM]`. With `--features mpi` there is one more suite.
+//! `cargo bench -- [SUITE...] [repeats=N] [scenarios=FILE] [release=PROGRAM] [model=FILE]`. With `--features mpi` there is one more suite.
 
 mod measure;
+mod model;
 mod peer;
 mod rivals;
 
@@ -255,6 +256,7 @@ fn main() {
         ("grid", Bench::grid),
         ("planning", Bench::planning),
         ("simulator", Bench::simulator),
+        ("model", Bench::model),
         ("runner", Bench::runner),
     ];
     suites.extend(cfg!(feature = "mpi").then_some(("ranks", Bench::ranks as fn(&mut Bench))));

@@ -83,7 +83,24 @@ fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
 pub struct Contest(Vec<Vec<Totals>>);
 
 impl Contest {
-    /// Runs every contestant on every part of an input, and prints their figures.
+    /// Runs every contestant on every part of an input.
+    pub fn hold_quietly(
+        input: &str,
+        parts: &[&str],
+        contestants: &[impl AsRef<str>],
+        repeats: usize,
+    ) -> Self {
+        let mut contest = Self(vec![vec![Totals::default(); repeats]; contestants.len()]);
+        for (seed, part) in (0..repeats).flat_map(|seed| parts.iter().map(move |part| (seed, part))) {
+            for turn in (0..contestants.len()).map(|turn| (turn + seed) % contestants.len()) {
+                contest.0[turn][seed] =
+                    contest.0[turn][seed].plus(measure(contestants[turn].as_ref(), input, part, seed));
+            }
+        }
+        contest
+    }
+
+    /// As [`Self::hold_quietly`], and prints their figures.
     pub fn hold(
         title: &str,
         input: &str,
@@ -91,17 +108,10 @@ impl Contest {
         contestants: &[impl AsRef<str>],
         repeats: usize,
     ) -> Self {
-        let contestants: Vec<&str> = contestants.iter().map(AsRef::as_ref).collect();
-        let mut contest = Self(vec![vec![Totals::default(); repeats]; contestants.len()]);
-        for (seed, part) in (0..repeats).flat_map(|seed| parts.iter().map(move |part| (seed, part))) {
-            for turn in (0..contestants.len()).map(|turn| (turn + seed) % contestants.len()) {
-                contest.0[turn][seed] =
-                    contest.0[turn][seed].plus(measure(contestants[turn], input, part, seed));
-            }
-        }
+        let contest = Self::hold_quietly(input, parts, contestants, repeats);
         println!("\n{title}, medians of {repeats}; speedup and overhead are against the first row");
         println!("{:>9} {:>9} {:>9} {:>9} {:>9}", "seconds", "ns/exp", "bytes/exp", "speedup", "overhead");
-        for (index, contestant) in contestants.iter().enumerate() {
+        for (index, contestant) in contestants.iter().map(AsRef::as_ref).enumerate() {
             let agrees = |own: &Totals| (own.cost - contest.0[0][0].cost).abs() < 0.01;
             assert!(parts == [""] || contest.0[index].iter().all(agrees), "{contestant} disagrees on a cost");
             println!(

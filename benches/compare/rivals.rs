@@ -17,7 +17,11 @@ fn beside_a_busy_thread<T>(work: impl FnOnce() -> T) -> T {
     }
     let is_done = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        scope.spawn(|| while !is_done.load(Relaxed) {});
+        scope.spawn(|| {
+            while !is_done.load(Relaxed) {
+                std::hint::spin_loop();
+            }
+        });
         let _done = Done(&is_done);
         work()
     })
@@ -131,5 +135,26 @@ impl Bench {
         );
         let grids = Contest::hold("A* on grids", &scenarios, &[&last], &contestants, 3 * self.repeats);
         self.target("grids: A*'s speed over the release's", grids.speedup(1, 0), (">=", 1.5));
+        for (search, workers) in [
+            ("hda", 16),
+            ("hda", 256),
+            ("hda", 1024),
+            ("hda --distribution abstract-zobrist", 256),
+            ("pbnf", 64),
+        ] {
+            let own = format!("--algorithm {search} --backend sim --threads {workers}");
+            let contest = Contest::hold(
+                "Simulating Korf's 18",
+                "korf100",
+                &["18"],
+                &[format!("release {own}"), own],
+                self.repeats,
+            );
+            self.target(
+                &format!("{search} on {workers} workers: time to simulate over the release's"),
+                contest.speedup(0, 1),
+                ("<=", 1.25),
+            );
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,11 @@ def new_figure(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
     axes = figure.add_subplot()
     axes.set(title=title, xlabel=x_label, ylabel=y_label)
     return figure, axes
+
+
+def wrapped(text: str, inches: float) -> str:
+    """`text` in lines that fit this width in the small font."""
+    return textwrap.fill(text, int(13 * inches), max_lines=4, break_on_hyphens=False)
 
 
 def logarithmic(axes: Axes, axis: Axis) -> None:

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from figures import instances, summary, tables
+from figures import instances, shares, summary, tables
 from figures.results import Results
 
 SCRIPT = Path(__file__).resolve().parents[1] / "plot.py"
@@ -47,7 +47,7 @@ def test_lines_show_the_summarys_figures_in_one_colour_per_search(experiment):
 def test_the_script_writes_pictures_whatever_the_names(experiment):
     folder = experiment('backend = "sim"\n' + SWEEP)
     assert plot(folder).returncode == 0
-    for name in ["speedup", "efficiency", "overheads", "balance", "memory", "latency", "cactus", "scatter"]:
+    for name in ["speedup", "efficiency", "overheads", "balance", "memory", "latency", "cactus", "scatter", "time"]:
         assert (folder / "figures" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (folder / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
 
@@ -158,3 +158,16 @@ def test_searches_without_the_swept_option_are_level_lines(experiment):
     speedups = results.summary.set_index("search")["speedup"]
     assert lines["hda zobrist"] == [speedups["hda zobrist"]] * 2
     assert lines["hda graz"] == [speedups[f"hda graz graz_cuts={cuts}"] for cuts in (1, 2)]
+
+
+def test_each_search_has_a_panel_of_whole_bars_with_the_summarys_shares(experiment):
+    folder = experiment('backend = "sim"\n' + SWEEP + '[[searches]]\nalgorithm = "spa"\nthreads = 2\nweight = 2\n')
+    rows = [row for row in csv.DictReader((folder / "summary.csv").open()) if row["idle_share"]]
+    [group] = Results(folder).groups()
+    panels = {axes.get_title(): axes for axes in shares.of_group(group).axes}
+    assert list(panels) == list(dict.fromkeys(row["search"] for row in rows))
+    for search, axes in panels.items():
+        [idle] = [bars for bars in axes.containers if bars.get_label().startswith("idle")]
+        expected = [float(row["idle_share"]) for row in rows if row["search"] == search]
+        assert all(abs(bar.get_height() - share) < 1e-9 for bar, share in zip(idle, expected))
+        assert all(abs(bar.get_y() + bar.get_height() - 1) < 1e-3 for bar in idle)

@@ -10,6 +10,7 @@ use parsearch::search::{
     SearchContext, SearchEntry, Solution, Step, WaitingRoom, Worker,
 };
 use parsearch::{OptionSpec, Ratio, Result};
+use std::collections::BTreeMap;
 
 pub fn entry() -> SearchEntry {
     let epsilon = OptionSpec::ratio(
@@ -63,9 +64,8 @@ impl Independence<'_> {
 
 struct Shared<'a> {
     lists: Lists<'a>,
-    /// The states being expanded, and the worker of each. A state stays until its successors are inserted.
-    being_expanded: Nodes,
-    expanding_workers: Vec<usize>,
+    /// The states being expanded, one in each batch, by f and worker. A state stays until its successors are inserted.
+    being_expanded: BTreeMap<(Cost, usize), Nodes>,
 }
 
 struct Pase<'a, 'b> {
@@ -76,6 +76,8 @@ struct Pase<'a, 'b> {
     expander: Expander<'a>,
     /// The one node that this worker expands.
     parent: Nodes,
+    /// Its f, while it is among those being expanded.
+    parent_f: Option<Cost>,
     successors: Nodes,
     /// The dependent states that it has passed over, by rising f, and those values of f.
     passed: Nodes,
@@ -88,20 +90,19 @@ impl Worker for Pase<'_, '_> {
         shared.lists.closed.drop_duplicates(&mut self.successors, port)?;
         shared.lists.open.push(&self.successors, port)?;
         self.successors.clear();
-        if let Some(position) = shared.expanding_workers.iter().position(|&worker| worker == port.worker()) {
-            shared.expanding_workers.remove(position);
-            shared.being_expanded.remove(position);
-        }
+        let finished = self.parent_f.and_then(|f| shared.being_expanded.remove(&(f, port.worker())));
 
-        let found = self.take_independent(&mut shared, port);
+        self.parent_f = self.take_independent(&mut shared, port);
         shared.lists.open.push(&self.passed, port)?;
-        if !found {
+        let Some(f) = self.parent_f else {
             port.count("waits", u64::from(!self.passed.is_empty()));
             self.waiting.enter(port);
             return Ok(Step::Idle);
-        }
-        shared.being_expanded.push(self.parent.get(0));
-        shared.expanding_workers.push(port.worker());
+        };
+        let mut copy = finished.unwrap_or_default();
+        copy.clear();
+        copy.push(self.parent.get(0));
+        shared.being_expanded.insert((f, port.worker()), copy);
         shared.lists.closed.close(&mut self.parent, port);
         let has_more_work = !shared.lists.open.is_empty();
         drop(shared);
@@ -116,12 +117,12 @@ impl Worker for Pase<'_, '_> {
 }
 
 impl Pase<'_, '_> {
-    /// Makes the best independent state the `parent`, if there is one. Those before it are left in `passed`.
-    fn take_independent(&mut self, shared: &mut Shared<'_>, port: &mut Port<'_>) -> bool {
+    /// Makes the best independent state the `parent`, if there is one, and returns its f. Those before it are left in `passed`.
+    fn take_independent(&mut self, shared: &mut Shared<'_>, port: &mut Port<'_>) -> Option<Cost> {
         self.passed.clear();
         self.passed_f.clear();
         while self.passed.len() < self.lookahead {
-            let Some(f) = shared.lists.open.pop_up_to(1, &mut self.parent, port) else { return false };
+            let f = shared.lists.open.pop_up_to(1, &mut self.parent, port)?;
             let node = self.parent.get(0);
             let is_stale = shared.lists.closed.g(node.state()) != Some(node.g());
             // A goal only becomes the incumbent, and stays open to a cheaper path.
@@ -132,21 +133,23 @@ impl Pase<'_, '_> {
                 continue;
             }
 
+            // By the triangle inequality, a state with no lower f passes the test.
+            let being_expanded = shared.being_expanded.range(..(f, 0)).map(|(_, state)| state.get(0));
             let ahead = self.passed.iter().take(self.passed_f.partition_point(|&other| other < f));
             let mut checks = 0;
-            let is_independent = shared.being_expanded.iter().chain(ahead).all(|other| {
+            let is_independent = being_expanded.chain(ahead).all(|other| {
                 checks += 1;
                 self.independence.cannot_improve(other, node)
             });
             port.count("independence_checks", checks);
             port.charge_work(checks);
             if is_independent {
-                return true;
+                return Some(f);
             }
             self.passed.push(node);
             self.passed_f.push(f);
         }
-        false
+        None
     }
 }
 
@@ -156,7 +159,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let independence = Independence { pairwise: context.pairwise_heuristic()?, epsilon };
     let lookahead = context.settings().get("lookahead")?;
     let lists = Lists { open: parts.open_list(), closed: parts.whole_closed_list(Duplicates::NeverReopen) };
-    let shared = Locked::new(Shared { lists, being_expanded: Nodes::new(), expanding_workers: Vec::new() });
+    let shared = Locked::new(Shared { lists, being_expanded: BTreeMap::new() });
     let waiting = WaitingRoom::new();
 
     let new_worker = |number| Pase {
@@ -166,6 +169,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         lookahead,
         expander: parts.expander(),
         parent: Nodes::new(),
+        parent_f: None,
         successors: if number == 0 { parts.start() } else { Nodes::new() },
         passed: Nodes::new(),
         passed_f: Vec::new(),

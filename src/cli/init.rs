@@ -23,6 +23,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "figures/instances.py",
     "figures/report.py",
     "figures/results.py",
+    "figures/shares.py",
     "figures/style.py",
     "figures/summary.py",
     "figures/tables.py",

@@ -3,7 +3,9 @@
 mod alignment;
 mod boards;
 mod cases;
+mod cautions;
 mod command_line;
+mod costs;
 mod databases;
 mod deepening;
 mod edited_folders;
@@ -22,6 +24,7 @@ mod resume;
 mod rotation;
 mod search_kit;
 mod shared_memory;
+mod shares;
 mod simulator;
 mod statistics;
 mod stored;

@@ -219,3 +219,31 @@ fn killing_a_rank_or_the_runner_leaves_no_process() {
         );
     }
 }
+
+#[test]
+fn ranks_account_for_their_time_and_calibrate_the_costs_between_machines() {
+    let scratch = Scratch::new();
+    let row = mpirun(&scratch, TCP, &[(2, &format!("solve korf100 --select 12 {HDA} --batch-size 1"))])
+        .exits(0)
+        .objects()
+        .remove(0);
+    assert!(
+        (crate::shares::SHARES.iter().map(|column| row.number(column)).sum::<f64>() - 1.0).abs() < 0.02,
+        "{row}"
+    );
+    // A system call for every node takes far longer than its expansion.
+    assert!(row.number("messaging_share") > 0.8 * (1.0 - row.number("idle_share")), "{row}");
+
+    let line = "calibrate korf100 --select 12 --backend mpi --out model.toml";
+    assert!(mpirun(&scratch, TCP, &[(1, line)]).exits(2).errors.contains("two ranks"));
+    if std::thread::available_parallelism().unwrap().get() >= 2 {
+        mpirun(&scratch, TCP, &[(2, line)]).exits(0);
+        let text = scratch.read("model.toml");
+        assert!(
+            text.contains("remote_message_time")
+                && text.contains("remote_latency")
+                && !text.contains("look_up_ns"),
+            "{text}"
+        );
+    }
+}

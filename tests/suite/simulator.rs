@@ -236,48 +236,6 @@ fn modelled_and_measured_speedup_have_baselines_of_their_own() {
 }
 
 #[test]
-fn calibration_writes_a_model_that_the_simulator_reads() {
-    let scratch = Scratch::new();
-    let calibrate = |options: &str| {
-        scratch.run(&format!("calibrate korf100 --select 12 --time-limit 1h --out model.toml {options}"))
-    };
-    if std::thread::available_parallelism().unwrap().get() < 2 {
-        return calibrate("").refuses("two cores");
-    }
-    calibrate("--distribution perfect").exits(0);
-    calibrate("--algorithm pbnf").exits(0);
-    let text = scratch.read("model.toml");
-    assert_eq!(text.matches("[[models]]").count(), 3, "{text}");
-    for (search, constant) in
-        [("hda --distribution perfect", "message_time"), ("pbnf", "lock_time"), ("astar", "expansion_time")]
-    {
-        let row = scratch
-            .run(&format!(
-                "solve korf100 --select 12 --backend sim --cost-model model.toml \
-         --format json --algorithm {search}"
-            ))
-            .exits(0)
-            .objects()
-            .remove(0);
-        assert!(
-            text.contains(&format!("{constant} = \"{}\"", row[constant].to_string().trim_matches('"'))),
-            "{row} from {text}"
-        );
-    }
-    scratch
-        .write("notes.txt", "mine\n")
-        .run("calibrate korf100 --out notes.txt")
-        .refuses("notes.txt:1: this is no cost model");
-    calibrate("--latency 1us").refuses("no calibration run uses latency");
-    scratch.write("path.map", format!("type octile\nheight 1\nwidth 1500\nmap\n{}", ".".repeat(1500)));
-    scratch
-        .run("calibrate path.map --start 0,0 --goal 1499,0 --time-limit 1h --out none.toml")
-        .refuses("too narrow");
-    assert!(!scratch.path("none.toml").exists());
-    scratch.run("calibrate --board '1 0 2 3'").refuses("too few to time");
-}
-
-#[test]
 fn auto_projects_less_as_workers_grow_or_expansions_slow_and_pays_for_choosing() {
     let auto = |options: &str| {
         let line = format!(

@@ -12,6 +12,7 @@ pub trait Features: Domain {
 
     /// Calls `emit` with each feature that only one of `parent` and its successor `child` has.
     /// A feature that both have may be given twice, as it is by default.
+    #[inline(always)]
     fn feature_changes(&self, parent: Self::State, child: Self::State, mut emit: impl FnMut(usize)) {
         self.features(parent, &mut emit);
         self.features(child, emit);

@@ -168,6 +168,11 @@ impl ModelFile {
         self.scopes().any(|own| own == scope)
     }
 
+    /// Whether all that it holds is from a calibration over MPI.
+    pub(super) fn is_of_machine_alone(&self) -> bool {
+        self.models.is_empty() && self.scopes().eq([&Scope::default()])
+    }
+
     /// The constants of exactly this scope.
     pub(super) fn part(&self, scope: &Scope) -> Settings {
         self.parts.iter().find(|part| part.of == *scope).map(Part::settings).unwrap_or_default()

@@ -53,7 +53,13 @@ pub(super) fn shipped(run: &Scope, search: &Description) -> Settings {
 
 /// The simulator's options among the settings of `run`.
 pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> Result<Settings> {
-    let from_file = |path: &str| ModelFile::read(path.as_ref())?.find(run).map_err(|error| error.at(path));
+    let from_file = |path: &str| {
+        let file = ModelFile::read(path.as_ref())?;
+        if file.is_of_machine_alone() {
+            return Ok(shipped(run, search).overlaid(&file.part(&Scope::default())));
+        }
+        file.find(run).map_err(|error| error.at(path))
+    };
     let mut fitted = match given.text("cost_model") {
         Some(path) => from_file(path).map_err(|error| error.within().blame("cost_model"))?,
         None if given.text("expansion_time").is_some() => Settings::new(),

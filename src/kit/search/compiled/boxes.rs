@@ -3,6 +3,7 @@
 use super::packing::pack;
 use super::urgency::Urgency;
 use crate::kit::search::protocol::{Connection, Content};
+use crate::machine::prefetch;
 use crate::store::{Batch, Layout};
 
 /// Up to this many workers, each has a box for every other. Beyond it, memory would grow with the square of the
@@ -71,13 +72,25 @@ impl Boxes {
         let number = &mut self.numbers[to as usize];
         if *number == 0 {
             if self.lent == self.boxes.len() {
-                self.boxes.push(MessageBox::default());
+                self.boxes.push(MessageBox { bytes: Vec::with_capacity(48), ..MessageBox::default() });
             }
             self.boxes[self.lent].to = to as usize;
             self.lent += 1;
             *number = self.lent as u16;
         }
         u32::from(*number) - 1
+    }
+
+    /// So many boxes are seldom in the cache. This lets the misses of a batch overlap.
+    fn prefetch_boxes(&self, owners: &[u32]) {
+        let lent_box =
+            |&owner: &u32| self.boxes.get(usize::from(*self.numbers.get(owner as usize)?).checked_sub(1)?);
+        for message_box in owners.iter().filter_map(lent_box) {
+            prefetch(message_box);
+        }
+        for message_box in owners.iter().filter_map(lent_box) {
+            prefetch(message_box.bytes.as_ptr_range().end);
+        }
     }
 
     /// Moves the nodes whose owner is not `own` into their messages. The error is an owner that does not exist.
@@ -101,6 +114,9 @@ impl Boxes {
             stay += usize::from(owner as usize == own);
         }
         let (slots, batch_size, leave) = (&mut nodes[..], self.batch_size, owners.len() - stay);
+        if self.workers > MAX_FIXED_BOXES {
+            self.prefetch_boxes(owners);
+        }
         for &index in &leaving[..leave] {
             let owner = owners[index as usize];
             if owner as usize >= self.workers {
