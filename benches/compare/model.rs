@@ -21,22 +21,22 @@ fn cases() -> Vec<Case> {
     let family = generated("model.fasta", "msa --sequences 4 --length 240 --mutation 0.6 --count 2 --seed 9");
     let short = generated("short.fasta", "msa --sequences 3 --length 70 --count 2 --seed 9");
     let tasks = generated("model.sas", "planning --kind delivery --size 5 --count 4 --seed 9");
-    let boards = concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/instances/rotation.txt");
+    let boards = generated("model-rotation.txt", "rotation --count 20 --seed 9");
     vec![
         case("tiles", "korf100", "28,65", "--heuristic manhattan"),
         case("tiles", "korf100", "8,34,36", "--heuristic linear-conflict"),
-        case("tiles", "korf100", "1,22,27", "--heuristic pdb"),
+        case("tiles", "korf100", "1,27,84", "--heuristic pdb"),
         case("tiles", &walks, "all", "--heuristic zero"),
-        case("grid", &grid, "all", "--heuristic distance"),
-        case("grid", &grid, "1-2", "--heuristic zero"),
+        case("grid", &grid, "2,6", "--heuristic distance"),
+        case("grid", &grid, "2,4", "--heuristic zero"),
         case("msa", &family, "all", "--heuristic pairwise"),
-        case("msa", &short, "all", "--heuristic zero"),
-        case("planning", &tasks, "delivery-1,delivery-2", "--heuristic blind"),
-        case("planning", &tasks, "delivery-1,delivery-2", "--heuristic hmax"),
-        case("planning", &tasks, "all", "--heuristic lmcut"),
-        case("planning", &tasks, "delivery-1,delivery-2", "--heuristic zero"),
-        case("rotation", boards, "1-4", "--domain rotation --heuristic count"),
-        case("rotation", boards, "5", "--domain rotation --heuristic zero"),
+        case("msa", &short, "short-1", "--heuristic zero"),
+        case("planning", &tasks, "model-1,model-2", "--heuristic blind"),
+        case("planning", &tasks, "model-2", "--heuristic hmax"),
+        case("planning", &tasks, "model-2,model-3", "--heuristic lmcut"),
+        case("planning", &tasks, "model-1", "--heuristic zero"),
+        case("rotation", &boards, "5,9,11,18,20", "--domain rotation --heuristic count"),
+        case("rotation", &boards, "1", "--domain rotation --heuristic zero"),
     ]
 }
 
