@@ -25,10 +25,10 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     );
     let out = matches.get_one("out").cloned().unwrap_or_else(|| {
         let whole = Path::new("results").join(path.file_stem().unwrap_or_default());
-        shard.map_or(whole.clone(), |Shard { index, count }| whole.join(format!("shard-{index}-of-{count}")))
+        shard.map_or(whole.clone(), |shard| whole.join(shard.folder_name()))
     });
     let config = Config::read(path, &registry.option_specs())?;
-    let plan = Plan::new(registry, &config, tag, shard, Folder::has_current_defaults(&out))?;
+    let plan = Plan::new(registry, &config, tag, shard, Folder::has_current_defaults(&out, tag, shard))?;
     let design = &plan.design;
     let crowded = design
         .variants

@@ -174,9 +174,6 @@ impl<'a> Request<'a> {
         if !refusal.is_empty() {
             return Err(Error::input(refusal));
         }
-        if let Some(warning) = registry.missing_constants(domain, &given, &settings).filter(|_| !is_quiet) {
-            print::warn(format_args!("warning: {warning}"));
-        }
         let spec = RunSpec::new(registry, &settings)?;
         let (mut note, mut with_tables) = (None, Vec::new());
         for (position, instance) in instances.iter().enumerate() {
@@ -186,6 +183,9 @@ impl<'a> Request<'a> {
             }
             with_tables.extend(problem.fills_cache.then_some(position));
             note = note.or(problem.note);
+        }
+        if let Some(warning) = registry.missing_constants(domain, &given, &settings).filter(|_| !is_quiet) {
+            print::warn(format_args!("warning: {warning}"));
         }
         let is_pipe =
             |input: &str| std::fs::metadata(input).is_ok_and(|file| !file.is_file() && !file.is_dir());

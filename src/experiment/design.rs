@@ -101,6 +101,12 @@ pub(crate) struct Shard {
     pub count: usize,
 }
 
+impl Shard {
+    pub fn folder_name(self) -> String {
+        format!("shard-{}-of-{}", self.index, self.count)
+    }
+}
+
 impl std::str::FromStr for Shard {
     type Err = &'static str;
 

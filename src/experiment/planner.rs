@@ -285,7 +285,7 @@ impl<'a> Planner<'a> {
             && own.value() > other.value()
         {
             let search = self.design.variants[variant].settings.text("algorithm").unwrap_or_default();
-            self.caution("looser-bound", format!("{search} may return {own} times the optimal cost and its baseline only {other} times, so its speedup is not from its workers alone"));
+            self.caution("looser-bound", format!("{search} may return a cost within a factor of {own} of the optimum, and its baseline within {other}, so its speedup is not from its workers alone"));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::costs;
 use crate::kit::domain::Capability;
-use crate::kit::search::Promise;
+use crate::kit::search::{Backend, Promise};
 use crate::kit::{DomainEntry, UsedBy, input_options};
 use crate::options::{Kind, OptionSpec, Settings};
 use crate::registry::Registry;
@@ -147,10 +147,11 @@ impl Registry {
         let simulates = |search| {
             ["cost_model", "virtual_time_limit"].contains(&option) || declares(&costs::options_of(search))
         };
-        let searches = searches.chain(
-            self.search_descriptions()
-                .filter(|&search| !simulates(self.search_descriptions().next()) && simulates(Some(search))),
-        );
+        let searches = searches.chain(self.search_descriptions().filter(|&search| {
+            !simulates(self.search_descriptions().next())
+                && search.backends.contains(&Backend::Simulator)
+                && simulates(Some(search))
+        }));
         let kinds: [(&str, Vec<&str>); 5] = [
             (
                 "heuristic",
@@ -177,8 +178,11 @@ impl Registry {
             .filter(|(_, names)| !names.is_empty())
             .map(|(kind, names)| format!("{kind} {}", names.join(" or ")))
             .collect();
-        if option == "remote_latency" {
-            return "; it needs backend sim and workers_per_machine".to_owned();
+        if option.starts_with("remote_") && simulates(None) || option == "bandwidth" {
+            return "; it needs backend sim and workers_per_machine, and a search that sends between machines".to_owned();
+        }
+        if option.ends_with("_ns") && simulates(None) {
+            return "; it needs backend sim, a search that has such events, and no flat model as expansion_time gives".to_owned();
         }
         if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
     }

@@ -22,19 +22,24 @@ pub(super) fn by_side(
 
 /// The time that is not idle, messaging or locking is shared out evenly over the expansions. The first expansions get shares
 /// only where the `optimum` is known.
-pub(super) fn shares(counters: &[Counters], traffic: &[Traffic], optimum: Option<Cost>) -> Figures {
+pub(super) fn shares(
+    is_parallel: bool,
+    counters: &[Counters],
+    traffic: &[Traffic],
+    optimum: Option<Cost>,
+) -> Figures {
     let mut figures = Figures::new();
     let time = |of: fn(&Traffic) -> u64| traffic.iter().map(|worker| of(worker) as f64).sum::<f64>();
-    let whole = time(|worker| worker.whole_nanoseconds);
-    if whole == 0.0 {
+    let idle = time(|worker| worker.idle_nanoseconds);
+    // A sequential search has no idle share, and waits only for its own start.
+    let (idle, uncounted) = if is_parallel { (idle, 0.0) } else { (0.0, idle) };
+    let whole = time(|worker| worker.whole_nanoseconds) - uncounted;
+    if whole <= 0.0 {
         return figures;
     }
-    let [idle, messaging, locking] = [
-        time(|worker| worker.idle_nanoseconds),
-        time(|worker| worker.messaging_nanoseconds),
-        time(|worker| worker.locking_nanoseconds),
-    ]
-    .map(|time| time / whole);
+    let [idle, messaging, locking] =
+        [idle, time(|worker| worker.messaging_nanoseconds), time(|worker| worker.locking_nanoseconds)]
+            .map(|time| time / whole);
     put(&mut figures, "messaging_share", rounded(messaging));
     put(&mut figures, "locking_share", rounded(locking));
 

@@ -108,6 +108,7 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
     outcome.figures.extend(figures);
     outcome.workers = workers;
     outcome.figures.extend(shares(
+        search.is_parallel,
         &report.counters,
         &traffic,
         outcome.cost.filter(|_| outcome.figure("expanded_below").is_some()),

@@ -62,13 +62,18 @@ fn a_looser_bound_than_the_baselines_is_named() {
         KORF_12,
         "algorithm = 'pase'\nthreads = 2\nepsilon = [1.5, 2]",
     );
-    assert_one(&messages, "pase may return 2 times the optimal cost and its baseline only 1.5");
+    assert_one(&messages, "a factor of 2 of the optimum, and its baseline within 1.5");
 }
 
 #[test]
 fn instances_that_the_real_clock_kept_out_are_counted() {
     let with = |limit: &str| {
-        notices("wall-clock-limit", "", KORF_12, &format!("algorithm = 'hda'\nthreads = 64\n{limit} = '1us'"))
+        notices(
+            "wall-clock-limit",
+            "",
+            KORF_12,
+            &format!("algorithm = 'hda'\nthreads = 64\n{limit} = '1us'\n[baseline]\n{limit} = '1h'"),
+        )
     };
     assert_one(&with("time_limit"), "virtual_time_limit");
     assert!(with("virtual_time_limit").is_empty());

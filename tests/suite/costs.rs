@@ -174,7 +174,7 @@ fn a_stored_model_of_version_2_gives_its_constants_and_a_faulty_one_its_cause() 
     );
     let constants = ["look_up_ns", "owner_ns", "queue_ns"].map(|column| row.number(column));
     assert!(
-        constants == [30.1, 6.0, 7.0] && row["message_time"] == "549ns" && row["latency"] == "291ns",
+        constants == [30.1, 5.98, 7.0] && row["message_time"] == "549ns" && row["latency"] == "291ns",
         "{row}"
     );
     for (from, to, cause) in [
@@ -223,8 +223,8 @@ fn calibration_writes_a_model_that_the_simulator_reads() {
 #[test]
 fn a_slow_link_delays_only_the_messages_between_machines() {
     let time = |options: &str| {
-        simulated(&Scratch::new(), &format!("--algorithm hda --threads 4 --expansion-time 1us {options}"))
-            .number("virtual_s")
+        let line = "solve korf100 --select 1 --backend sim --algorithm hda --threads 4 --expansion-time 1us --expansion-limit 400000";
+        run(&format!("{line} --format json {options}")).exits(4).objects()[0].number("virtual_s")
     };
     assert_eq!(time("--workers-per-machine 4 --bandwidth 1Mbit"), time(""));
     assert!(

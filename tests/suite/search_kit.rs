@@ -207,7 +207,7 @@ fn messages_without_nodes_arrive_and_cost_time_in_every_iteration() {
         ["heard", "messages", "control_messages", "sent"].map(|column| outcome.figure(column))
     };
     assert_eq!(figures(&run_script(ping_pong, 3, "")), [6.0, 3.0, 3.0, 0.0].map(Some));
-    let simulated = run_script(ping_pong, 3, "backend=sim message_time=2us latency=10us");
+    let simulated = run_script(ping_pong, 3, "backend=sim expansion_time=0 message_time=2us latency=10us");
     assert_eq!(figures(&simulated), [6.0, 3.0, 3.0, 0.0].map(Some));
     // Each iteration has two messages with their latencies, and one more latency separates it from the next.
     assert_eq!(simulated.figure("virtual_s"), Some((3 * 2 * (2 + 10) + 2 * 10) as f64 / 1e6));
@@ -220,7 +220,7 @@ fn other_work_is_charged_to_the_simulated_clock_and_to_the_memory_limit() {
         port.charge_memory(1 << 20);
         Ok(Step::Idle)
     };
-    assert_eq!(run_script(work, 1, "backend=sim").figure("virtual_s"), Some(0.003));
+    assert_eq!(run_script(work, 1, "backend=sim expansion_time=0").figure("virtual_s"), Some(0.003));
     assert_eq!(run_script(work, 1, "memory_limit=1MiB").status, Status::OutOfMemory);
 }
 

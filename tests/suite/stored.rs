@@ -58,6 +58,30 @@ fn version_2_opens_whole_with_its_replaced_rows() {
 }
 
 #[test]
+fn version_2_opens_with_todays_defaults_and_a_cost_model_of_events() {
+    let scratch = stored(2);
+    let before = scratch.read("events/runs.csv");
+    assert!(scratch.run("run events.toml --out events").exits(0).errors.contains("0 to go"));
+    assert!(before.contains("urgent") && scratch.read("events/runs.csv") == before);
+}
+
+#[test]
+fn version_1_goes_on_with_the_defaults_that_it_began_with() {
+    let scratch = stored(1);
+    let more = "\n[[searches]]\nalgorithm = 'pbnf'\nbackend = 'sim'\nthreads = 3\n";
+    scratch.write("study.toml", scratch.read("study.toml") + more);
+    for (out, expected) in [("folder --allow-mixed", ["100ns", "1,2"]), ("fresh", ["", "auto"])] {
+        scratch.run(&format!("run study.toml --out {out}")).exits(0);
+        let rows = scratch.rows(&format!("{}/runs.csv", out.split(' ').next().unwrap()));
+        let row = rows.iter().find(|row| row["algorithm"] == "pbnf" && row["domain"] == "tiles").unwrap();
+        assert_eq!(
+            ["expansion_time", "nblock_tiles"].map(|column| row.get(column).map_or("", String::as_str)),
+            expected
+        );
+    }
+}
+
+#[test]
 fn migrating_does_not_take_over_a_users_column() {
     let scratch = stored(1);
     let edited = scratch.read("folder/runs.csv").replace('\n', ",node7\n").replacen("node7", "hosts", 1);
@@ -78,4 +102,18 @@ fn the_first_releases_example_programs_still_work() {
     assert_eq!(solve("released_distribution", sparse)["cost"], 45);
     let pancakes = "solve --domain pancakes --board '4 6 2 5 1 3' --algorithm hda --threads 2 --format json";
     assert_eq!(solve("released_domain", pancakes)["cost"], 7);
+}
+
+#[test]
+fn a_tag_with_todays_defaults_keeps_them_beside_rows_of_version_1() {
+    let scratch = stored(1);
+    scratch.run("run study.toml --tag new --out fresh").exits(0);
+    scratch.run("summarize folder fresh --out both").exits(0);
+    for tag in ["", "--tag new"] {
+        assert!(
+            scratch.run(&format!("run study.toml {tag} --out both")).exits(0).errors.contains(" 0 to go")
+        );
+    }
+    scratch.run("run study.toml --out untagged").exits(0);
+    scratch.run("summarize folder untagged --allow-mixed --out mixed").refuses("different defaults");
 }

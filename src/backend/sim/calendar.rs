@@ -17,7 +17,7 @@ impl Calendar {
             oldest.remove();
         }
         let before = self.spells.range(..=wanted).next_back().filter(|&(_, &end)| end >= wanted);
-        let (first, mut start) = before.map_or((wanted, wanted), |(&first, &end)| (first, end));
+        let (mut first, mut start) = before.map_or((wanted, wanted), |(&first, &end)| (first, end));
         // Gaps that are too short are given up, so that nobody looks at them twice.
         while let Some((&next, &end)) = self.spells.range(first.saturating_add(1)..).next()
             && next <= start.saturating_add(duration)
@@ -27,6 +27,8 @@ impl Calendar {
                 self.spells.insert(first, end);
                 return start;
             }
+            // A gap that begins before `wanted` may be long enough for somebody else.
+            first = if first == start { next } else { first };
             start = end;
         }
         self.spells.insert(first, start.saturating_add(duration));

@@ -9,6 +9,8 @@ use std::rc::Rc;
 
 /// The number of the cache line that holds the termination counter. Other lines go by their addresses.
 const TERMINATION_LINE: usize = 0;
+/// A sender waits while more than this is queued for its link, as it would for a socket.
+const LINK_BUFFER_BYTES: usize = 256 << 10;
 
 impl World<'_, '_> {
     fn pay(&mut self, activity: Activity, cost: u64) {
@@ -72,7 +74,7 @@ impl World<'_, '_> {
         }
     }
 
-    /// When a message that is sent now reaches `to`.
+    /// Waits for room on the link, and returns when a message that is sent now reaches `to`.
     fn arrival(&mut self, to: usize, bytes: usize) -> u64 {
         let model = &self.simulator.model;
         let latency = model.jittered(model.latency_between(self.current, to), &mut self.random);
@@ -80,10 +82,11 @@ impl World<'_, '_> {
         let Some(transmission) = transmission else { return self.now.saturating_add(latency) };
         let [outward, _] = self.links.entry(model.machine_of(self.current)).or_default();
         let departure = outward.reserve(self.now, transmission, self.began);
+        let waits_until = departure.saturating_sub(model.transmission(LINK_BUFFER_BYTES).unwrap_or(0));
         let [_, inward] = self.links.entry(model.machine_of(to)).or_default();
-        inward
-            .reserve(departure.saturating_add(latency), transmission, self.began)
-            .saturating_add(transmission)
+        let arrival = inward.reserve(departure.saturating_add(latency), transmission, self.began);
+        self.spend(Activity::Messaging, waits_until.saturating_sub(self.now));
+        arrival.saturating_add(transmission)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Checks every cell that statistics are computed from, so that none is misread without a word.
 
 use crate::error::{Error, Result, excerpt};
+use crate::experiment::meta::Meta;
 use crate::experiment::table::Table;
 use crate::kit::search::Backend;
 use crate::metrics;
 use crate::metrics::Kind;
 use crate::run::{Status, backend_name};
+use std::collections::{BTreeSet, HashMap};
 
 /// What every solved run has that reached its search, beside its time on the simulator's clock.
 const CELLS_OF_SOLVED_RUNS: [&str; 4] = ["cost", "expanded", "generated", "search_s"];
@@ -53,6 +55,24 @@ pub(super) fn check_cells(table: &mut Table, own_columns: &[String], counters: &
         }
     }
     Ok(())
+}
+
+/// Gives options their decimal points back. Only the folder's own settings tell `1,5` as a number from `1,2` as a list.
+pub(super) fn restore_decimal_points(runs: &mut Table, meta: &Meta) {
+    let variants =
+        meta.designs.iter().flat_map(|design| &design.variants).filter(|_| runs.has_decimal_commas);
+    let fractions = variants
+        .flat_map(|variant| variant.settings.iter())
+        .filter(|(_, value)| value.contains('.') && value.parse::<f64>().is_ok());
+    let spellings: HashMap<_, _> =
+        fractions.map(|(option, value)| ((option, value.replace('.', ",")), value)).collect();
+    for option in BTreeSet::from_iter(spellings.keys().map(|&(option, _)| option)) {
+        for index in 0..runs.records.len() {
+            if let Some(value) = spellings.get(&(option, runs.get(&runs.records[index], option).to_owned())) {
+                runs.set(index, option, value);
+            }
+        }
+    }
 }
 
 /// The usual spelling of a cell, if it has another. The error says what belongs there.

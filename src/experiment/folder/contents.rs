@@ -1,6 +1,6 @@
 //! All that a result folder holds, read and checked as a whole.
 
-use super::cells::{check_cells, check_columns, check_solved_runs};
+use super::cells::{check_cells, check_columns, check_solved_runs, restore_decimal_points};
 use super::files::copy_run_files;
 use super::repair::repair_ids;
 use crate::error::{Error, Result};
@@ -50,6 +50,7 @@ impl Contents {
             check_columns(table, columns)?;
             check_cells(table, columns, &counters)?;
         }
+        restore_decimal_points(&mut runs, &meta);
         check_solved_runs(&runs)?;
         repair_ids(&meta, &mut runs, &mut workers)?;
         Ok(Some(Self { meta, runs, workers }))

@@ -3,7 +3,7 @@
 use super::contents::Contents;
 use super::files::{copy_run_files, lock};
 use crate::error::{Error, Result};
-use crate::experiment::design::Design;
+use crate::experiment::design::{Design, Variant};
 use crate::experiment::meta::{Meta, OwnColumns, Selection};
 use crate::experiment::summary::{Notice, Summary};
 
@@ -164,6 +164,13 @@ fn adopt_designs(meta: &mut Meta, part: &mut Contents, allows_mixing: bool) -> R
             meta.designs.push(Design { shard: None, ..design.clone() });
         }
         let Some(first) = meta.designs.iter_mut().find(|first| first.tag == design.tag) else { continue };
+        let is_shared = |own: &Variant| first.variants.iter().any(|other| other.id == own.id);
+        if first.has_current_defaults != design.has_current_defaults && !design.variants.iter().all(is_shared)
+        {
+            return Err(Error::input(
+                "it and the folders before it were begun by releases with different defaults; run each with a --tag of its own",
+            ));
+        }
         let mut numbers = Vec::new();
         for build in &design.provenance {
             let is_known = first.provenance.iter().any(|earlier| build.other_executable(earlier).is_none());

@@ -7,7 +7,7 @@ use super::files::{RUN_FILES, lock, run_file};
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
 use crate::experiment::csv_writer::Log;
-use crate::experiment::design::{Design, Rerun, Run, Variant};
+use crate::experiment::design::{Design, Rerun, Run, Shard, Variant};
 use crate::experiment::meta::{Meta, Selection};
 use crate::experiment::plan::Plan;
 use crate::experiment::provenance::Provenance;
@@ -21,6 +21,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+const MAX_SHARDS_LOOKED_AT: usize = 10_000;
 
 pub(crate) struct Folder<'a> {
     path: PathBuf,
@@ -37,12 +39,22 @@ pub(crate) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Whether runs that are added to the folder at `path` get today's defaults. Opening it reports any damage.
-    pub fn has_current_defaults(path: &Path) -> bool {
-        Meta::read(path)
-            .ok()
-            .flatten()
-            .is_none_or(|meta| meta.designs.iter().all(|design| design.has_current_defaults))
+    /// Whether runs that are added to the folder at `path` under `tag` get today's defaults. A new tag follows the folder's
+    /// others, and a new shard follows the shards beside it. Opening the folder reports any damage.
+    pub fn has_current_defaults(path: &Path, tag: &str, shard: Option<Shard>) -> bool {
+        let beside = shard.into_iter().flat_map(|Shard { count, .. }| {
+            (1..=count.min(MAX_SHARDS_LOOKED_AT))
+                .map(move |index| path.with_file_name(Shard { index, count }.folder_name()))
+        });
+        let Some(meta) =
+            [path.to_owned()].into_iter().chain(beside).find_map(|folder| Meta::read(&folder).ok()?)
+        else {
+            return true;
+        };
+        match meta.designs.iter().find(|design| design.tag == tag) {
+            Some(own) => own.has_current_defaults,
+            None => meta.designs.iter().all(|design| design.has_current_defaults),
+        }
     }
 
     /// Creates or reopens the folder for `plan`. `prepare` gets the pending runs before anything is written.

@@ -12,6 +12,11 @@ use std::collections::BTreeMap;
 /// An activity's error counts relative to its time, or to this share of its run's if that is more.
 const LEAST_SHARE: f64 = 0.1;
 
+/// A search may count next to no work on two workers, and much on many. Such runs could give its unit any cost, so a guess
+/// enters as one more equation. It weighs too little to move a cost that the runs do determine.
+const SEARCH_WORK_GUESS: f64 = 25.0;
+const GUESS_WEIGHT: f64 = 0.004;
+
 /// The option of a constant, and what it belongs to.
 pub(super) type Unknown = (Scope, &'static str);
 
@@ -90,6 +95,14 @@ pub(super) fn fit<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> BT
                 terms.push((*numbers.entry(unknown).or_insert(next), count / scale));
             }
             equations.push(Equation { terms, target: time / scale });
+        }
+    }
+    for ((_, option), &number) in &numbers {
+        if *option == "search_work_ns" {
+            equations.push(Equation {
+                terms: vec![(number, GUESS_WEIGHT)],
+                target: GUESS_WEIGHT * SEARCH_WORK_GUESS,
+            });
         }
     }
     let values = least_squares::solve(&equations, numbers.len());

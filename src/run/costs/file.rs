@@ -200,7 +200,7 @@ impl ModelFile {
     }
 
     /// Whether runs with this domain and heuristic get flat models from it.
-    pub(in crate::run) fn is_flat_for(&self, scope: &Scope) -> bool {
+    pub fn is_flat_for(&self, scope: &Scope) -> bool {
         let is_own = |model: &Settings| {
             model.text("domain").is_some_and(|domain| Scope::of(domain, model).of_heuristic() == *scope)
         };
@@ -208,7 +208,7 @@ impl ModelFile {
     }
 
     /// Sets a constant, to three significant digits.
-    pub(in crate::run) fn put(&mut self, scope: &Scope, option: &str, nanoseconds: f64, spread: u32) {
+    pub fn put(&mut self, scope: &Scope, option: &str, nanoseconds: f64, spread: u32) {
         let position = self.parts.iter().position(|part| part.of == *scope).unwrap_or_else(|| {
             self.parts.push(Part { of: scope.clone(), ..Part::default() });
             self.parts.len() - 1

@@ -6,11 +6,10 @@ mod options;
 pub(crate) use file::{ModelFile, Scope};
 pub(super) use options::{EVENT_OPTIONS, FORMER_EXPANSION_TIME, all_options, model_of, options_of};
 
-use super::spec::backend_of;
 use crate::error::Result;
 use crate::input::Source;
 use crate::kit::DomainEntry;
-use crate::kit::search::{Backend, Description};
+use crate::kit::search::Description;
 use crate::options::Settings;
 use crate::registry::Registry;
 use std::sync::LazyLock;
@@ -56,15 +55,17 @@ pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> R
     let from_file = |path: &str| {
         let file = ModelFile::read(path.as_ref())?;
         if file.is_of_machine_alone() {
-            return Ok(shipped(run, search).overlaid(&file.part(&Scope::default())));
+            Ok(file.part(&Scope::default()))
+        } else {
+            file.find(run).map_err(|error| error.at(path))
         }
-        file.find(run).map_err(|error| error.at(path))
     };
-    let mut fitted = match given.text("cost_model") {
-        Some(path) => from_file(path).map_err(|error| error.within().blame("cost_model"))?,
-        None if given.text("expansion_time").is_some() => Settings::new(),
-        None => shipped(run, search),
-    };
+    let fitted = given
+        .text("cost_model")
+        .map(from_file)
+        .transpose()
+        .map_err(|error| error.within().blame("cost_model"))?;
+    let mut fitted = fitted.unwrap_or_default();
     let mut options = options_of(Some(search));
     if fitted.text("expansion_time").or(given.text("expansion_time")).is_some() {
         options.retain(|option| options::event_options().iter().all(|other| other.name != option.name));
@@ -72,8 +73,8 @@ pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> R
         let has_flat_model = fitted.text("expansion_time").is_some();
         fitted.retain(|name, _| has_flat_model || name != "lock_time");
     } else {
-        // Only a calibration over MPI has the costs between machines.
-        fitted = SHIPPED.part(&Scope::default()).overlaid(&fitted);
+        // A file has only what its calibration could measure.
+        fitted = shipped(run, search).overlaid(&fitted);
     }
     let constants = fitted.overlaid(given);
     if constants.text("workers_per_machine").is_none() {
@@ -115,5 +116,5 @@ impl Registry {
 }
 
 fn models_events(settings: &Settings) -> bool {
-    backend_of(settings) == Backend::Simulator && settings.text("expansion_time").is_none()
+    settings.text("backend") == Some("sim") && settings.text("expansion_time").is_none()
 }
