@@ -13,7 +13,7 @@ use std::time::Instant;
 /// The nanoseconds of work for each reading of the clock.
 const WORK_PER_READING: f64 = 8000.0;
 /// The first steps are all timed, since a search may have no more.
-const STEPS_PER_SKIP: u64 = 64;
+const STEPS_PER_SKIP: u64 = 8;
 
 /// Estimates for all the steps of one worker.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -99,11 +99,19 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
         let cause = format!("{} needs a heuristic whose is_consistent is true", search.name);
         return Err(Error::option("heuristic", cause));
     }
-    let Driven { report, traffic, preparation, started, oversubscribed, usage } =
+    let Driven { report, mut traffic, preparation, started, oversubscribed, usage } =
         drive(&*space, problem, spec, memory_limit, process)?;
 
     let mut outcome =
         guarded(|| Ok(verdict(problem, &report, spec.parameters.cost_bound))).unwrap_or_else(halted);
+    if spec.backend == Backend::Simulator && report.halt.is_none() {
+        let wait =
+            spec.cost_model.agreement_time(spec.parameters.workers, outcome.solution.len()).min(1 << 62);
+        for worker in &mut traffic {
+            worker.whole_nanoseconds += wait;
+            worker.idle_nanoseconds += wait;
+        }
+    }
     let (figures, workers) = counted(search, &report.counters, &traffic);
     outcome.figures.extend(figures);
     outcome.workers = workers;

@@ -143,6 +143,7 @@ impl MpiConnection<'_, '_> {
         loop {
             if self.is_halted {
                 (self.unread, self.is_woken) = (None, false);
+                idle_since = idle_since.or_else(|| Some(self.clock()));
             } else if idle_since.is_none() || self.has_news() {
                 if let Some(since) = idle_since.take() {
                     self.process.traffic.note_idle(since, self.clock());

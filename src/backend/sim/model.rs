@@ -46,6 +46,10 @@ pub(crate) struct EventCosts {
 /// What a message takes on the wire beside its own bytes.
 const HEADER_BYTES: u64 = 96;
 
+/// As the MPI backend makes them: two for each exchange, of which a run has six beside those of its path, and two waves.
+const FIXED_COLLECTIVES: u64 = 14;
+const COLLECTIVES_PER_MOVE: u64 = 2;
+
 impl CostModel {
     /// The workers of one machine have consecutive numbers.
     pub(super) fn machine_of(&self, worker: usize) -> usize {
@@ -54,6 +58,15 @@ impl CostModel {
 
     pub(super) fn are_apart(&self, a: usize, b: usize) -> bool {
         self.machine_of(a) != self.machine_of(b)
+    }
+
+    /// What several machines take to agree on the start and the end of a search, and to walk back together along a path of so
+    /// many moves. The flat model leaves this out.
+    pub fn agreement_time(&self, workers: usize, moves: usize) -> u64 {
+        let rounds = u64::from(workers.div_ceil(self.workers_per_machine).next_power_of_two().ilog2());
+        let collectives = FIXED_COLLECTIVES + COLLECTIVES_PER_MOVE * moves as u64;
+        self.events
+            .map_or(0, |_| (rounds * collectives).saturating_mul(self.remote_latency + self.remote_message))
     }
 
     /// How long a message of so many bytes takes up a machine's link, if that is limited.

@@ -13,6 +13,9 @@ const EXPANSIONS_PER_WORKER_AND_MOVE: f64 = 10.0;
 /// With this many expansions for each worker, chance leaves none of them without a node.
 const EXPANSIONS_TO_REACH_EVERY_WORKER: f64 = 100.0;
 
+/// A few workers without nodes, among hundreds, change no conclusion.
+const REACHED_SHARE: f64 = 0.9;
+
 pub(super) fn of_series(all: &[Series<'_>], table: &Table) -> Vec<Notice> {
     let kinds = [
         ("small-instance", small_instances(all)),
@@ -60,7 +63,7 @@ fn few_owners(all: &[Series<'_>]) -> Vec<String> {
         let is_large = |expanded: f64| expanded >= EXPANSIONS_TO_REACH_EVERY_WORKER * workers as f64;
         let large = series.entries.iter().filter(|(_, entry)| entry.get("expanded").is_some_and(is_large));
         let most = large.filter_map(|(_, entry)| entry.get("owners_reached")).reduce(f64::max);
-        if let Some(most) = most.filter(|&most| most < workers as f64) {
+        if let Some(most) = most.filter(|&most| most < REACHED_SHARE * workers as f64) {
             let known = first.entry((&series.set.name, &series.variant.search)).or_insert((workers, most));
             *known = if workers < known.0 { (workers, most) } else { *known };
         }
