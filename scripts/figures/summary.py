@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from . import style
-from .results import BadResults, Group, Results, label, without
+from .results import SELF_EXPLAINING, BadResults, Group, Results, label, without
 
 UNITS = {"": 1, "ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 INTERVALS = " Bars are 95% bootstrap intervals over the instances, where there are at least three."
@@ -209,7 +209,10 @@ def draw(results: Results, option: str) -> list[style.Picture]:
     swept = [name for name in results.options if name != "backend" and len(set(results.summary[name]) - {""}) > 1]
     if option != "threads" and option not in swept:
         cause = "backends get figures of their own" if option == "backend" else f"no option {option!r} is swept"
-        raise BadResults(f"{results.folder}: {cause}; choose from {', '.join(sorted({*swept, 'threads'}))}")
+        # The simulator's constants differ from search to search without being swept.
+        kinds = results.summary.groupby(["set", *SELF_EXPLAINING], dropna=False)
+        offered = [name for name in swept if name in SELF_EXPLAINING or kinds[name].nunique().max() > 1]
+        raise BadResults(f"{results.folder}: {cause}; choose from {', '.join(sorted({*offered, 'threads'}))}")
     pictures = []
     for group in results.groups(across=option):
         suffix = "" if option == "threads" else f"-by-{option}"

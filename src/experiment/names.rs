@@ -1,6 +1,6 @@
 //! Names for legends and tables: a search is called by the settings that set it apart.
 
-use super::design::Variant;
+use super::design::{Design, Variant};
 use crate::error::{Error, Result, unknown};
 use crate::registry::Registry;
 use crate::run::LIMITS;
@@ -15,7 +15,24 @@ fn may_name(option: &str) -> bool {
 }
 
 /// Extends each `search`, which so far is its table's name (if `named`) or its algorithm.
-pub(super) fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
+pub(super) fn name_searches(registry: &Registry, design: &mut Design, named: &[bool]) -> Result<()> {
+    // The simulator's shipped constants are nobody's choice, so they name nothing.
+    let mut chosen = Vec::new();
+    for (_, set, variant) in design.placed_variants() {
+        let shipped = registry
+            .shipped_constants_in(registry.domain(Some(&design.sets[set].domain))?, &variant.settings);
+        let mut variant = variant.clone();
+        variant.settings.retain(|option, value| shipped.text(option) != Some(value));
+        chosen.push(variant);
+    }
+    tell_apart(registry, &mut chosen, named);
+    for (variant, chosen) in design.variants.iter_mut().zip(chosen) {
+        variant.search = chosen.search;
+    }
+    Ok(())
+}
+
+fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
     // An option that follows from another adds nothing to a name.
     let implications: Vec<_> =
         registry.options().iter().filter_map(|(_, option)| Some((option.name, option.implies?.0))).collect();

@@ -97,7 +97,7 @@ impl Plan {
         let named: Vec<bool> =
             planner.tables.iter().map(|table| table.is_some_and(|table| table.name.is_some())).collect();
         let Planner { mut design, instances, .. } = planner;
-        names::tell_apart(registry, &mut design.variants, &named);
+        names::name_searches(registry, &mut design, &named)?;
         if !tag.is_empty() {
             for variant in &mut design.variants {
                 variant.search += &format!(" [{tag}]");

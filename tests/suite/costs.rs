@@ -1,6 +1,6 @@
 //! The simulator's constants: shipped, given and calibrated.
 
-use crate::support::program::{Object, Scratch, run};
+use crate::support::program::{Object, Scratch, distinct, run};
 use crate::support::solve;
 use parsearch::Problem;
 use parsearch::domain::{Cost, Domain, Heuristic};
@@ -262,4 +262,14 @@ fn a_limit_on_the_modelled_clock_stops_a_run_and_raising_it_runs_it_again() {
             .contains("2 to go")
     );
     run("solve korf100 --virtual-time-limit 1s").refuses("virtual_time_limit is not used");
+}
+
+#[test]
+fn only_constants_that_were_chosen_name_a_search() {
+    let config = "backend = 'sim'\n[[instances]]\nboard = '1 0 2 3'\n[[searches]]\nalgorithm = 'astar'\n\
+                  [[searches]]\nalgorithm = 'astar'\nexpansion_time = '1us'\n[[searches]]\nalgorithm = 'astar'\nqueue_ns = 50";
+    let scratch = Scratch::new();
+    scratch.write("names.toml", config).run("run names.toml").exits(0);
+    let names = distinct(&scratch.rows("results/names/runs.csv"), "search");
+    assert_eq!(names, ["astar", "astar expansion_time=1us", "astar queue_ns=50"]);
 }

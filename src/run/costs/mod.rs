@@ -86,7 +86,7 @@ pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> R
 
 impl Registry {
     /// What the simulator's options would be in these resolved `settings` if none were given. It is empty for a flat model.
-    pub(super) fn shipped_constants_in(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
+    pub(crate) fn shipped_constants_in(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
         let search = self.search(settings.text("algorithm")).ok().filter(|_| models_events(settings));
         let constants = search.map(|search| shipped(&Scope::of(domain.name, settings), &search.description));
         let mut resolved =
