@@ -49,8 +49,12 @@ fn assert_whole(scratch: &Scratch, name: &str) {
     let [runs, workers, summary] =
         ["runs", "workers", "summary"].map(|file| scratch.rows(&format!("results/{name}/{file}.csv")));
     assert!(runs.len() == planned.len() && distinct(&runs, "run_id") == planned);
+    let mut worker_rows = std::collections::HashMap::<&str, usize>::new();
+    for worker in &workers {
+        *worker_rows.entry(&worker["run_id"]).or_default() += 1;
+    }
     for run in &runs {
-        let own = workers.iter().filter(|worker| worker["run_id"] == run["run_id"]).count();
+        let own = worker_rows.get(&*run["run_id"]).unwrap_or(&0);
         let expected = if run["status"] == "crashed" { "0" } else { &run["threads"] };
         assert!(own.to_string() == expected && run["instance_hash"].len() == 16, "{run:?}");
     }
