@@ -94,7 +94,9 @@ pub mod domain {
 
 /// Work distributions: which worker owns which state.
 pub mod distribution {
-    pub use crate::kit::distribution::{Context, Distribution, DistributionEntry};
+    pub use crate::kit::distribution::{
+        Context, Distribution, DistributionEntry, FeatureOperator, Variables,
+    };
     pub use crate::kit::domain::{Capability, FeatureView, Successors};
 }
 

@@ -263,10 +263,10 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     context.record_series("iteration_bounds", bounds);
     context.record_series("iteration_expanded", expanded);
     context.record_series("iteration_generated", generated);
-    let counters = walkers.counts().map(|IterationCounts { expanded, generated, .. }| Counters {
-        expanded,
-        generated,
-        ..Counters::default()
+    let counters = walkers.0.iter().map(|walker| {
+        let mut walker = walker.lock();
+        let IterationCounts { expanded, generated, .. } = *walker.counts();
+        Counters { expanded, generated, evaluated: walker.evaluated(), ..Counters::default() }
     });
     let (path, halt) = match ending.transpose() {
         Ok(path) => (path, None),

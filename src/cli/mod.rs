@@ -7,6 +7,7 @@ mod exit;
 mod generate;
 mod init;
 mod list;
+mod plan_file;
 mod print;
 mod ranks;
 mod report;

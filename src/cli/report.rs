@@ -47,6 +47,9 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
     if outcome.cost.is_some() {
         text += &format!(", cost {}", csv_writer::cell(outcome.figures.get("cost")));
     }
+    if outcome.cost.is_some() && !problem.is_admissible {
+        text += " (the heuristic is not admissible, so there may be a cheaper solution)";
+    }
     if let Some(message) = &outcome.message {
         text += &format!(": {message}");
     }

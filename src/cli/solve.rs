@@ -1,6 +1,7 @@
 //! `parsearch solve`.
 
 use super::exit::{Exit, exit_on_interrupt, reported};
+use super::plan_file::PlanFiles;
 use super::report::report;
 use super::resume::Progress;
 use super::{arguments, print, ranks};
@@ -18,7 +19,7 @@ use crate::options::Settings;
 use crate::registry::Registry;
 use crate::run::{Job, LIMITS, MAX_PAUSES, Outcome, Process, RunLimits, RunSpec, Status};
 use clap::ArgMatches;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// What the command line asks for, checked as far as that can be done before searching.
@@ -31,6 +32,7 @@ struct Request<'a> {
     variant: String,
     format: &'a str,
     steps: bool,
+    plan_files: Option<PlanFiles>,
     columns: Vec<String>,
     note: Option<String>,
     piped: Option<Source>,
@@ -151,6 +153,11 @@ impl<'a> Request<'a> {
                 "every rank reads the input, so it must be a file and not standard input",
             ));
         }
+        if let Some(second) = text("SECOND") {
+            return Err(Error::input(format!(
+                "solve takes one input, and {second} is a second; give their folder, or for PDDL: solve PROBLEM --pddl-domain DOMAIN"
+            )));
+        }
         let arguments::Input { mut given, domain, instances, piped } =
             arguments::input(registry, matches, is_quiet)?;
         if let Some(ranks) = ranks.filter(|_| given.text("threads").is_none()) {
@@ -174,6 +181,11 @@ impl<'a> Request<'a> {
         if !refusal.is_empty() {
             return Err(Error::input(refusal));
         }
+        let inputs: Vec<&str> = text("INPUT").into_iter().chain(given.text("pddl_domain")).collect();
+        let plan_files = matches
+            .get_one::<PathBuf>("plan-file")
+            .map(|path| PlanFiles::new(path, instances.len(), &inputs))
+            .transpose()?;
         let spec = RunSpec::new(registry, &settings)?;
         let (mut note, mut with_tables) = (None, Vec::new());
         for (position, instance) in instances.iter().enumerate() {
@@ -206,6 +218,7 @@ impl<'a> Request<'a> {
                 variant,
                 format,
                 steps,
+                plan_files,
                 columns,
                 note,
                 piped,
@@ -233,6 +246,9 @@ impl<'a> Request<'a> {
             print::warn(format_args!("warning: {place}: every run was paused, so the time means little"));
         }
         let reader_stays = self.print(job, problem, outcome)?;
+        if let Some(files) = &self.plan_files {
+            files.write(&job.instance, problem, outcome)?;
+        }
         let exit = match outcome.status {
             Status::Solved => Exit::Success,
             Status::Unsolvable => Exit::Unsolvable,

@@ -1,10 +1,13 @@
 //! The built-in work distributions.
 
+mod afg;
 mod auto;
 mod cut;
+mod dynamic_abstraction;
 mod graz;
 mod hash;
 mod hyperplane;
+mod operator_zobrist;
 mod perfect;
 mod random;
 mod zobrist;
@@ -23,6 +26,10 @@ pub(crate) fn entries() -> Vec<DistributionEntry> {
         random::entry(),
         hyperplane::entry(),
         graz::entry(),
+        afg::greedy(),
+        afg::fluency(),
+        operator_zobrist::entry(),
+        dynamic_abstraction::entry(),
         auto::entry(),
     ]
 }

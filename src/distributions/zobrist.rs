@@ -1,8 +1,7 @@
 //! The variants of Zobrist hashing. They differ only in which features share a key or have none.
 
-use crate::error::Result;
-use crate::kit::distribution::{Context, Distribution, DistributionEntry};
-use crate::kit::domain::{Capability, Projection};
+use crate::kit::distribution::DistributionEntry;
+use crate::kit::domain::Capability;
 
 pub(crate) fn plain() -> DistributionEntry {
     DistributionEntry::new("zobrist", "a key per feature: even load, most nodes sent", |context| {
@@ -13,22 +12,18 @@ pub(crate) fn plain() -> DistributionEntry {
 
 pub(crate) fn abstract_features() -> DistributionEntry {
     DistributionEntry::new("abstract-zobrist", "a key per group of features: few nodes sent", |context| {
-        projected(context, &context.views.abstract_features, Capability::AbstractFeatures)
+        match &context.views.abstract_features {
+            Some(projection) => context.zobrist(&**projection),
+            None => super::afg::build_greedy(context),
+        }
     })
     .needs(Capability::AbstractFeatures)
 }
 
 pub(crate) fn abstract_state() -> DistributionEntry {
     DistributionEntry::new("abstraction", "an owner per abstract state", |context| {
-        projected(context, &context.views.abstract_state, Capability::AbstractState)
+        let projection = context.views.abstract_state.as_deref();
+        context.zobrist(projection.ok_or_else(|| Capability::AbstractState.missing())?)
     })
     .needs(Capability::AbstractState)
-}
-
-fn projected(
-    context: &Context<'_>,
-    projection: &Option<Projection>,
-    need: Capability,
-) -> Result<Box<dyn Distribution>> {
-    context.zobrist(projection.as_deref().ok_or_else(|| need.missing())?)
 }

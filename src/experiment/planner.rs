@@ -234,8 +234,11 @@ impl<'a> Planner<'a> {
             );
         }
         for search in searches {
-            if let Some((name, values)) =
-                search.options.iter().chain(&config.baseline).find(|(name, _)| Registry::reads(domain, name))
+            if let Some((name, values)) = search
+                .options
+                .iter()
+                .chain(&config.baseline)
+                .find(|(name, _)| self.registry.only_reads(domain, name))
             {
                 return Err(
                     Error::input(format!("{name} belongs in an [[instances]] table")).at(&values[0].place)
@@ -356,13 +359,24 @@ impl<'a> Planner<'a> {
                 return Err(too_many().at(self.config.source.name()));
             }
             let spec = RunSpec::new(self.registry, &settings)?;
+            let mut is_admissible = true;
             for instance in instances {
                 let problem = spec.checked_problem(domain, instance, instances.len() > 1).map_err(locate)?;
+                is_admissible &= spec.has_admissible_heuristic(&problem);
                 for warning in problem.warnings {
                     if !self.design.warnings.contains(&warning) {
                         self.design.warnings.push(warning);
                     }
                 }
+            }
+            if !is_admissible && spec.parameters.cost_bound.is_some() {
+                let heuristic = settings.text("heuristic").unwrap_or_default();
+                self.caution(
+                    "inadmissible",
+                    format!(
+                        "{heuristic} is not admissible, so no search keeps its bound on the cost with it"
+                    ),
+                );
             }
             if let Some(message) = self.registry.missing_constants(domain, &given, &settings) {
                 self.caution("uncalibrated", message);
@@ -380,7 +394,7 @@ impl<'a> Planner<'a> {
                 search,
                 settings: settings.clone(),
                 baseline: String::new(),
-                optimal_for: spec.is_optimal().then(|| domain.defining(&settings)),
+                optimal_for: (spec.is_optimal() && is_admissible).then(|| domain.defining(&settings)),
             });
             self.tables.push(None);
         }

@@ -41,6 +41,7 @@ pub(crate) struct Identity<'a> {
 
 pub(crate) fn row(identity: &Identity<'_>, outcome: &Outcome) -> Figures {
     let Identity { tag, set, search, variant, job: Job { domain, instance, settings }, repeat } = *identity;
+    let translator = instance.translator.as_deref().unwrap_or_default();
     let instance = member(instance);
     let run_id = run_id(&instance.id, &instance.hash, variant, settings.get("seed").unwrap_or(0));
     let texts = [
@@ -50,6 +51,7 @@ pub(crate) fn row(identity: &Identity<'_>, outcome: &Outcome) -> Figures {
         ("domain", domain),
         ("instance", &instance.id),
         ("search", search),
+        ("translator", translator),
         ("variant", variant),
         ("instance_hash", &instance.hash),
     ];

@@ -13,6 +13,8 @@ pub struct Instance {
     pub(crate) place: String,
     pub(crate) optimum: Option<Optimum>,
     pub(crate) attachment: Option<Attachment>,
+    /// The program that made `text` from the user's file, if one did.
+    pub(crate) translator: Option<String>,
     /// Why it could not be read, if it could not.
     #[serde(skip)]
     pub(crate) fault: Option<Error>,
@@ -59,6 +61,7 @@ impl Instance {
             place: place.into(),
             optimum: None,
             attachment: None,
+            translator: None,
             fault: None,
         }
     }

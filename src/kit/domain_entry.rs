@@ -23,6 +23,17 @@ pub(crate) enum UsedBy {
     Heuristic(&'static str),
 }
 
+/// A second format of a domain, which another program turns into the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Translation {
+    /// In a folder that has other inputs, files with it are passed over.
+    pub extension: &'static str,
+    /// Whether a file is only read through other files, and so is passed over in any folder.
+    pub is_companion: fn(&Source) -> bool,
+    /// It is slow, so it is called only for the instances that are selected.
+    pub translate: fn(&mut Instance, &Settings) -> Result<()>,
+}
+
 /// A domain as the [`Registry`](crate::Registry) knows it.
 pub struct DomainEntry {
     pub(crate) name: &'static str,
@@ -39,6 +50,7 @@ pub struct DomainEntry {
     pub(crate) view: Option<ViewType>,
     /// Those of its extensions whose files are read through other files, and so are passed over in a folder.
     pub(crate) companion_extensions: &'static [&'static str],
+    pub(crate) translation: Option<Translation>,
     pub(crate) options: Vec<(OptionSpec, UsedBy)>,
     /// Built-in inputs: name, help and text.
     pub(crate) sets: Vec<(&'static str, &'static str, &'static str)>,
@@ -71,6 +83,7 @@ impl DomainEntry {
             plug_in_heuristics: Vec::new(),
             view: None,
             companion_extensions: &[],
+            translation: None,
             options: Vec::new(),
             sets: Vec::new(),
             example: None,

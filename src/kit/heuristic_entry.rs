@@ -15,6 +15,7 @@ pub struct HeuristicEntry {
     pub(crate) options: Vec<OptionSpec>,
     /// The type of view that `build` takes.
     pub(crate) view: ViewType,
+    pub(crate) is_admissible: bool,
     pub(crate) build: Arc<Build>,
 }
 
@@ -49,7 +50,14 @@ impl HeuristicEntry {
             let view = view.downcast_ref().expect("the registry has checked the type of the view");
             Ok(Box::new(build(view, settings)?) as Box<dyn BatchHeuristic>)
         };
-        Self { name, help, options: Vec::new(), view: ViewType::of::<V>(), build: Arc::new(build) }
+        Self {
+            name,
+            help,
+            options: Vec::new(),
+            view: ViewType::of::<V>(),
+            is_admissible: H::IS_ADMISSIBLE,
+            build: Arc::new(build),
+        }
     }
 
     /// Declares an option of its own, which configs can sweep like any other.

@@ -11,7 +11,7 @@ mod reading;
 pub(crate) mod search;
 
 pub use domain_entry::DomainEntry;
-pub(crate) use domain_entry::{Solver, UsedBy};
+pub(crate) use domain_entry::{Solver, Translation, UsedBy};
 pub(crate) use erased_domain::ErasedDomain;
 pub use heuristic_entry::HeuristicEntry;
 pub(crate) use heuristic_entry::ViewType;

@@ -42,6 +42,7 @@ pub struct Problem {
     pub(crate) optimum: Option<Optimum>,
     /// False where the options change the problem for which the input gives an optimum.
     pub(crate) optimum_applies: bool,
+    pub(crate) is_admissible: bool,
     pub(crate) domain: Arc<dyn ErasedDomain>,
     pub(crate) prepare: Box<Prepare>,
     /// Whether preparing it fills a cache on disk, which is best done once, before any run.
@@ -82,7 +83,7 @@ impl Problem {
             let space = moves(SetUp { zero_heuristic: true, ..set_up })?;
             Ok(space.with_heuristic(build(&*view, &settings)?))
         };
-        Self { prepare: Box::new(prepare), ..self }
+        Self { prepare: Box::new(prepare), is_admissible: entry.is_admissible, ..self }
     }
 
     /// Gives it the view that a plug-in's heuristic gets.
@@ -134,7 +135,7 @@ impl<D: Domain> ProblemBuilder<D> {
         self.with_features()
     }
 
-    /// Enables `graz`, and gives `auto` more to choose from, besides the features.
+    /// Enables `graz` and the distributions of the planning literature, and gives `auto` more to choose from, besides the features.
     pub fn with_transition_graphs(mut self) -> Self
     where
         D: TransitionGraphs,
@@ -221,12 +222,11 @@ impl<D: Domain> ProblemBuilder<D> {
         self,
         prepare: impl Fn() -> Result<H> + Send + Sync + 'static,
     ) -> Problem {
-        self.space::<Shape<D::State, A::Link, COST_TAIL>>(move |domain, set_up| {
-            Ok(Box::new(GenericSpace::<D, H, A>::new(
-                domain,
-                if set_up.zero_heuristic { None } else { Some(prepare()?) },
-            )))
-        })
+        let problem = self.space::<Shape<D::State, A::Link, COST_TAIL>>(move |domain, set_up| {
+            let heuristic = if set_up.zero_heuristic { None } else { Some(prepare()?) };
+            Ok(Box::new(GenericSpace::<D, H, A>::new(domain, heuristic)))
+        });
+        Problem { is_admissible: H::IS_ADMISSIBLE, ..problem }
     }
 
     /// Completes the problem with a space of the domain's own making.
@@ -244,6 +244,7 @@ impl<D: Domain> ProblemBuilder<D> {
             warnings: Vec::new(),
             optimum: None,
             optimum_applies: true,
+            is_admissible: true,
             fills_cache: false,
             instance_view: None,
             domain: domain.clone(),

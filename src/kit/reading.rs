@@ -37,6 +37,24 @@ pub(crate) fn with_way_to_skip(error: Error) -> Error {
 }
 
 impl DomainEntry {
+    /// Benchmark collections have a folder for each PDDL domain, and call the problems in all of them alike. So problems from
+    /// several folders are all named with theirs, as in `depot/p03`.
+    fn qualify_by_benchmark(&self, sources: &[Source], by_source: &mut [Vec<Instance>]) {
+        let Some(translation) = self.translation else { return };
+        let folder_of = |source: &Source| {
+            let path = std::path::absolute(source.path()?).ok()?;
+            path.extension().filter(|own| own.eq_ignore_ascii_case(translation.extension))?;
+            Some(path.parent()?.file_name()?.to_string_lossy().into_owned())
+        };
+        if sources.iter().filter_map(folder_of).collect::<HashSet<_>>().len() > 1 {
+            for (source, instances) in sources.iter().zip(by_source) {
+                if let (Some(folder), [instance]) = (folder_of(source), &mut instances[..]) {
+                    instance.id = instance.id.as_ref().map(|id| format!("{folder}/{id}"));
+                }
+            }
+        }
+    }
+
     /// The instances of `sources` that `given` selects.
     pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<InstanceList> {
         let settings = given.resolved(self.reading_options())?;
@@ -50,6 +68,7 @@ impl DomainEntry {
                 own => own?,
             });
         }
+        self.qualify_by_benchmark(sources, &mut by_source);
         qualify_repeated_names(sources, &mut by_source);
         let all: Vec<Instance> = by_source.into_iter().flatten().collect();
 
@@ -62,6 +81,19 @@ impl DomainEntry {
         }
         let mut instances = input::select(all, given.text("select"))?;
         instances.retain(|instance| instance.fault.is_none());
+        if let Some(translation) = self.translation {
+            let has_others = instances.len() > 1;
+            let mut translated = Vec::new();
+            for mut instance in instances {
+                match (translation.translate)(&mut instance, given) {
+                    Ok(()) => translated.push(instance),
+                    Err(error) if error.blamed_option().is_some() || !has_others => return Err(error),
+                    Err(error) if skips => faults.push(error),
+                    Err(error) => return Err(with_way_to_skip(error)),
+                }
+            }
+            instances = translated;
+        }
         if common.text("listed_costs") == Some("ignore") {
             for instance in &mut instances {
                 instance.optimum = None;

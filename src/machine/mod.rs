@@ -10,6 +10,7 @@ mod other_systems;
 mod pauses;
 mod pinning;
 mod prefetch;
+mod tools;
 
 pub(crate) use bits::{equal_bytes, with_bit_instructions};
 pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
@@ -21,6 +22,7 @@ pub(crate) use pauses::PauseDetector;
 pub(crate) use pinning::{Pinned, physical_core, processors};
 pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_far};
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
+pub(crate) use tools::run_tool;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -45,6 +47,13 @@ pub(crate) fn physical_cores() -> usize {
 /// 80% of the memory available.
 pub(crate) fn default_memory_limit() -> u64 {
     system::available_memory().map_or(1 << 60, |bytes| bytes / 5 * 4)
+}
+
+/// The folder that the environment names, or else the user's cache folder.
+pub(crate) fn default_cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let users = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    variable("PARSEARCH_CACHE_DIR").or_else(|| Some(users()?.join("parsearch")))
 }
 
 pub(crate) fn this_program() -> std::io::Result<PathBuf> {

@@ -50,6 +50,8 @@ pub(crate) const COLUMNS: &[Column] = &[
     Column::new("expanded_above", Count, &[Runs], "Expansions with f above it. The three add up to `expanded`").averaged(),
     Column::new("reexpanded", Count, &[Runs, Workers], "Expansions of a state that was expanded before with the same closed list"),
     Column::new("generated", Count, &[Runs, Workers], "Successors produced. Neither the root nor a skipped move back to the parent counts"),
+    Column::new("evaluated", Count, &[Runs], "States whose h was computed, the start among them. A costly heuristic skips duplicates and starts from scratch; a cheap one is computed for every successor, mostly from its parent's").averaged(),
+    Column::new("initial_h", Number, &[Runs], "The heuristic's value at the start, unless that is a dead end").per_instance(),
     Column::new("stored", Count, &[Runs, Workers], "States in the closed lists at the end, once for each list that has them. Where duplicates are checked on insertion (`pase`, and all domains but tiles), open states are among them. It is empty for a worker that shares its lists"),
     Column::new("assigned", Count, &[Workers], "Nodes that the worker received, and its own successors that a distribution left with it"),
     Column::new("sent", Count, &[Runs, Workers], "Nodes given to another worker"),
@@ -103,6 +105,7 @@ pub(crate) const COLUMNS: &[Column] = &[
     Column::new("is_baseline", Flag, &[Instances, Summary], "Whether this row is a baseline"),
     Column::new("reference", Text, &[Instances, Summary], "The search of `summarize --reference`, at the same thread count unless it has only one"),
     Column::new("build", Count, &[Runs], "The program and machine that made the row: its number, from 1, in its tag's `provenance` in `meta.json`"),
+    Column::new("translator", Text, &[Runs], "For PDDL, the translator and its version"),
     Column::new("variant", Text, &[Runs, Instances, Summary], "Joins a run to its row of `summary.csv`"),
     Column::new("instance_hash", Text, &[Runs], "A hash of the instance with its files and its stated optimum"),
 ];

@@ -128,7 +128,7 @@ fn search(
     driver: &mut dyn Driver,
 ) -> Result<Report> {
     let build = |entry: &DistributionEntry| {
-        let (Parameters { workers, seed, .. }, root) = (spec.parameters, environment.space.root());
+        let (Parameters { workers, seed, .. }, root) = (spec.parameters, environment.start());
         (entry.build)(&Context {
             workers,
             seed,

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::kit::{DomainEntry, InstanceList};
+use crate::kit::{DomainEntry, InstanceList, Translation};
 use crate::options::Settings;
 use crate::registry::Registry;
 use std::path::{Path, PathBuf};
@@ -32,9 +32,18 @@ impl Registry {
             let hint = crate::error::unknown("built-in set", input, sets().map(|(_, set)| set.0));
             return Err(Error::input(format!("no such file, and {hint}")));
         }
-        let paths = if path.is_dir() { self.files_in(&path, named)? } else { vec![path] };
-        let sources = paths.iter().map(|path| Source::open(path)).collect::<Result<Vec<_>>>()?;
+        let paths = if path.is_dir() { self.files_in(&path, named)? } else { vec![path.clone()] };
+        let mut sources = paths.iter().map(|path| Source::open(path)).collect::<Result<Vec<_>>>()?;
+        let is_companion =
+            |source: &Source| self.translations().any(|translation| (translation.is_companion)(source));
+        if path.is_dir() && !sources.iter().all(is_companion) {
+            sources.retain(|source| !is_companion(source));
+        }
         Ok((self.domain_of_all(&sources, given)?, sources))
+    }
+
+    fn translations(&self) -> impl Iterator<Item = Translation> {
+        self.domains.iter().filter_map(|domain| domain.translation)
     }
 
     /// The files with an extension of the `named` domain or else of any, sorted by name.
@@ -66,6 +75,11 @@ impl Registry {
             if !paths.is_empty() {
                 break;
             }
+        }
+        let needs_translation =
+            |path: &PathBuf| self.translations().any(|own| own.extension == extension_of(path));
+        if !paths.iter().all(needs_translation) {
+            paths.retain(|path| !needs_translation(path));
         }
         paths.sort();
         if paths.is_empty() {

@@ -6,7 +6,7 @@ use crate::options::OptionSpec;
 use crate::registry::Registry;
 
 /// The flags and config keys that are no options of a run.
-const RESERVED_NAMES: [&str; 18] = [
+const RESERVED_NAMES: [&str; 19] = [
     "baseline",
     "board",
     "flows",
@@ -18,6 +18,7 @@ const RESERVED_NAMES: [&str; 18] = [
     "name",
     "on",
     "out",
+    "plan_file",
     "replay_graph",
     "searches",
     "solution",

@@ -147,6 +147,13 @@ impl Registry {
         input_options().iter().chain(domain.reading_options()).any(|spec| spec.name == option)
     }
 
+    /// As [`Self::reads`], and no run of any domain uses `option` in another way.
+    pub(crate) fn only_reads(&self, domain: &DomainEntry, option: &str) -> bool {
+        let mut all = self.domains.iter().flat_map(|other| &other.options);
+        Self::reads(domain, option)
+            && !all.any(|(spec, used_by)| spec.name == option && matches!(used_by, UsedBy::Heuristic(_)))
+    }
+
     /// As [`Self::resolve`] for a single run, where an option that it does not use is an error.
     pub(crate) fn resolve_strictly(
         &self,

@@ -7,10 +7,10 @@ use super::outcome::{Outcome, Phase, Status};
 use super::shares::shares;
 use super::spec::{RunSpec, backend_of};
 use super::trace::TraceTables;
-use super::verdict::{contradiction, halted, printed, verdict};
+use super::verdict::{contradiction, halted, in_units, verdict};
 use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
-use crate::kit::search::{Backend, guarded};
+use crate::kit::search::{Backend, Counters, guarded};
 use crate::kit::{DomainEntry, Problem, SetUp};
 use crate::machine;
 use crate::metrics::seconds;
@@ -65,6 +65,7 @@ impl Registry {
 }
 
 pub(super) fn run(problem: &Problem, spec: &RunSpec<'_>, process: Option<Process<'_>>) -> Result<Outcome> {
+    let spec = &spec.on(problem);
     spec.check_needs(problem)?;
     let mut outcome = match &problem.unsolvable {
         Some(reason) if !spec.is_exhaustive => Outcome::new(Status::Unsolvable, Some(reason.clone())),
@@ -115,6 +116,11 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
     let (figures, workers) = counted(search, &report.counters, &traffic);
     outcome.figures.extend(figures);
     outcome.workers = workers;
+    let count = |of: fn(&Counters) -> u64| report.counters.iter().map(of).sum::<u64>();
+    let evaluated =
+        if space.profile().deferred { count(|own| own.evaluated) } else { count(|own| own.generated) };
+    outcome.set("evaluated", search.uses_heuristic.then_some(1 + evaluated));
+    outcome.set("initial_h", report.initial_h.map(|h| in_units(h, problem.domain.scale())));
     outcome.figures.extend(shares(
         search.is_parallel,
         &report.counters,
@@ -158,9 +164,7 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
     let unit = problem.domain.scale() * spec.parameters.weight.denominator;
     outcome.trace = TraceTables::new(&traffic, unit as f64);
     for (column, values) in &report.series {
-        let cell = |&value: &u64| {
-            if column.holds_f && unit > 1 { printed(value, unit).into() } else { value.into() }
-        };
+        let cell = |&value: &u64| in_units(value, if column.holds_f { unit } else { 1 });
         outcome.set(column.name, values.iter().map(cell).collect::<Vec<serde_json::Value>>());
     }
     Ok(outcome)

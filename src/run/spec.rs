@@ -67,6 +67,7 @@ impl RunLimits {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct RunSpec<'a> {
     pub search: &'a SearchEntry,
     pub distribution: Option<&'a DistributionEntry>,
@@ -125,6 +126,17 @@ impl<'a> RunSpec<'a> {
     /// Whether the run promises the least cost.
     pub fn is_optimal(&self) -> bool {
         self.parameters.cost_bound == Some(Ratio::ONE)
+    }
+
+    pub fn has_admissible_heuristic(&self, problem: &Problem) -> bool {
+        problem.is_admissible || self.zero_heuristic
+    }
+
+    /// This run on `problem`. Every promise of a cost rests on an admissible heuristic.
+    pub(super) fn on(mut self, problem: &Problem) -> Self {
+        self.parameters.cost_bound =
+            self.parameters.cost_bound.filter(|_| self.has_admissible_heuristic(problem));
+        self
     }
 
     /// What a distribution may go by: the simulator's constants, or for real workers the shipped ones.

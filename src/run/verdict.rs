@@ -44,10 +44,7 @@ pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) 
         return Outcome::new(Status::Wrong, Some(cause));
     }
     let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
-    match problem.domain.scale() {
-        1 => outcome.set("cost", cost),
-        scale => outcome.set("cost", printed(cost, scale)),
-    }
+    outcome.set("cost", in_units(cost, problem.domain.scale()));
     outcome.set("length", solution.len());
     if bound == Some(Ratio::ONE) && report.counters.iter().any(|worker| worker.has_closed_list) {
         let [below, at, above] = by_side(&report.counters, cost, |worker| (worker.expanded, &worker.layers));
@@ -58,9 +55,9 @@ pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) 
     Outcome { solution, path: path.clone(), ..outcome }
 }
 
-/// A cost in fixed point, to eight decimals.
-pub(super) fn printed(cost: Cost, scale: Cost) -> f64 {
-    (cost as f64 / scale as f64 * 1e8).round() / 1e8
+/// A cost as it is printed: whole, or if it is in fixed point, to eight decimals.
+pub(super) fn in_units(cost: Cost, scale: Cost) -> serde_json::Value {
+    if scale == 1 { cost.into() } else { ((cost as f64 / scale as f64 * 1e8).round() / 1e8).into() }
 }
 
 /// How `outcome` contradicts the instance's known optimum, if it does.

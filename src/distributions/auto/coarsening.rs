@@ -1,6 +1,7 @@
 //! Builds sequences of increasingly coarse projections of the features.
 
 use super::sample::{Changes, Groups};
+use crate::kit::distribution::lowest_connected;
 use crate::kit::domain::TransitionView;
 
 /// An edge between two groups of features: the lower group number, the higher one, and the weight.
@@ -40,19 +41,7 @@ impl Merging {
     /// For each feature, the lowest-numbered feature of its variable. A variable is a connected component of
     /// the transition graph.
     pub fn variables(&self) -> Vec<usize> {
-        fn root(lower: &mut [usize], mut feature: usize) -> usize {
-            while lower[feature] != feature {
-                lower[feature] = lower[lower[feature]];
-                feature = lower[feature];
-            }
-            feature
-        }
-        let mut lower: Vec<usize> = (0..self.groups.len()).collect();
-        for edge in &self.edges {
-            let (a, b) = (root(&mut lower, edge.0 as usize), root(&mut lower, edge.1 as usize));
-            lower[a.max(b)] = a.min(b);
-        }
-        (0..lower.len()).map(|feature| root(&mut lower, feature)).collect()
+        lowest_connected(self.groups.len(), self.edges.iter().map(|edge| (edge.0 as usize, edge.1 as usize)))
     }
 
     /// Merges each group with the still unmatched neighbour to which it has the heaviest edge. Returns false

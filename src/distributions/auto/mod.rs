@@ -5,6 +5,7 @@ mod coarsening;
 mod sample;
 
 use super::hyperplane::{self, Hyperplane};
+use super::{afg, dynamic_abstraction, operator_zobrist};
 use crate::error::Result;
 use crate::kit::distribution::{Context, Distribution, DistributionEntry, ModelCosts, Preparation};
 use crate::kit::domain::Capability;
@@ -62,24 +63,67 @@ struct Contest<'a> {
     forecast: &'a Forecast,
     time: f64,
     name: String,
-    groups: Box<Groups>,
+    best: Hashing,
+}
+
+enum Hashing {
+    Groups(Box<Groups>),
+    Keys(Vec<u32>),
 }
 
 impl Contest<'_> {
     /// Counts on the share `trust` of the classes seen. True if a still coarser projection could be of use.
     fn enter(&mut self, name: String, groups: &Groups, trust: f64) -> bool {
-        let seen = self.changes.behaviour(groups);
+        let seen =
+            self.changes.behaviour(|&feature| groups[feature].map_or(0, |group| mix(u64::from(group) + 1)));
+        self.judge(name, seen, trust, || Hashing::Groups(groups.into()))
+    }
+
+    /// The distributions of the planning literature. Without operators of the domain's own, the ladders hold their like.
+    /// Returns the number of operators.
+    fn try_published(&mut self, context: &Context<'_>, trust: f64) -> Result<usize> {
+        if context.views.transitions.as_ref().is_none_or(|view| view.variable(0).is_none()) {
+            return Ok(0);
+        }
+        let variables = context.variables()?;
+        // The paper's order of the variables would take longer than all the rest.
+        let projections = [
+            ("greedy-afg", afg::greedy_groups(context, &variables)?, 1.0),
+            ("fluency-afg", afg::fluency_groups(context, &variables)?, trust),
+            (
+                "dynamic-abstraction by least-changed",
+                dynamic_abstraction::groups(context, &variables, false)?,
+                trust,
+            ),
+        ];
+        for (name, groups, trust) in projections {
+            let groups: Vec<_> = groups.into_iter().map(|group| group.map(|group| group as u32)).collect();
+            self.enter(name.to_owned(), &groups, trust);
+        }
+        let keys = operator_zobrist::keys(&variables, context.seed());
+        let seen = self.changes.behaviour(|&feature| keys[feature].into());
+        self.judge("operator-zobrist".to_owned(), seen, trust, || Hashing::Keys(keys));
+        Ok(variables.operators.len())
+    }
+
+    fn judge(
+        &mut self,
+        name: String,
+        seen: ProjectionStats,
+        trust: f64,
+        hashing: impl FnOnce() -> Hashing,
+    ) -> bool {
         let behaviour = ProjectionStats { classes: trust * seen.classes, ..seen };
         let time = self.forecast.time(behaviour, self.forecast.workers);
         if time < self.time {
-            (self.time, self.name, self.groups) = (time, name, groups.into());
+            (self.time, self.name, self.best) = (time, name, hashing());
         }
 
         time < 1.25 * self.time && behaviour.classes > 1.0
     }
 
     /// Gives the size of the transition graph.
-    fn try_ladders(&mut self, context: &Context<'_>, features: usize) -> usize {
+    fn try_ladders(&mut self, context: &Context<'_>, features: usize, trust: f64) -> usize {
         let mut merging = Merging::new(features, context.views.transitions.as_deref());
         let (variables, size) = (merging.variables(), features + merging.edges.len());
         self.enter("zobrist".to_owned(), &merging.groups, 1.0);
@@ -98,8 +142,7 @@ impl Contest<'_> {
         let can_spare =
             variables.iter().enumerate().filter(|(feature, variable)| feature == *variable).count()
                 > MIN_VARIABLES_TO_IGNORE_ONE;
-        // A heuristic holds single variables far tighter than random walks do.
-        let trust = if self.forecast.depth > STEPS as f64 { 0.1 } else { 1.0 };
+
         for percent in [75, 50, 25].into_iter().filter(|_| can_spare) {
             let groups = coarsening::drop_most_changed(&variables, self.changes, f64::from(percent) / 100.0);
             self.enter(
@@ -139,9 +182,12 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
         forecast: &forecast,
         time: f64::INFINITY,
         name: String::new(),
-        groups: Box::default(),
+        best: Hashing::Groups(Box::default()),
     };
-    let graph_size = contest.try_ladders(context, features.count());
+    // A heuristic holds single variables far tighter than random walks do.
+    let trust = if walks.depth > STEPS as f64 { 0.1 } else { 1.0 };
+    let graph_size = contest.try_ladders(context, features.count(), trust);
+    let operators = contest.try_published(context, trust)?;
 
     let planes = context
         .views
@@ -154,11 +200,16 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
     });
     // Fitted to what all this takes on a machine where a 15-puzzle's expansion takes 100 ns.
 
-    let nanoseconds = (100_000 + 36 * walks.generated + 32 * graph_size + 25 * changes.features.len()) as u64;
+    let nanoseconds =
+        (100_000 + 36 * walks.generated + 32 * graph_size + 400 * operators + 25 * changes.features.len())
+            as u64;
     let choice = Some(if planes.is_some() { "hyperplane".to_owned() } else { contest.name });
     *context.preparation.borrow_mut() = Preparation { choice, nanoseconds, keys: Vec::new() };
-    match planes {
-        Some(planes) => Ok(Box::new(planes)),
-        None => context.zobrist(|feature| contest.groups[feature].map(|group| group as usize)),
+    match (planes, contest.best) {
+        (Some(planes), _) => Ok(Box::new(planes)),
+        (None, Hashing::Groups(groups)) => {
+            context.zobrist(|feature| groups[feature].map(|group| group as usize))
+        }
+        (None, Hashing::Keys(keys)) => context.zobrist_with_keys(keys),
     }
 }

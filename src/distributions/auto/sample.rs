@@ -2,7 +2,6 @@
 
 use crate::kit::distribution::Walks;
 use crate::kit::domain::FeatureView;
-use crate::random::mix;
 
 pub(super) const WALKS: usize = 48;
 pub(super) const STEPS: usize = 16;
@@ -49,8 +48,8 @@ impl Changes {
         Self { features, ends }
     }
 
-    pub fn behaviour(&self, groups: &Groups) -> ProjectionStats {
-        let key = |&feature: &usize| groups[feature].map_or(0, |group| mix(u64::from(group) + 1));
+    /// How Zobrist hashing behaves with this key for each feature.
+    pub fn behaviour(&self, key: impl Fn(&usize) -> u64 + Copy) -> ProjectionStats {
         let (mut hashes, mut crossed, mut moved, mut alike) = ([0; WALKS], 0u32, 0u32, 0);
         for step in 0..STEPS {
             for (hash, ends) in hashes.iter_mut().zip(self.ends[step * WALKS..].windows(2)) {

@@ -4,14 +4,14 @@ use super::heuristics::{Estimator, HeuristicKind};
 use super::packed_task::PackedTask;
 use super::state_space::Planning;
 use super::view::TaskView;
-use super::{generate, sas};
+use super::{generate, pddl, sas};
 use crate::error::{Error, Result};
 use crate::input::{Instance, Source, named_after};
-use crate::kit::domain::Capability;
-use crate::kit::{DomainEntry, Problem, ViewType};
+use crate::kit::domain::{Capability, GenericSpace, KeepParent};
+use crate::kit::{DomainEntry, Problem, Translation, UsedBy, ViewType};
 use crate::options::{OptionSpec, Settings};
 use crate::random::Random;
-use crate::store::State;
+use crate::store::{Shape, State};
 use std::sync::Arc;
 
 pub(crate) fn entry() -> DomainEntry {
@@ -24,28 +24,59 @@ pub(crate) fn entry() -> DomainEntry {
         ),
         OptionSpec::integer("size", 2..=30, "the parcels and towns, or the blocks").default("5"),
     ];
-    let mut entry = DomainEntry::new("planning", "classical planning on SAS+ files", instances, problem)
-        .extensions(&["sas"])
-        .heuristic("blind", "0 at a goal, else the cheapest operator's cost")
-        .heuristic("hmax", "the costliest goal without deletes; not with axioms")
-        .heuristic("lmcut", "landmark cuts; not with axioms or conditional effects")
-        .option_for(
-            Capability::AbstractState,
-            count("abstract_states", "4000", "for abstraction: about how many there are"),
-        )
-        .option_for(
-            Capability::Nblocks,
-            count("nblocks", "60", "for pbnf: about how many there are").automatic(),
-        )
-        .example(include_str!("../../../experiments/instances/planning/lamps.sas"))
-        .generator(generator, generated);
-    entry.formats = "SAS+ tasks";
+    let mut entry =
+        DomainEntry::new("planning", "classical planning on PDDL or SAS+ files", instances, problem)
+            .extensions(&["sas", "pddl"])
+            .heuristic("blind", "0 at a goal, else the cheapest operator's cost")
+            .heuristic("hmax", "the costliest goal without deletes")
+            .heuristic("lmcut", "landmark cuts; not with axioms or conditional effects")
+            .heuristic("pdb", "pattern databases under saturated cost partitioning; not with those either")
+            .heuristic("hadd", "the sum of the goals' costs without deletes; not admissible")
+            .heuristic("ff", "the cost of a plan without deletes; not admissible")
+            .option_used(
+                OptionSpec::path("pddl_domain", "the PDDL domain file [default: found beside the problem]"),
+                UsedBy::Reading,
+            )
+            .option_used(
+                OptionSpec::path("cache_dir", "also where translations of PDDL are kept"),
+                UsedBy::Reading,
+            )
+            .option_used(
+                OptionSpec::integer("pattern_variables", 1..=16, "for pdb: the most variables in a pattern")
+                    .default("16"),
+                UsedBy::Heuristic("pdb"),
+            )
+            .option_used(
+                OptionSpec::integer(
+                    "pattern_seed",
+                    0..=u64::MAX >> 1,
+                    "for pdb: the seed of the patterns and their orders",
+                )
+                .default("0"),
+                UsedBy::Heuristic("pdb"),
+            )
+            .option_for(
+                Capability::AbstractState,
+                count("abstract_states", "4000", "for abstraction: about how many there are"),
+            )
+            .option_for(
+                Capability::Nblocks,
+                count("nblocks", "60", "for pbnf: about how many there are").automatic(),
+            )
+            .example(include_str!("../../../experiments/instances/planning/lamps.sas"))
+            .generator(generator, generated);
+    entry.formats = "PDDL and SAS+ tasks";
+    entry.translation =
+        Some(Translation { extension: "pddl", is_companion: pddl::is_domain, translate: pddl::translate });
     entry.view = Some(ViewType::of::<TaskView>());
     entry.openings = &["begin_version", "(define"];
     entry
 }
 
-fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
+fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
+    if pddl::is_pddl(source) {
+        return pddl::instances(source, settings);
+    }
     let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
     let tasks = sas::tasks(source).into_iter();
     let instances = tasks.map(|task| match task {
@@ -59,15 +90,10 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     let (_, task) =
         sas::tasks(&Source::inline(&instance.place, instance.text())).pop().transpose()?.unwrap_or_default();
     let heuristic = settings.text("heuristic").unwrap_or_default();
-    let estimate = match heuristic {
-        "hmax" => HeuristicKind::Max,
-        "lmcut" => HeuristicKind::LandmarkCut,
-        _ => HeuristicKind::Blind,
-    };
+    let estimate = HeuristicKind::of(settings)?;
     if let Some(unsupported_feature) = estimate.unsupported_feature(&task) {
-        let way_out = if HeuristicKind::Max.unsupported_feature(&task).is_none() { "hmax" } else { "blind" };
         let cause = format!(
-            "{} has {unsupported_feature}, with which {heuristic} could overestimate; try --heuristic {way_out}",
+            "{} has {unsupported_feature}, with which {heuristic} could overestimate; try --heuristic hmax",
             instance.place
         );
         return Err(Error::option("heuristic", cause));
@@ -91,7 +117,12 @@ fn with_states_of<S: State>(
     let builder = Problem::builder(Planning::<S>::new(packed.clone(), abstract_states));
     let builder = builder.with_abstract_state().with_nblocks().with_transition_graphs();
     let view = TaskView(packed.clone());
-    builder.prepared_heuristic(move || Ok(Estimator::new(estimate, packed.clone()))).with_view(view)
+    let problem = builder.space::<Shape<S, [S; 1], 3>>(move |domain, set_up| {
+        let heuristic =
+            (!set_up.zero_heuristic).then(|| Estimator::new(estimate, packed.clone(), set_up.memory_limit));
+        Ok(Box::new(GenericSpace::<_, _, KeepParent>::new(domain, heuristic)))
+    });
+    Problem { is_admissible: estimate.is_admissible(), ..problem.with_view(view) }
 }
 
 fn generated(settings: &Settings) -> Result<String> {

@@ -1,9 +1,12 @@
 //! All the planning heuristics in one type, so that only one search space is compiled per state width.
 
 use super::packed_task::PackedTask;
-use super::relaxation::{Relaxation, Scratch};
+use super::pdb::{self, Databases};
+use super::relaxation::{Exploration, LandmarkCut, RelaxedTask};
 use super::task::Task;
+use crate::error::Result;
 use crate::kit::domain::Heuristic;
+use crate::options::Settings;
 use crate::store::{Cost, State, words_of};
 use std::sync::Arc;
 
@@ -11,62 +14,121 @@ use std::sync::Arc;
 pub(crate) enum HeuristicKind {
     Blind,
     Max,
+    Add,
+    Ff,
     LandmarkCut,
+    Databases { max_variables: usize, seed: u64 },
 }
 
 impl HeuristicKind {
-    /// Names the feature of `task` that could make this heuristic inadmissible, if there is one.
+    pub fn of(settings: &Settings) -> Result<Self> {
+        Ok(match settings.text("heuristic") {
+            Some("hmax") => Self::Max,
+            Some("hadd") => Self::Add,
+            Some("ff") => Self::Ff,
+            Some("lmcut") => Self::LandmarkCut,
+            Some("pdb") => Self::Databases {
+                max_variables: settings.get("pattern_variables")?,
+                seed: settings.get("pattern_seed")?,
+            },
+            _ => Self::Blind,
+        })
+    }
+
+    pub fn is_admissible(self) -> bool {
+        !matches!(self, Self::Add | Self::Ff)
+    }
+
+    /// Names the feature of `task` with which this heuristic could overestimate though it claims not to, if there is one.
     pub fn unsupported_feature(self, task: &Task) -> Option<&'static str> {
         match self {
-            Self::Max | Self::LandmarkCut if !task.axioms.is_empty() => Some("axioms"),
-            Self::LandmarkCut if task.has_conditional_effects() => Some("conditional effects"),
-            _ => None,
+            Self::Blind | Self::Max | Self::Add | Self::Ff => None,
+            _ if !task.axioms.is_empty() => Some("axioms"),
+            _ => task.has_conditional_effects().then_some("conditional effects"),
         }
     }
 }
 
 #[derive(Clone)]
+enum Method {
+    /// It holds the cost of the cheapest operator, which is the estimate for any state but a goal.
+    Blind(Cost),
+    Databases(Databases),
+    Exploration(Box<Exploration>, fn(&mut Exploration, &[u32]) -> Cost),
+    LandmarkCut(Box<LandmarkCut>),
+}
+
+#[derive(Clone)]
 pub(crate) struct Estimator {
-    estimate: HeuristicKind,
+    kind: HeuristicKind,
     packed: Arc<PackedTask>,
-    /// The cost of the cheapest operator, which is the blind heuristic's estimate for a non-goal state.
-    cheapest: Cost,
-    relaxation: Option<Arc<Relaxation>>,
-    scratch: Scratch,
+    method: Method,
+    facts: Vec<u32>,
 }
 
 impl Estimator {
-    pub fn new(estimate: HeuristicKind, packed: Arc<PackedTask>) -> Self {
-        let cheapest = packed.actions.iter().map(|action| action.cost).min().unwrap_or(0);
-        let relaxation = (estimate != HeuristicKind::Blind).then(|| Arc::new(Relaxation::new(&packed.task)));
-        Self { estimate, packed, cheapest, relaxation, scratch: Scratch::default() }
+    pub fn new(kind: HeuristicKind, packed: Arc<PackedTask>, memory_limit: u64) -> Self {
+        let exploration = || Box::new(Exploration::new(RelaxedTask::new(&packed.task)));
+        let method = match kind {
+            HeuristicKind::Blind => {
+                Method::Blind(packed.actions.iter().map(|action| action.cost).min().unwrap_or(0))
+            }
+            HeuristicKind::Max => Method::Exploration(exploration(), Exploration::h_max),
+            HeuristicKind::Add => Method::Exploration(exploration(), Exploration::h_add),
+            HeuristicKind::Ff => Method::Exploration(exploration(), Exploration::ff),
+            HeuristicKind::LandmarkCut => {
+                Method::LandmarkCut(Box::new(LandmarkCut::new(RelaxedTask::new(&packed.task))))
+            }
+            HeuristicKind::Databases { max_variables, seed } => {
+                Method::Databases(pdb::build(&packed, max_variables, seed, memory_limit))
+            }
+        };
+        Self { kind, packed, method, facts: Vec::new() }
+    }
+
+    fn estimate_words(&mut self, state: &[u64]) -> Cost {
+        self.facts.clear();
+        self.facts.extend(self.packed.facts(state).map(|fact| fact as u32));
+        match &mut self.method {
+            Method::Blind(_) => unreachable!("it needs no facts, and is computed in place"),
+            Method::Databases(databases) => databases.estimate(state),
+            Method::Exploration(exploration, estimate) => estimate(exploration, &self.facts),
+            Method::LandmarkCut(landmark_cut) => landmark_cut.estimate(&self.facts),
+        }
     }
 }
 
 impl<S: State> Heuristic<S> for Estimator {
     #[inline(always)]
     fn estimate(&mut self, state: S) -> Cost {
-        let Some(relaxation) = &self.relaxation else {
-            return if self.packed.goal.hold(words_of(&state)) { 0 } else { self.cheapest };
-        };
-        self.scratch.facts.clear();
-        self.scratch.facts.extend(self.packed.facts(words_of(&state)).map(|fact| fact as u32));
-        if self.estimate == HeuristicKind::Max {
-            relaxation.h_max(&mut self.scratch)
-        } else {
-            relaxation.landmark_cut(&mut self.scratch)
+        match self.method {
+            Method::Blind(_) if self.packed.goal.hold(words_of(&state)) => 0,
+            Method::Blind(cheapest) => cheapest,
+            _ => self.estimate_words(words_of(&state)),
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, parent: S, _: Cost, child: S) -> Cost {
+        match &mut self.method {
+            Method::Databases(databases) => databases.estimate_successor(words_of(&parent), words_of(&child)),
+            _ => self.estimate(child),
         }
     }
 
     fn take_work(&mut self) -> u64 {
-        std::mem::take(&mut self.scratch.work)
+        match &mut self.method {
+            Method::Blind(_) | Method::Databases(_) => 0,
+            Method::Exploration(exploration, _) => std::mem::take(&mut exploration.work),
+            Method::LandmarkCut(landmark_cut) => std::mem::take(&mut landmark_cut.work),
+        }
     }
 
     fn is_costly(&self) -> bool {
-        self.estimate != HeuristicKind::Blind
+        matches!(self.method, Method::Exploration(..) | Method::LandmarkCut(_))
     }
 
     fn is_consistent(&self) -> bool {
-        self.estimate != HeuristicKind::LandmarkCut
+        self.kind.is_admissible() && self.kind != HeuristicKind::LandmarkCut
     }
 }

@@ -1,4 +1,4 @@
-//! Classical planning on SAS+ tasks, with action costs, conditional effects and axioms.
+//! Classical planning on PDDL and SAS+ tasks, with action costs, conditional effects and axioms.
 
 mod abstraction;
 mod applicable;
@@ -7,11 +7,14 @@ mod generate;
 mod heuristics;
 mod packed_task;
 mod packing;
+mod pdb;
+mod pddl;
 mod relaxation;
 mod sas;
 mod state_space;
 mod structure;
 mod task;
+mod translator;
 mod view;
 
 pub(crate) use entry::entry;

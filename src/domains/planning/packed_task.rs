@@ -121,6 +121,10 @@ impl PackedTask {
         action.cost
     }
 
+    pub(super) fn variable_of(&self, fact: usize) -> usize {
+        self.first_facts.partition_point(|&first| first <= fact) - 1
+    }
+
     /// The index of each fact that holds in `state`.
     #[inline(always)]
     pub(super) fn facts(&self, state: &[u64]) -> impl Iterator<Item = usize> {

@@ -60,10 +60,11 @@ impl Facts {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Packing {
     pub(super) fields: Vec<Field>,
     /// The variable that each bit of a state belongs to.
-    pub(super) owners: Vec<usize>,
+    owners: Vec<usize>,
     pub words: usize,
 }
 
@@ -87,6 +88,20 @@ impl Packing {
             owners[64 * field.word + field.shift as usize..][..bits(variable) as usize].fill(variable);
         }
         Self { fields, owners, words: used.len() }
+    }
+
+    /// Calls `emit` with each variable in which two states differ.
+    #[inline(always)]
+    pub(super) fn changed_variables(&self, first: &[u64], second: &[u64], mut emit: impl FnMut(usize)) {
+        for (word, (before, after)) in first.iter().zip(second).enumerate() {
+            let mut difference = before ^ after;
+            while difference != 0 {
+                let variable = self.owners[64 * word + difference.trailing_zeros() as usize];
+                let field = self.fields[variable];
+                difference &= !(field.mask << field.shift);
+                emit(variable);
+            }
+        }
     }
 
     /// Packs `facts`. If a variable occurs twice, its later value is used.

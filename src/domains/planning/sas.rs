@@ -23,12 +23,7 @@ pub(crate) fn tasks(source: &Source) -> Vec<Result<(Range<usize>, Task)>> {
     let lines = lines.filter(|(_, line)| !line.is_empty()).collect();
     let mut reader = Reader { source, lines, next: 0, words: "".split_whitespace(), task: Task::default() };
     let mut tasks = Vec::new();
-    while let Some(&(first, text)) = reader.lines.get(reader.next) {
-        if text.starts_with(['(', ';']) {
-            let cause = "this looks like PDDL; turn it into a SAS+ file with Fast Downward's translator";
-            tasks.push(Err(Error::input(cause).at(source.place(first))));
-            break;
-        }
+    while let Some(&(first, _)) = reader.lines.get(reader.next) {
         let start = reader.next;
         let read = reader.read_task();
         let (lines, task) =

@@ -2,6 +2,7 @@
 
 use super::abstraction::Abstraction;
 use super::state_space::Planning;
+use super::task::Fact;
 use crate::kit::domain::{AbstractState, Features, Nblocks, TransitionGraphs};
 use crate::store::{State, words_of};
 
@@ -35,22 +36,36 @@ impl<S: State> Features for Planning<S> {
     #[inline(always)]
     fn feature_changes(&self, parent: S, child: S, mut emit: impl FnMut(usize)) {
         let (parent, child, packed) = (words_of(&parent), words_of(&child), &*self.packed);
-        for (word, (before, after)) in parent.iter().zip(child).enumerate() {
-            let mut difference = before ^ after;
-            while difference != 0 {
-                let variable = packed.packing.owners[64 * word + difference.trailing_zeros() as usize];
+        packed.packing.changed_variables(
+            parent,
+            child,
+            #[inline(always)]
+            |variable| {
                 let (field, first) = (packed.packing.fields[variable], packed.first_facts[variable]);
                 emit(first + field.get(parent));
                 emit(first + field.get(child));
-                difference &= !(field.mask << field.shift);
-            }
-        }
+            },
+        );
     }
 }
 
 /// A transition's weight is the number of operators that induce it. An effect with no precondition on its
 /// variable may start from any value.
 impl<S: State> TransitionGraphs for Planning<S> {
+    fn feature_variable(&self, feature: usize) -> Option<usize> {
+        Some(self.packed.variable_of(feature))
+    }
+
+    /// A conditional effect counts as if it always took place.
+    fn feature_operators(&self, mut emit: impl FnMut(&[usize], &[usize])) {
+        let feature = |fact: &Fact| self.packed.first_facts[fact.variable] + fact.value;
+        for operator in &self.packed.task.operators {
+            let preconditions: Vec<usize> = operator.preconditions.iter().map(feature).collect();
+            let effects: Vec<usize> = operator.effects.iter().map(|effect| feature(&effect.fact)).collect();
+            emit(&preconditions, &effects);
+        }
+    }
+
     fn transitions(&self, mut emit: impl FnMut(usize, usize, f64)) {
         let (task, first_facts) = (&self.packed.task, &self.packed.first_facts);
         let mut from_any = vec![0.0; self.feature_count()];
@@ -80,9 +95,7 @@ impl<S: State> TransitionGraphs for Planning<S> {
 
 impl<S: State> AbstractState for Planning<S> {
     fn abstract_state_feature(&self, feature: usize) -> Option<usize> {
-        self.abstraction()
-            .has(self.packed.first_facts.partition_point(|&first| first <= feature) - 1)
-            .then_some(feature)
+        self.abstraction().has(self.packed.variable_of(feature)).then_some(feature)
     }
 }
 

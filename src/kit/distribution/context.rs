@@ -1,6 +1,7 @@
 //! What a distribution is built from, and how it is registered.
 
 use super::owner::Distribution;
+use super::variables::Variables;
 use super::walks::Walks;
 use super::zobrist::Zobrist;
 use crate::error::{Error, Result};
@@ -67,6 +68,12 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// The domain's variables and operators. It needs [transition graphs](crate::domain::TransitionGraphs).
+    pub fn variables(&self) -> Result<Variables> {
+        let view = self.views.transitions.as_deref().ok_or_else(|| Capability::TransitionGraphs.missing())?;
+        Ok(Variables::new(view, self.features()?.count()))
+    }
+
     pub(crate) fn ranks(&self) -> Result<Arc<dyn PerfectHashView>> {
         self.views.ranks.clone().ok_or_else(|| Capability::PerfectHash.missing())
     }
@@ -74,9 +81,21 @@ impl Context<'_> {
     /// A Zobrist distribution in which features of one `group` share a key, and those of none have
     /// no key.
     pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
-        let zobrist = Zobrist::new(self.features()?, self.seed, self.workers, group);
-        self.preparation.borrow_mut().keys.push(zobrist.keys.clone());
-        Ok(Box::new(zobrist))
+        self.zobrist_with_keys(Zobrist::new(self.features()?, self.seed, self.workers, group).keys)
+    }
+
+    /// A Zobrist distribution with this key for each feature. The owner comes from the high bits of their xor.
+    pub fn zobrist_with_keys(&self, keys: Vec<u32>) -> Result<Box<dyn Distribution>> {
+        let features = self.features()?;
+        if keys.len() != features.count() {
+            return Err(Error::failure(format!(
+                "the distribution has {} keys for {} features",
+                keys.len(),
+                features.count()
+            )));
+        }
+        self.preparation.borrow_mut().keys.push(keys.clone());
+        Ok(Box::new(Zobrist::with_keys(features, keys, self.workers)))
     }
 }
 

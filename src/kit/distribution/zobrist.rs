@@ -21,6 +21,10 @@ impl Zobrist {
         let salt = Random::new(seed, "zobrist").word();
         let key = |group: usize| (mix(mix(group as u64) ^ salt) >> 32) as u32;
         let keys = (0..features.count()).map(|feature| group(feature).map_or(0, key)).collect();
+        Self::with_keys(features, keys, workers)
+    }
+
+    pub fn with_keys(features: Arc<dyn FeatureView>, keys: Vec<u32>, workers: usize) -> Self {
         Self { features, keys, workers: workers as u64 }
     }
 

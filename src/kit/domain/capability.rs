@@ -8,7 +8,7 @@ use crate::error::Error;
 pub enum Capability {
     /// [`Features`](super::Features).
     Features,
-    /// [`AbstractFeatures`](super::AbstractFeatures).
+    /// [`AbstractFeatures`](super::AbstractFeatures), or the transition graphs from which GreedyAFG makes them.
     AbstractFeatures,
     /// [`AbstractState`](super::AbstractState).
     AbstractState,

@@ -22,4 +22,4 @@ pub use structure::{
 pub use successors::Successors;
 pub use traits::{Domain, Heuristic, PairwiseHeuristic, Predecessors};
 pub use view::{FeatureView, NblockView, PairwiseView};
-pub(crate) use view::{Numbering, PerfectHashView, Projection, TransitionView, Views};
+pub(crate) use view::{Numbering, PerfectHashView, TransitionView, Views};

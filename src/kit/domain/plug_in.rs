@@ -11,6 +11,10 @@ use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Node, NodeSlice};
 /// The domain's view, such as [`TilesView`](crate::domain::tiles::TilesView), reads those words. Each worker
 /// has a clone of its own, so fields can serve as scratch space; large tables belong behind an `Arc`.
 pub trait PackedHeuristic: Clone + Send + Sync + 'static {
+    /// Whether the estimate never exceeds the true cost. If not, no search promises anything of its solution's cost. It must
+    /// still be 0 at a goal, and `DEAD_END` only where no goal can be reached.
+    const IS_ADMISSIBLE: bool = true;
+
     /// At most the cost from `state` to the nearest goal, or [`DEAD_END`].
     fn estimate(&mut self, state: &[u64]) -> Cost;
 

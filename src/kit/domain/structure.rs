@@ -36,6 +36,19 @@ pub trait TransitionGraphs: Features {
     /// Calls `emit` with each pair of features of which a move can replace the first by the second, and a
     /// weight for how often that happens. The weights of a pair add up. Connected features are one variable.
     fn transitions(&self, emit: impl FnMut(usize, usize, f64));
+
+    /// The variable that `feature` is a value of, as any number, for a domain whose transitions do not connect all the values
+    /// of each variable. It must answer for every feature or for none.
+    fn feature_variable(&self, feature: usize) -> Option<usize> {
+        let _ = feature;
+        None
+    }
+
+    /// Calls `emit` with the features that each operator needs, and with those that it makes true. By default each transition
+    /// is an operator of its own, which suits a domain whose moves change one variable.
+    fn feature_operators(&self, mut emit: impl FnMut(&[usize], &[usize])) {
+        self.transitions(|from, to, _| emit(&[from], &[to]));
+    }
 }
 
 /// States as points of a lattice, with a feature for each coordinate's value.

@@ -46,11 +46,15 @@ pub trait Predecessors: Domain {
     fn predecessors(&self, state: Self::State, emit: impl FnMut(Self::State));
 }
 
-/// An estimate of the cost from a state to the nearest goal, which must never exceed it.
+/// An estimate of the cost from a state to the nearest goal, which must never exceed it unless it says so.
 ///
 /// Each worker has a clone of its own, so fields can serve as scratch space; large tables belong
 /// behind an `Arc`.
 pub trait Heuristic<S: State>: Clone + Send + Sync + 'static {
+    /// Whether the estimate never exceeds the true cost. If not, no search promises anything of its solution's cost. It must
+    /// still be 0 at a goal, and `DEAD_END` only where no goal can be reached.
+    const IS_ADMISSIBLE: bool = true;
+
     /// The estimate for `state`, or [`DEAD_END`](crate::domain::DEAD_END).
     fn estimate(&mut self, state: S) -> Cost;
 

@@ -203,11 +203,21 @@ impl<D: PairwiseHeuristic> PairwiseView for D {
 /// The [`TransitionGraphs`] of any domain.
 pub(crate) trait TransitionView: Send + Sync {
     fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64));
+    fn variable(&self, feature: usize) -> Option<usize>;
+    fn operators(&self, emit: &mut dyn FnMut(&[usize], &[usize]));
 }
 
 impl<D: TransitionGraphs> TransitionView for D {
     fn transitions(&self, emit: &mut dyn FnMut(usize, usize, f64)) {
         TransitionGraphs::transitions(self, emit);
+    }
+
+    fn variable(&self, feature: usize) -> Option<usize> {
+        self.feature_variable(feature)
+    }
+
+    fn operators(&self, emit: &mut dyn FnMut(&[usize], &[usize])) {
+        self.feature_operators(emit);
     }
 }
 
@@ -247,7 +257,7 @@ impl Views {
     pub fn has(&self, capability: Capability) -> bool {
         match capability {
             Capability::Features => self.features.is_some(),
-            Capability::AbstractFeatures => self.abstract_features.is_some(),
+            Capability::AbstractFeatures => self.abstract_features.is_some() || self.transitions.is_some(),
             Capability::AbstractState => self.abstract_state.is_some(),
             Capability::TransitionGraphs => self.transitions.is_some(),
             Capability::Coordinates => self.coordinates.is_some(),

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::kit::distribution::Distribution;
 use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView, Views};
 use crate::options::{Ratio, Settings};
-use crate::store::{Cost, Nodes};
+use crate::store::{Cost, DEAD_END, Nodes};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -47,6 +47,7 @@ pub(crate) struct Report {
     pub solution: Option<Solution>,
     /// The cost of the best goal that a worker reported.
     pub incumbent: Option<Cost>,
+    pub initial_h: Option<Cost>,
     /// For each worker of this process.
     pub counters: Vec<Counters>,
     pub series: Vec<(OwnColumn, Vec<u64>)>,
@@ -337,6 +338,7 @@ impl<'a> SearchContext<'a> {
         Ok(Report {
             solution: context.cheapest_of_all(solution),
             incumbent: context.incumbent(),
+            initial_h: environment.start.get().map(|start| start.get(0).h()).filter(|&h| h != DEAD_END),
             halt: context.halt,
             counters: context.states.into_iter().map(|state| state.counters).collect(),
             series: context.series,

@@ -8,6 +8,8 @@ pub(crate) struct Counters {
     pub expanded: u64,
     pub reexpanded: u64,
     pub generated: u64,
+    /// Evaluations of a costly heuristic.
+    pub evaluated: u64,
     /// The states that it has added to closed lists.
     pub stored: u64,
     /// The nodes that it has received, and those of its own successors that a distribution left with it.

@@ -8,6 +8,7 @@ use super::protocol::Gauge;
 use crate::kit::domain::{Deadline, Profile};
 use crate::options::Ratio;
 use crate::store::{Cost, Nodes, Pool, Weighting};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -49,6 +50,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) deadline: Deadline,
     /// Set once the search has its answer or has been stopped, so that freeing its lists is not taken for a hang.
     pub(crate) has_ended: AtomicBool,
+    /// The start node, once a search has asked for it.
+    pub(super) start: OnceLock<Nodes>,
 }
 
 impl<'a> Environment<'a> {
@@ -73,7 +76,12 @@ impl<'a> Environment<'a> {
             weighting: Weighting { weight: parameters.weight },
             deadline,
             has_ended: AtomicBool::new(false),
+            start: OnceLock::new(),
         }
+    }
+
+    pub fn start(&self) -> &Nodes {
+        self.start.get_or_init(|| self.space.root())
     }
 }
 

@@ -56,6 +56,7 @@ impl Expander<'_> {
     pub fn evaluate(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) {
         if port.environment.profile.deferred && !nodes.is_empty() {
             let work = self.domain.evaluate(nodes);
+            port.state.counters.evaluated += nodes.len() as u64;
             port.report(
                 Activity::Evaluating,
                 [(Event::Evaluation, nodes.len()), (Event::HeuristicWork, work as usize)],

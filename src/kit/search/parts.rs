@@ -24,7 +24,7 @@ pub struct Parts<'a> {
 impl<'a> Parts<'a> {
     /// A batch that holds the start node.
     pub fn start(self) -> Nodes {
-        self.environment.space.root()
+        self.environment.start().clone()
     }
 
     /// One worker's expander.

@@ -40,7 +40,7 @@ impl Problem {
         let space = (self.prepare)(SetUp { zero_heuristic: zero, memory_limit })?;
         let all = || {
             let sample = self.explore(states, space.profile().consistent, &mut space.inspector())?;
-            sample.check_admissible()?;
+            sample.check_admissible(self.is_admissible || zero)?;
             self.check_structure(&sample)?;
             self.check_pairwise(&sample)?;
             Ok(sample.moves.iter().map(Vec::len).sum())
@@ -241,14 +241,20 @@ impl Sample<'_> {
         }
     }
 
-    /// No estimate may exceed the cost of a path to a goal within the sample.
-    fn check_admissible(&self) -> Result<(), String> {
+    /// No estimate may exceed the cost of a path to a goal within the sample. Even a heuristic that is not admissible must be 0
+    /// at a goal, and must take no state on such a path for a dead end.
+    fn check_admissible(&self, is_admissible: bool) -> Result<(), String> {
         let mut backward = vec![Vec::new(); self.states.len()];
         for (from, to, cost) in self.all_moves() {
             backward[to].push((from, cost));
         }
         let goals = (0..self.states.len()).filter(|&state| self.domain.is_goal(&self.states[state]));
-        match distances(&backward, goals).find(|&(state, cost)| self.estimates[state] > cost) {
+        let must_hold = |state: usize| {
+            is_admissible || self.estimates[state] == DEAD_END || self.domain.is_goal(&self.states[state])
+        };
+        match distances(&backward, goals)
+            .find(|&(state, cost)| self.estimates[state] > cost && must_hold(state))
+        {
             Some((state, cost)) => Err(format!(
                 "the heuristic is not admissible: it gives {} for {}, from which a goal costs {cost}",
                 self.estimates[state],

@@ -14,13 +14,6 @@ const ABANDONED_AFTER: std::time::Duration = std::time::Duration::from_secs(24 *
 const HEADER_BYTES: usize = 256;
 const HUGE_PAGE: usize = 2 << 20;
 
-/// The folder that the environment names, or else the user's cache folder.
-pub(super) fn default_folder() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let users = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    variable("PARSEARCH_CACHE_DIR").or_else(|| Some(users()?.join("parsearch")))
-}
-
 pub(super) struct Mapped(Mmap);
 
 impl Mapped {

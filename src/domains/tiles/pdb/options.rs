@@ -1,9 +1,9 @@
 //! The options of the tiles' pattern databases.
 
-use super::cache::default_folder;
 use super::database::{Blank, Database, DatabaseSpec};
 use crate::domains::tiles::board::Board;
 use crate::error::{Error, Result};
+use crate::machine::default_cache_folder;
 use crate::options::{OptionSpec, Settings};
 use parking_lot::Mutex;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ pub(crate) fn loader(
         Some("ignored") => Blank::Ignored,
         _ => Blank::ZeroAware,
     };
-    let folder = settings.text("cache_dir").map(PathBuf::from).or_else(default_folder);
+    let folder = settings.text("cache_dir").map(PathBuf::from).or_else(default_cache_folder);
     let folder = folder.ok_or_else(|| {
         Error::option("cache_dir", "there is no home folder to keep tables in; give cache_dir")
     })?;

@@ -26,6 +26,8 @@ pub(crate) trait DepthFirstWalker: Send {
     fn has_kernel(&self) -> bool;
 
     fn counts(&mut self) -> &mut IterationCounts;
+    /// Evaluations of a costly heuristic.
+    fn evaluated(&self) -> u64;
 
     fn is_goal(&self, node: NodeRef<'_>) -> bool;
 
@@ -77,6 +79,7 @@ pub(super) struct Walker<'a, L: Layout> {
     /// The states of `path`, unless the domain is known to have a solution and no free moves.
     on_path: Option<FxHashSet<L::State>>,
     counts: IterationCounts,
+    evaluated: u64,
 }
 
 impl<L: Layout> DepthFirstWalker for Walker<'_, L> {
@@ -86,6 +89,10 @@ impl<L: Layout> DepthFirstWalker for Walker<'_, L> {
 
     fn counts(&mut self) -> &mut IterationCounts {
         &mut self.counts
+    }
+
+    fn evaluated(&self) -> u64 {
+        self.evaluated
     }
 
     fn is_goal(&self, node: NodeRef<'_>) -> bool {
@@ -162,6 +169,7 @@ impl<'a, L: Layout> Walker<'a, L> {
             path: Batch::default(),
             on_path: (!profile.surely_ends).then(FxHashSet::default),
             counts: IterationCounts::default(),
+            evaluated: 0,
         }
     }
 
@@ -205,6 +213,7 @@ impl<'a, L: Layout> Walker<'a, L> {
             self.children.retain(|_, child| !on_path.contains(&child.state));
         }
         if let Some(evaluation) = &mut self.evaluation {
+            self.evaluated += self.children.len() as u64;
             evaluation.evaluate(&mut *self.expander, &mut self.children);
         }
         let below = self.stack.len();

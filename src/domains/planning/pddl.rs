@@ -1,0 +1,95 @@
+//! PDDL input: tells a problem from its domain file, finds the one for the other, and has the pair translated.
+//!
+//! Only the first words of a file are read here. All the parsing is the translator's.
+
+use super::translator;
+use crate::error::{Error, Result};
+use crate::input::{Attachment, Instance, Source, named_after};
+use crate::options::Settings;
+use std::path::{Path, PathBuf};
+
+/// The word after `(define (`, such as `domain` or `problem`, in lower case.
+fn defines(source: &Source) -> Option<String> {
+    let code = source.text().lines().map(|line| line.split(';').next().unwrap_or_default());
+    let mut words = code
+        .flat_map(|line| line.split(|letter: char| letter.is_whitespace() || letter == '('))
+        .filter(|word| !word.is_empty());
+    words.next().filter(|word| word.eq_ignore_ascii_case("define"))?;
+    Some(words.next()?.to_lowercase())
+}
+
+pub(super) fn is_domain(source: &Source) -> bool {
+    defines(source).as_deref() == Some("domain")
+}
+
+pub(super) fn is_pddl(source: &Source) -> bool {
+    let extension = source.path().and_then(Path::extension);
+    defines(source).is_some() || extension.is_some_and(|extension| extension.eq_ignore_ascii_case("pddl"))
+}
+
+/// The places that the International Planning Competition has used for a problem's domain file, its own ones first.
+fn usual_domain_files(problem: &Path) -> Vec<PathBuf> {
+    let stem = problem.file_stem().unwrap_or_default().to_string_lossy();
+    let number = stem.split('-').next().unwrap_or_default();
+    let mut names = vec![
+        format!("{stem}-domain.pddl"),
+        format!("domain_{stem}.pddl"),
+        format!("domain-{stem}.pddl"),
+        format!("{number}-domain.pddl"),
+    ];
+    if let Some(number) = stem.strip_prefix("instance-") {
+        names.extend([format!("../domains/domain-{number}.pddl"), "../domain.pddl".to_owned()]);
+    }
+    names.push("domain.pddl".to_owned());
+    names.iter().map(|name| problem.with_file_name(name)).collect()
+}
+
+fn refuse_empty(source: &Source) -> Result<()> {
+    if source.text().lines().all(|line| line.trim().is_empty() || line.trim().starts_with(';')) {
+        return Err(Error::input("the file is empty, or holds only comments").at(source.name()));
+    }
+    Ok(())
+}
+
+/// The problem in `source` with its domain file attached, still to be translated.
+pub(super) fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
+    let fail = |cause: &str| Error::input(cause).at(source.name());
+    refuse_empty(source)?;
+    let domain = settings.text("pddl_domain").map(|path| Source::open(path.as_ref())).transpose();
+    let domain = domain.map_err(|error| error.within().blame("pddl_domain"))?;
+    if is_domain(source) {
+        return Err(match domain.filter(|domain| !is_domain(domain)) {
+            Some(_) => fail(
+                "the two files are in the wrong order: this is the domain file, and belongs after --pddl-domain",
+            ),
+            None => fail("this is a PDDL domain file; give a problem file, or the folder that holds both"),
+        });
+    }
+    let path = source.path().into_iter().flat_map(usual_domain_files).find(|path| path.is_file());
+    let domain = match (domain, path) {
+        (Some(domain), _) => domain,
+        (None, Some(path)) => Source::open(&path)?,
+        (None, None) => {
+            return Err(fail(
+                "no domain file such as domain.pddl is beside it; name that with --pddl-domain",
+            ));
+        }
+    };
+    refuse_empty(&domain)?;
+    if defines(&domain).as_deref() == Some("problem") {
+        return Err(Error::input("this is a problem file, where a domain file belongs").at(domain.name()));
+    }
+    Ok(named_after(
+        source,
+        vec![Instance::new(source.text(), source.name()).with_attachment(Attachment::new(domain))],
+    ))
+}
+
+/// Replaces an instance from [`instances`] with its SAS+ task. One that is SAS+ already has no attachment, and stays.
+pub(super) fn translate(instance: &mut Instance, settings: &Settings) -> Result<()> {
+    let Some(domain) = instance.attachment.take() else { return Ok(()) };
+    let problem = Source::new(&instance.place, &instance.text);
+    let translation = translator::translate(domain.source(), &problem, settings)?;
+    (instance.text, instance.translator) = (translation.task, Some(translation.translator));
+    Ok(())
+}
