@@ -11,7 +11,7 @@ use crate::store::{Cost, DEAD_END};
 const CANDIDATE_ORDERS: usize = 16;
 const ORDERS: usize = 6;
 /// Patterns are dropped until the successors of an average state need this many look-ups.
-const LOOK_UPS_PER_EXPANSION: f64 = 150.0;
+const LOOK_UPS_PER_EXPANSION: f64 = 80.0;
 const WALK_LENGTHS: std::ops::RangeInclusive<usize> = 20..=200;
 
 /// A projection, and what it is worth with all the costs to itself.
@@ -189,7 +189,7 @@ fn worthwhile(patterns: &[Pattern], chosen: &[Candidate], samples: &Samples) -> 
     let mut order: Vec<usize> = (0..patterns.len()).collect();
     order.sort_by(|&a, &b| (gains[b] / look_ups[b]).total_cmp(&(gains[a] / look_ups[a])));
     // With many successors, a state's few look-ups for each are more than the budget, and the search is slow anyway.
-    let mut left = LOOK_UPS_PER_EXPANSION.max(4.0 * samples.changes.iter().sum::<f64>());
+    let mut left = LOOK_UPS_PER_EXPANSION.max(2.0 * samples.changes.iter().sum::<f64>());
     order.retain(|&position| {
         let fits = look_ups[position] <= left;
         left -= if fits { look_ups[position] } else { 0.0 };
