@@ -99,7 +99,7 @@ fn every_built_in_part_has_shipped_constants() {
         ("tiles --size 3x3 --walk 10", "tiles", "manhattan linear-conflict pdb zero"),
         ("grid --size 20x20", "grid", "distance zero"),
         ("msa --sequences 3 --length 8", "msa", "pairwise zero"),
-        ("planning --kind blocks --size 3", "planning", "blind hmax lmcut zero"),
+        ("planning --kind blocks --size 3", "planning", "blind hmax lmcut pdb hadd ff zero"),
         ("", "rotation", "count exact zero"),
     ];
     let list = run("list").exits(0).out;

@@ -15,6 +15,7 @@ mod layout;
 mod limits;
 mod optimality;
 mod own_heuristics;
+mod pddl;
 mod planning;
 mod plug_ins;
 mod ranks;

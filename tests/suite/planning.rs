@@ -2,6 +2,7 @@
 
 use crate::support::program::Scratch;
 use parsearch::Random;
+use std::collections::{BTreeSet, HashMap};
 
 const LAMPS: &str = include_str!("../../experiments/instances/planning/lamps.sas");
 
@@ -121,6 +122,29 @@ impl Task {
         Some((next, operator.cost))
     }
 
+    /// h-add of a task without axioms, by its defining equations.
+    fn h_add(&self) -> Option<u64> {
+        let mut costs: HashMap<Fact, u64> =
+            self.start.iter().copied().enumerate().map(|fact| (fact, 0)).collect();
+        let sum = |costs: &HashMap<Fact, u64>, facts: Vec<Fact>| {
+            BTreeSet::from_iter(facts).iter().map(|fact| costs.get(fact)).sum::<Option<u64>>()
+        };
+        loop {
+            let before = costs.clone();
+            for operator in &self.operators {
+                for (conditions, fact) in &operator.effects {
+                    if let Some(needs) = sum(&costs, [&operator.needs[..], conditions].concat()) {
+                        let cost = costs.entry(*fact).or_insert(u64::MAX);
+                        *cost = (needs + operator.cost).min(*cost);
+                    }
+                }
+            }
+            if costs == before {
+                return sum(&costs, self.goal.clone());
+            }
+        }
+    }
+
     fn optimum(&self) -> Option<u64> {
         let successors = |state: &Vec<usize>| {
             self.operators.iter().filter_map(|operator| self.apply(state, operator)).collect::<Vec<_>>()
@@ -138,11 +162,14 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
         "hda --threads 2 --distribution graz",
         "hda --threads 9 --backend sim --distribution auto",
         "hda --threads 2 --distribution abstraction",
+        "hda --threads 5 --backend sim --distribution fluency-afg",
+        "hda --threads 2 --distribution operator-zobrist",
+        "hda --threads 4 --backend sim --distribution dynamic-abstraction",
         "pbnf --threads 3",
         "spa --threads 2",
     ];
     let kinds: [(bool, usize, &[&str]); 3] =
-        [(false, 0, &["blind", "hmax", "lmcut"]), (true, 0, &["hmax"]), (true, 3, &["blind"])];
+        [(false, 0, &["blind", "hmax", "lmcut", "pdb"]), (true, 0, &["hmax"]), (true, 3, &["blind", "hmax"])];
     for (conditional, derived, heuristics) in kinds {
         let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "planning"));
         let tasks: Vec<Task> = (0..150).map(|_| Task::random(&mut random, conditional, derived)).collect();
@@ -182,6 +209,98 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
             }
         }
     }
+}
+
+/// `check` searches these small spaces exhaustively, and holds every state's h to its true distance and to every move.
+#[test]
+fn pattern_databases_of_every_size_are_admissible_and_consistent_in_every_state() {
+    let (scratch, mut random) = (Scratch::new(), Random::new(1, "pattern databases"));
+    let tasks: Vec<Task> = (0..150).map(|_| Task::random(&mut random, false, 0)).collect();
+    scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
+    let mut totals = Vec::new();
+    for variables in [1, 2, 3, 16] {
+        let options =
+            format!("all.sas --heuristic pdb --pattern-variables {variables} --pattern-seed {variables}");
+        scratch.run(&format!("check {options} --states 100000")).exits(0);
+        let rows = scratch.run(&format!("solve {options} --format json")).exits(3).objects();
+        assert!(rows.iter().map(|row| row["cost"].as_u64()).eq(tasks.iter().map(Task::optimum)));
+        totals.push(
+            rows.iter().filter(|row| !row["cost"].is_null()).map(|row| row.number("initial_h")).sum::<f64>(),
+        );
+    }
+    assert!(totals.is_sorted_by(|a, b| a < b), "{totals:?}");
+}
+
+#[test]
+fn h_add_meets_its_equations_and_no_cost_is_promised_with_it_or_with_ff() {
+    for derived in [0, 2] {
+        let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "relaxation"));
+        let tasks: Vec<Task> = (0..200).map(|_| Task::random(&mut random, true, derived)).collect();
+        scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
+        let [max, ff, add] = ["hmax", "ff", "hadd"].map(|heuristic| {
+            scratch.run(&format!("check all.sas --heuristic {heuristic} --states 200")).exits(0);
+            scratch.run(&format!("solve all.sas --heuristic {heuristic} --format json")).exits(3).objects()
+        });
+        for (position, task) in tasks.iter().enumerate() {
+            let [max, ff, add] = [&max[position], &ff[position], &add[position]];
+            assert!(derived > 0 || add["initial_h"].as_u64() == task.h_add(), "{add}");
+            assert!(
+                ff["initial_h"].as_u64() <= add["initial_h"].as_u64()
+                    && max["initial_h"].is_null() == ff["initial_h"].is_null()
+            );
+            for row in [ff, add] {
+                assert!(
+                    row["cost"].as_u64() >= task.optimum()
+                        && row["cost"].is_null() == task.optimum().is_none(),
+                    "{row}"
+                );
+                assert!(
+                    row["expanded_below"].is_null()
+                        && row.number("evaluated") <= row.number("generated") + 1.0,
+                    "{row}"
+                );
+            }
+        }
+        if derived == 0 {
+            assert!(add.iter().zip(&max).any(|(add, max)| add["cost"] != max["cost"]));
+            scratch.write("both.toml", "heuristic = ['hmax', 'hadd']\n[[instances]]\ninput = 'all.sas'");
+            assert!(scratch.run("run both.toml").exits(0).errors.contains("hadd is not admissible"));
+        }
+    }
+}
+
+/// A walker on a path of four cells, beside three variables that nothing changes.
+#[test]
+fn the_planning_distributions_keep_the_moves_at_home_that_their_rules_say() {
+    let operator = |needs, effect| Operator { needs, effects: vec![(Vec::new(), effect)], cost: 1 };
+    let steps = (0..3)
+        .flat_map(|cell| [(cell, cell + 1), (cell + 1, cell)])
+        .map(|(from, to)| operator(vec![(0, from)], (0, to)));
+    let task = Task {
+        sizes: vec![4, 2, 2, 2],
+        start: vec![0; 4],
+        goal: vec![(0, 3)],
+        operators: steps.collect(),
+        axioms: Vec::new(),
+    };
+    let scratch = Scratch::new();
+    scratch.write("walk.sas", task.text());
+    let sent = |distribution: &str| {
+        let line = format!(
+            "solve walk.sas --algorithm hda --backend sim --threads 4096 --format json --distribution {distribution}"
+        );
+        scratch.run(&line).exits(0).objects()[0].number("sent")
+    };
+    // GreedyAFG cuts the path in the middle, and FluencyAFG ignores it. OZHDA* finds a free key for every step.
+    let all = [
+        "zobrist",
+        "greedy-afg",
+        "abstract-zobrist",
+        "fluency-afg",
+        "operator-zobrist",
+        "dynamic-abstraction",
+    ];
+    assert_eq!(all.map(sent), [3.0, 1.0, 1.0, 0.0, 0.0, 3.0]);
 }
 
 #[test]
@@ -233,14 +352,13 @@ fn bad_tasks_and_unsafe_heuristics_are_refused_by_name() {
         (LAMPS.replace("0 5 0 1", "0 4 0 1"), "cannot change variable 4"),
         (LAMPS.replace("end_goal\n4", "end_goal\n2000000000"), "begin_operator belongs here"),
         (LAMPS.replace("end_metric\n6\n", &wide), "do not fit the limit of 2048 bits"),
-        ("(define (problem p))".to_owned(), "task.sas:1: this looks like PDDL"),
     ] {
         scratch.write("task.sas", text).run("solve task.sas").refuses(message);
     }
     scratch
         .write("task.sas", LAMPS)
-        .run("solve task.sas --heuristic hmax")
-        .refuses("has axioms, with which hmax could overestimate");
+        .run("solve task.sas --heuristic pdb")
+        .refuses("has axioms, with which pdb could overestimate");
     scratch.write("task.sas", LAMPS[..LAMPS.find("4\nbegin_rule").unwrap()].to_owned() + "0\n");
     scratch.run("solve task.sas --heuristic lmcut").refuses("has conditional effects, with which lmcut");
 }

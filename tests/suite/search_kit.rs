@@ -110,8 +110,20 @@ fn the_checker_refuses_what_it_cannot_check() {
 
 #[test]
 fn the_checker_passes_the_built_in_searches_under_their_options() {
-    let distributions =
-        ["abstract-zobrist", "abstraction", "perfect", "hash", "random", "hyperplane", "graz", "auto"];
+    let distributions = [
+        "abstract-zobrist",
+        "abstraction",
+        "perfect",
+        "hash",
+        "random",
+        "hyperplane",
+        "graz",
+        "greedy-afg",
+        "fluency-afg",
+        "operator-zobrist",
+        "dynamic-abstraction",
+        "auto",
+    ];
     let distributions = distributions.map(|name| format!("algorithm=hda distribution={name}"));
     let others =
         ["algorithm=pase epsilon=2", "algorithm=pbnf min_expansions=1", "algorithm=astar open_list=heap"];

@@ -15,7 +15,7 @@ pub struct Fact {
 }
 
 /// A variable of a task.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 #[non_exhaustive]
 pub struct Variable {
     /// The name of each value.
@@ -25,7 +25,7 @@ pub struct Variable {
 }
 
 /// An effect of an operator, or an axiom.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 #[non_exhaustive]
 pub struct Effect {
     /// What must hold for it to take place.
@@ -35,7 +35,7 @@ pub struct Effect {
 }
 
 /// A ground action.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 #[non_exhaustive]
 pub struct Operator {
     /// Its name in a plan.
@@ -48,7 +48,7 @@ pub struct Operator {
     pub cost: Cost,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(crate) struct Task {
     pub variables: Vec<Variable>,
     /// A derived variable has its default value here.
@@ -66,6 +66,12 @@ impl Task {
             Some(*end)
         });
         [0].into_iter().chain(ends).collect()
+    }
+
+    pub fn fingerprint(&self) -> u128 {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        std::hash::Hash::hash(self, &mut hasher);
+        hasher.digest128()
     }
 
     pub fn has_conditional_effects(&self) -> bool {
