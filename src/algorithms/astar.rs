@@ -8,6 +8,7 @@ use parsearch::search::{
 pub fn entry() -> SearchEntry {
     SearchEntry::new("astar", "sequential A*, the baseline", Promise::Bounded, search)
         .best_first()
+        .weighted_modes()
         .strictly_best_first()
 }
 
@@ -35,6 +36,9 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let lists = Lists { open: parts.open_list(), closed: parts.whole_closed_list(Duplicates::Reopen) };
     let mut workers =
         [Astar { lists, expander: parts.expander(), parents: Nodes::new(), successors: parts.start() }];
-    context.run(&mut workers)?;
-    context.rebuild_path([&workers[0].lists.closed])
+    context.run_weighted(
+        &mut workers,
+        |context, workers| context.rebuild_path([&workers[0].lists.closed]),
+        |workers| workers[0].lists.open.least_unweighted_f(),
+    )
 }

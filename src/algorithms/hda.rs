@@ -32,6 +32,7 @@ pub fn entry() -> SearchEntry {
         .uses_distribution()
         .never_locks()
         .best_first()
+        .weighted_modes()
         .option(batch_size)
         .option(flush.formerly("interval"))
         .option(flush_interval.implies("flush", "interval"))
@@ -141,7 +142,6 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     };
     let start = parts.start();
 
-    let local = context.local_workers();
     let new_worker = |_| Hda {
         lists: Lists { open: parts.open_list(), closed: parts.worker_closed_list(Duplicates::Reopen) },
         unevaluated: parts.heuristic_is_costly().then(|| parts.open_list()),
@@ -152,14 +152,13 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         flush,
         expansions_since_flush: 0,
     };
-    let mut workers: Vec<Hda<'_>> = local.clone().map(new_worker).collect();
-    context.run(&mut workers)?;
-
-    if !distribution.is_fixed() {
-        return context.rebuild_path(workers.iter().map(|worker| &worker.lists.closed));
-    }
-    context.rebuild_path_by(|state| {
-        let position = distribution.owner(state).checked_sub(local.start)?;
-        Some(&workers.get(position)?.lists.closed)
-    })
+    context.run_weighted(
+        &mut context.local_workers().map(new_worker).collect::<Vec<_>>(),
+        |context, workers| context.rebuild_path_by_owner(|position| &workers[position].lists.closed),
+        |workers| {
+            let lists =
+                workers.iter().flat_map(|worker| worker.unevaluated.iter().chain([&worker.lists.open]));
+            lists.map(OpenList::least_unweighted_f).fold(u64::MAX, u64::min)
+        },
+    )
 }

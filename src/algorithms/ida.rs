@@ -161,7 +161,7 @@ impl<'a> Walkers<'a> {
             Self((0..parameters.workers).map(new_walker).map(Mutex::new).map(CachePadded::new).collect());
         if simd.is_some_and(|simd| simd != Simd::Auto) && !walkers.have_kernel() {
             let cause = format!(
-                "the {name} kernel needs a processor with those instructions, up to 16 tiles, the Manhattan \
+                "the {name} kernel needs a processor with those instructions, up to 16 tiles of unit cost, the Manhattan \
                  distance, and no weight or delay; try --simd auto"
             );
             return Err(Error::option("simd", cause));

@@ -9,6 +9,7 @@ mod hda;
 mod ida;
 mod pase;
 mod pbnf;
+mod pra;
 mod shared_queues;
 
 use parsearch::search::SearchEntry;
@@ -18,6 +19,7 @@ pub(crate) fn entries() -> Vec<SearchEntry> {
     vec![
         astar::entry(),
         hda::entry(),
+        pra::entry(),
         pbnf::entry(),
         pase::entry(),
         shared_queues::spa(),

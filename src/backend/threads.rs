@@ -334,6 +334,19 @@ impl Connection for ThreadConnection<'_> {
         self.waking.is_some()
     }
 
+    fn note_put(&mut self, to: usize, nodes: u32) {
+        self.traffic.note_sent(to, Content::Nodes(nodes));
+    }
+
+    fn note_taken(&mut self, nodes: u32) {
+        self.traffic.received += u64::from(nodes);
+    }
+
+    fn try_acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
+        attempt(false).then(|| self.traffic.note_lock(None))?;
+        self.stopwatch.hold(false)
+    }
+
     fn acquire(&mut self, _: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         if attempt(false) {
             self.traffic.note_lock(None);

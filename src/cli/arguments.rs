@@ -190,12 +190,12 @@ pub(super) fn input<'a>(registry: &'a Registry, matches: &ArgMatches, is_quiet: 
         }
         Some(input) => registry.open_input(input, Path::new(""), &given)?,
     };
-    let InstanceList { instances, warnings } = registry.instances(domain, &sources, &given)?;
+    let InstanceList { instances, warnings, stated } = registry.instances(domain, &sources, &given)?;
     for warning in warnings.iter().filter(|_| !is_quiet) {
         print::warn(format_args!("warning: {warning}"));
     }
     Ok(Input {
-        given,
+        given: stated.overlaid(&given),
         domain,
         instances,
         piped: sources.into_iter().next().filter(|_| text("INPUT") == Some("-")),

@@ -110,7 +110,13 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
 /// The table of `docs/columns.md`, with the columns of any plug-in searches.
 pub(super) fn columns(registry: &Registry) -> Result<Exit> {
     let mut text = "| Column | In | Type | Meaning |\n|---|---|---|---|\n".to_owned();
-    let files = [(File::Runs, "R"), (File::Workers, "W"), (File::Instances, "I"), (File::Summary, "S")];
+    let files = [
+        (File::Runs, "R"),
+        (File::Workers, "W"),
+        (File::Solutions, "A"),
+        (File::Instances, "I"),
+        (File::Summary, "S"),
+    ];
     let letters = |column: &Column| {
         files.iter().filter(|(file, _)| column.is_in(*file)).map(|(_, letter)| *letter).collect::<String>()
     };

@@ -3,7 +3,7 @@
 use super::print;
 use crate::experiment::csv_writer;
 use crate::kit::Problem;
-use crate::run::Outcome;
+use crate::run::{Outcome, Status};
 
 /// A solution's lines: state by state, or in the domain's own form, or as its moves.
 fn solution(problem: &Problem, outcome: &Outcome, steps: bool) -> String {
@@ -47,6 +47,10 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
     if outcome.cost.is_some() {
         text += &format!(", cost {}", csv_writer::cell(outcome.figures.get("cost")));
     }
+    if outcome.status != Status::Solved && outcome.figure("lower_bound").is_some() {
+        text +=
+            &format!(" (the optimum is at least {})", csv_writer::cell(outcome.figures.get("lower_bound")));
+    }
     if outcome.cost.is_some() && !problem.is_admissible {
         text += " (the heuristic is not admissible, so there may be a cheaper solution)";
     }
@@ -55,6 +59,15 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
     }
     if outcome.cost.is_some() {
         text.extend(solution(problem, outcome, steps).lines().map(|line| format!("\n  {line}")));
+    }
+    for solution in &outcome.solutions {
+        let time = print::time(solution["time_s"].as_f64().unwrap_or_default());
+        text += &format!("\n  cost {} after {time}", csv_writer::cell(solution.get("cost")));
+        text.extend(
+            solution
+                .get("lower_bound")
+                .map(|bound| format!(", lower bound {}", csv_writer::cell(Some(bound)))),
+        );
     }
     let ratio = |value: f64| format!("{value:.3}");
     let memory = |bytes: f64| format!("{:.1} MiB", bytes / f64::from(1 << 20));

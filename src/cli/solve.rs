@@ -320,6 +320,7 @@ fn json(columns: &[String], mut row: Figures, outcome: &Outcome) -> String {
     let mut object: Figures =
         columns.iter().map(|column| (column.clone(), row.remove(column).unwrap_or_default())).collect();
     object.insert("solution".to_owned(), outcome.cost.map(|_| outcome.solution.clone()).into());
+    object.insert("solutions".to_owned(), outcome.solutions.clone().into());
     if let Ok(serde_json::Value::Object(tables)) = serde_json::to_value(&outcome.trace) {
         object.extend(tables);
     }

@@ -79,13 +79,16 @@ fn tables(summary: &Summary) -> String {
 
 fn group_table(rows: &[&Figures]) -> String {
     let ratio = |row: &Figures, column: &str| row.get(column)?.as_f64().map(print::ratio);
+    let has_costlier = rows.iter().any(|row| row["cost_ratio"].as_f64().is_some_and(|ratio| ratio > 1.0));
     type Cell<'a> = &'a dyn Fn(&Figures) -> Option<String>;
-    let columns: [(&str, Cell<'_>); 10] = [
+    let columns: [(&str, Cell<'_>); 12] = [
         ("search", &|row| Some(text(row, "search"))),
         ("threads", &|row| {
             Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
         }),
         ("solved", &|row| Some(text(row, "solved"))),
+        ("unproved", &|row| (row["unproved"] != 0).then(|| text(row, "unproved"))),
+        ("cost ratio", &|row| ratio(row, "cost_ratio").filter(|_| has_costlier)),
         ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(print::time)),
         ("speedup", &|row| ratio(row, "speedup")),
         ("95% interval", &|row| {

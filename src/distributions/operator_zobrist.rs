@@ -17,6 +17,8 @@ pub fn keys(variables: &Variables, seed: u64) -> Vec<u32> {
     let mut keys: Vec<u32> = variables.variable_of.iter().map(|_| (random.word() >> 32) as u32).collect();
     let mut is_frozen = vec![false; keys.len()];
     let mut operators: Vec<_> = variables.operators.iter().collect();
+    // In the order of a file, the operators on a variable would chain all its values to one key, and often leave one owner.
+    random.shuffle(&mut operators);
     operators.sort_by_key(|operator| operator.preconditions.len());
     for operator in operators {
         let mut changed = Vec::new();

@@ -72,7 +72,10 @@ pub(crate) struct Variant {
     pub settings: Settings,
     /// The id of the variant that it is compared with.
     pub baseline: String,
-    /// For a search that promises the optimum: the settings that decide what the optimum is.
+    /// The settings that decide what the optimum is. Format version 1 has them only in `optimal_for`.
+    #[serde(default)]
+    pub problem: Option<Settings>,
+    /// For a search that promises the optimum: the same.
     pub optimal_for: Option<Settings>,
 }
 
@@ -129,7 +132,7 @@ pub(crate) struct Run {
 
 impl Design {
     /// The instances of a set that belong to this shard, with their positions.
-    pub fn members(&self, set: usize) -> impl Iterator<Item = (usize, &Member)> {
+    pub fn members(&self, set: usize) -> impl Iterator<Item = (usize, &Member)> + Clone {
         let before: usize = self.sets[..set].iter().map(|set| set.instances.len()).sum();
         let is_own = move |position| {
             self.shard.is_none_or(|shard| (before + position) % shard.count.max(1) + 1 == shard.index)

@@ -27,11 +27,18 @@ const VERSION_1_WORKER_COLUMNS: &str = "run_id worker expanded reexpanded genera
 pub(crate) struct OwnColumns {
     pub runs: Vec<String>,
     pub workers: Vec<String>,
+    /// It is empty in a folder without anytime searches, which has no such file.
+    #[serde(default)]
+    pub solutions: Vec<String>,
 }
 
 impl OwnColumns {
     pub fn extend(&mut self, other: &Self) {
-        for (own, other) in [(&mut self.runs, &other.runs), (&mut self.workers, &other.workers)] {
+        for (own, other) in [
+            (&mut self.runs, &other.runs),
+            (&mut self.workers, &other.workers),
+            (&mut self.solutions, &other.solutions),
+        ] {
             for column in other {
                 if !own.contains(column) {
                     own.push(column.clone());
@@ -96,8 +103,11 @@ impl Meta {
     fn migrate_from_version_1(&mut self) {
         let list = |names: &str| names.split(' ').map(str::to_owned).collect();
         self.format_version = FORMAT_VERSION;
-        self.columns =
-            OwnColumns { runs: list(VERSION_1_RUN_COLUMNS), workers: list(VERSION_1_WORKER_COLUMNS) };
+        self.columns = OwnColumns {
+            runs: list(VERSION_1_RUN_COLUMNS),
+            workers: list(VERSION_1_WORKER_COLUMNS),
+            solutions: Vec::new(),
+        };
         let settings = self
             .designs
             .iter()
@@ -105,7 +115,7 @@ impl Meta {
             .flat_map(|variant| variant.settings.iter());
         self.columns.extend(&OwnColumns {
             runs: settings.map(|(name, _)| name.to_owned()).collect(),
-            workers: Vec::new(),
+            ..OwnColumns::default()
         });
     }
 

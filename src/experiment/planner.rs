@@ -11,6 +11,7 @@ use crate::input::{Instance, Source};
 use crate::kit::search::Backend;
 use crate::kit::{DomainEntry, InstanceList};
 use crate::machine;
+use crate::metrics::{self, File};
 use crate::options::{Kind, Settings};
 use crate::registry::Registry;
 use crate::run::{LIMITS, RunSpec, backend_of};
@@ -45,6 +46,8 @@ struct Planner<'a> {
     design: Design,
     /// By set.
     instances: Vec<Vec<Instance>>,
+    /// By set, the values that its input gives to options.
+    stated: Vec<Settings>,
     /// The options that name files.
     paths: Vec<&'static str>,
     /// The variant of each id.
@@ -77,6 +80,7 @@ impl Plan {
             config,
             design,
             instances: Vec::new(),
+            stated: Vec::new(),
             paths: registry
                 .options()
                 .iter()
@@ -106,8 +110,10 @@ impl Plan {
         if design.run_count() > MAX_RUNS {
             return Err(too_many().at(config.source.name()));
         }
+        let is_anytime = design.variants.iter().any(|variant| variant.settings.is_on("anytime"));
+        let solutions = if is_anytime { metrics::header(File::Solutions, [], []) } else { Vec::new() };
         let runs = rows::run_columns(registry, design.variants.iter().map(|variant| &variant.settings));
-        let columns = OwnColumns { runs, workers: rows::worker_columns(registry) };
+        let columns = OwnColumns { runs, workers: rows::worker_columns(registry), solutions };
         Ok(Self { runs: design.runs(), columns, design, instances, launcher: config.launcher.clone() })
     }
 }
@@ -170,7 +176,7 @@ impl<'a> Planner<'a> {
         for (name, values) in options.iter().filter(|(name, _)| Registry::reads(domain, name)) {
             only(name, values)?;
         }
-        let InstanceList { instances, mut warnings } =
+        let InstanceList { instances, mut warnings, stated } =
             registry.instances(domain, &sources, &given).map_err(|error| choice.locate(error, &set.place))?;
         for options in [&self.config.defaults, &set.options] {
             self.used.extend(
@@ -194,6 +200,7 @@ impl<'a> Planner<'a> {
             instances: instances.iter().map(rows::member).collect(),
         });
         self.instances.push(instances);
+        self.stated.push(stated);
         Ok(domain)
     }
 
@@ -312,8 +319,12 @@ impl<'a> Planner<'a> {
         if backend_of(&choice.settings()) == Backend::Mpi {
             baseline.values.remove("backend");
         }
-        // A search that is always optimal must not be compared with a weighted baseline.
-        if self.registry.is_always_optimal(&choice.settings()) {
+        // A search that ends with the optimum must not be compared with a weighted baseline.
+        let is_anytime = self
+            .registry
+            .is_anytime(&choice.settings())
+            .map_err(|error| choice.locate(error, self.config.source.name()))?;
+        if is_anytime || self.registry.is_always_optimal(&choice.settings()) {
             baseline.values.remove("weight");
         }
         let limits =
@@ -345,7 +356,10 @@ impl<'a> Planner<'a> {
         } else {
             self.registry.former_defaults(domain, &given)
         };
-        let settings = self.registry.resolve(Some(domain), &defaults.overlaid(&given)).map_err(locate)?;
+        let settings = self
+            .registry
+            .resolve(Some(domain), &defaults.overlaid(&self.stated[set]).overlaid(&given))
+            .map_err(locate)?;
         for &options in layers {
             let used =
                 options.keys().filter(|name| self.registry.uses(Some(domain), &given, &settings, name));
@@ -394,6 +408,7 @@ impl<'a> Planner<'a> {
                 search,
                 settings: settings.clone(),
                 baseline: String::new(),
+                problem: Some(domain.defining(&settings)),
                 optimal_for: (spec.is_optimal() && is_admissible).then(|| domain.defining(&settings)),
             });
             self.tables.push(None);

@@ -2,6 +2,7 @@
 
 use super::source::Source;
 use crate::error::Error;
+use crate::options::Settings;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -15,6 +16,9 @@ pub struct Instance {
     pub(crate) attachment: Option<Attachment>,
     /// The program that made `text` from the user's file, if one did.
     pub(crate) translator: Option<String>,
+    /// The values that its file gives to options, in place of their defaults.
+    #[serde(skip)]
+    pub(crate) stated: Settings,
     /// Why it could not be read, if it could not.
     #[serde(skip)]
     pub(crate) fault: Option<Error>,
@@ -62,6 +66,7 @@ impl Instance {
             optimum: None,
             attachment: None,
             translator: None,
+            stated: Settings::new(),
             fault: None,
         }
     }
@@ -90,6 +95,10 @@ impl Instance {
     /// Gives it a file that belongs to its description.
     pub fn with_attachment(self, attachment: Attachment) -> Self {
         Self { attachment: Some(attachment), ..self }
+    }
+
+    pub(crate) fn stating(self, stated: Settings) -> Self {
+        Self { stated, ..self }
     }
 
     /// The file that belongs to its description, if any.

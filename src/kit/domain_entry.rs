@@ -41,6 +41,8 @@ pub struct DomainEntry {
     pub(crate) extensions: &'static [&'static str],
     /// How its inputs begin, for those without a telling extension.
     pub(crate) openings: &'static [&'static str],
+    /// Whether an input is its own, where neither of those tells.
+    pub(crate) recognises: fn(&Source) -> bool,
     /// The formats that it reads, and a function that names a related format which it does not read.
     pub(crate) formats: &'static str,
     pub(crate) other_format: fn(&Source) -> Option<&'static str>,
@@ -77,6 +79,7 @@ impl DomainEntry {
             help,
             extensions: &[],
             openings: &[],
+            recognises: |_| false,
             formats: "",
             other_format: |_| None,
             heuristics: Vec::new(),
@@ -192,14 +195,24 @@ impl DomainEntry {
         let build = |settings| {
             (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))
         };
-        let problem =
-            match self.plug_in_heuristics.iter().find(|entry| settings.text("heuristic") == Some(entry.name))
-            {
-                Some(entry) => {
-                    build(&settings.clone().with("heuristic", "zero"))?.with_heuristic(entry, settings)
+        let problem = match self
+            .plug_in_heuristics
+            .iter()
+            .find(|entry| settings.text("heuristic") == Some(entry.name))
+        {
+            Some(entry) => {
+                let problem = build(&settings.clone().with("heuristic", "zero"))?;
+                if let Some(kind) = problem.cheaper_moves.filter(|_| !entry.knows_all_costs) {
+                    let cause = format!(
+                        "{} could overestimate with {kind}; if it allows for them, its entry must say for_all_costs",
+                        entry.name
+                    );
+                    return Err(Error::option("heuristic", cause));
                 }
-                None => build(settings)?,
-            };
+                problem.with_heuristic(entry, settings)
+            }
+            None => build(settings)?,
+        };
         let warnings =
             problem.warnings.iter().map(|warning| format!("{}: {warning}", instance.place)).collect();
         Ok(Problem {

@@ -16,6 +16,7 @@ pub struct HeuristicEntry {
     /// The type of view that `build` takes.
     pub(crate) view: ViewType,
     pub(crate) is_admissible: bool,
+    pub(crate) knows_all_costs: bool,
     pub(crate) build: Arc<Build>,
 }
 
@@ -56,8 +57,15 @@ impl HeuristicEntry {
             options: Vec::new(),
             view: ViewType::of::<V>(),
             is_admissible: H::IS_ADMISSIBLE,
+            knows_all_costs: false,
             build: Arc::new(build),
         }
+    }
+
+    /// Declares that it asks a grid whether it has life costs, and its map whether diagonals cut corners. Otherwise it is refused
+    /// there, since it could overestimate.
+    pub fn for_all_costs(self) -> Self {
+        Self { knows_all_costs: true, ..self }
     }
 
     /// Declares an option of its own, which configs can sweep like any other.

@@ -43,6 +43,8 @@ pub struct Problem {
     /// False where the options change the problem for which the input gives an optimum.
     pub(crate) optimum_applies: bool,
     pub(crate) is_admissible: bool,
+    /// What makes some of its paths cheaper than in its domain's usual form, if anything does.
+    pub(crate) cheaper_moves: Option<&'static str>,
     pub(crate) domain: Arc<dyn ErasedDomain>,
     pub(crate) prepare: Box<Prepare>,
     /// Whether preparing it fills a cache on disk, which is best done once, before any run.
@@ -245,6 +247,7 @@ impl<D: Domain> ProblemBuilder<D> {
             optimum: None,
             optimum_applies: true,
             is_admissible: true,
+            cheaper_moves: None,
             fills_cache: false,
             instance_view: None,
             domain: domain.clone(),

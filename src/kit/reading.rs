@@ -11,6 +11,29 @@ use std::path::Path;
 pub(crate) struct InstanceList {
     pub instances: Vec<Instance>,
     pub warnings: Vec<String>,
+    /// The values that the input gives to options which the user has left out.
+    pub stated: Settings,
+}
+
+fn stated_by_all(instances: &[Instance], given: &Settings) -> Result<Settings> {
+    let mut stated = Settings::new();
+    for instance in instances {
+        for (name, value) in instance.stated.iter().filter(|(name, _)| given.text(name).is_none()) {
+            // The first instance that states an option is compared with all the others.
+            let is_new = stated.text(name).is_none();
+            if let Some(other) =
+                instances.iter().take_while(|_| is_new).find(|other| other.stated.text(name) != Some(value))
+            {
+                let cause = format!(
+                    "it has {name} {value}, and {} does not; make them two sets, or give {name} for both",
+                    other.place
+                );
+                return Err(Error::input(cause).at(&instance.place));
+            }
+            stated.set(name, value);
+        }
+    }
+    Ok(stated)
 }
 
 /// The options that say how any domain's input is read.
@@ -120,6 +143,7 @@ impl DomainEntry {
                 Err(fault.clone().followed_by("; no valid instance is left"))
             }
             _ => Ok(InstanceList {
+                stated: stated_by_all(&instances, given)?,
                 instances,
                 warnings: faults.iter().map(|fault| format!("skipped {fault}")).collect(),
             }),

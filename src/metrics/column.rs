@@ -10,6 +10,7 @@ pub(crate) type Figures = serde_json::Map<String, serde_json::Value>;
 pub(crate) enum File {
     Runs,
     Workers,
+    Solutions,
     Instances,
     Summary,
 }

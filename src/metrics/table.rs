@@ -2,13 +2,13 @@
 //! each option that a run uses is a column too.
 
 use super::column::Column;
-use super::column::File::{self, Instances, Runs, Summary, Workers};
+use super::column::File::{self, Instances, Runs, Solutions, Summary, Workers};
 use super::column::Kind::{Count, Flag, Number, Text};
 use super::mean::Mean::{Arithmetic, Geometric, GeometricOverOne};
 
 #[rustfmt::skip]
 pub(crate) const COLUMNS: &[Column] = &[
-    Column::new("run_id", Text, &[Runs, Workers], "A hash of the tag, the set, the instance and the resolved settings, limits aside").identity(),
+    Column::new("run_id", Text, &[Runs, Workers, Solutions], "A hash of the tag, the set, the instance and the resolved settings, limits aside").identity(),
     Column::new("tag", Text, &[Runs, Instances, Summary], "The name given with `--tag`").identity(),
     Column::new("set", Text, &[Runs, Instances, Summary], "The name of the instance set").identity(),
     Column::new("domain", Text, &[Runs, Instances, Summary], "The set's domain").identity(),
@@ -33,7 +33,12 @@ pub(crate) const COLUMNS: &[Column] = &[
     Column::new("out_of_memory", Count, &[Summary], "Those that the memory limit stopped"),
     Column::new("expansion_limits", Count, &[Summary], "Those that the expansion limit stopped"),
     Column::new("failures", Count, &[Summary], "Those that crashed or were wrong"),
-    Column::new("cost", Number, &[Runs], "The solution's cost, after it was replayed from the start to a goal").per_instance(),
+    Column::new("unproved", Count, &[Summary], "Those that a limit stopped after they had found a solution, as an anytime search does. They do not count as solved"),
+    Column::new("time_s", Number, &[Solutions], "When all workers had paused for this improvement, on the run's clock"),
+    Column::new("cost", Number, &[Runs, Solutions], "The solution's cost, after it was replayed from the start to a goal").per_instance(),
+    Column::new("lower_bound", Number, &[Runs, Solutions], "For an anytime search, a cost that the optimum is known to reach. In a run that a limit stopped, it is that of the last improvement").per_instance(),
+    Column::new("listed_cost", Number, &[Runs], "The optimal cost that the input gives, where it applies"),
+    Column::new("cost_ratio", Number, &[], "`cost` over the optimum, if a run proved that or the input lists it, and otherwise over the best cost that any run found").estimated(Geometric),
     Column::new("length", Count, &[Runs], "The solution's moves").per_instance(),
     Column::new("speedup", Number, &[], "The baseline's time over this search's. Time is `search_s`, or in the simulator `virtual_s`").estimated(Geometric),
     Column::new("speedup_total", Number, &[Summary], "The same for the times summed over the instances, so the hardest count most"),
@@ -43,7 +48,7 @@ pub(crate) const COLUMNS: &[Column] = &[
     Column::new("search_overhead_below", Number, &[], "The same for `expanded_below`, which leaves out the last f layer").estimated(GeometricOverOne),
     Column::new("time_ratio", Number, &[], "This search's time over that of the `reference`, paired by instance").estimated(Geometric),
     Column::new("expanded_ratio", Number, &[], "The same for `expanded`").estimated(Geometric),
-    Column::new("expanded", Count, &[Runs, Workers], "Times that successors were generated. The goal is not counted; re-expansions are").effort(),
+    Column::new("expanded", Count, &[Runs, Workers, Solutions], "Times that successors were generated. The goal is not counted; re-expansions are").effort(),
     Column::new("expanded_spread", Number, &[], "The range of `expanded` over the solved repeats, over its median. Each repeat has a seed of its own").averaged(),
     Column::new("expanded_below", Count, &[Runs], "Expansions with f below `cost`, which are free of the luck of the last layer. Only for a solved, optimal run with a closed list").averaged(),
     Column::new("expanded_at", Count, &[Runs], "Expansions with f equal to `cost`, in the same runs").averaged(),

@@ -72,7 +72,7 @@ pub(super) fn drive(
     let preparation = RefCell::new(Preparation::default());
 
     let search_on = |driver: &mut dyn Driver| {
-        let mut work = || search(&environment, &problem.views, spec, costs, &preparation, driver);
+        let mut work = || search(&environment, problem, spec, costs, &preparation, driver);
         let Some(give_up) = process.map(|process| process.give_up) else { return work() };
         let search = Some((&pool.budget, &environment.has_ended));
         let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::Search));
@@ -121,12 +121,13 @@ pub(super) fn drive(
 /// Builds the distribution, if the search uses one, and calls the search.
 fn search(
     environment: &Environment<'_>,
-    views: &Views,
+    problem: &Problem,
     spec: &RunSpec<'_>,
     costs: Option<ModelCosts>,
     preparation: &RefCell<Preparation>,
     driver: &mut dyn Driver,
 ) -> Result<Report> {
+    let views = &problem.views;
     let build = |entry: &DistributionEntry| {
         let (Parameters { workers, seed, .. }, root) = (spec.parameters, environment.start());
         (entry.build)(&Context {
@@ -157,7 +158,7 @@ fn search(
         environment,
         driver,
         spec.settings,
-        Structure { views, distribution },
+        Structure { domain: &*problem.domain, views, distribution },
         |context| match &built {
             _ if is_late => Err(context.stop(Halt::Timeout)),
             Ok(Ok(_)) => (spec.search.search)(context),

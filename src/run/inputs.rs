@@ -120,9 +120,10 @@ impl Registry {
         let first = lines.find(|line| !line.is_empty() && !line.starts_with([';', '#'])).unwrap_or_default();
         let by_extension = self.domains.iter().find(|domain| domain.extensions.contains(&&*extension));
         by_extension.or_else(|| {
-            self.domains
-                .iter()
-                .find(|domain| domain.openings.iter().any(|opening| first.starts_with(opening)))
+            self.domains.iter().find(|domain| {
+                (domain.recognises)(source)
+                    || domain.openings.iter().any(|opening| first.starts_with(opening))
+            })
         })
     }
 

@@ -184,6 +184,9 @@ impl Registry {
         if option.ends_with("_ns") && simulates(None) {
             return "; it needs backend sim, a search that has such events, and no flat model as expansion_time gives".to_owned();
         }
+        if option == "weighted_rules" {
+            return format!("; it needs a weight above 1 without anytime, and {}", users.join(", "));
+        }
         if users.is_empty() { String::new() } else { format!("; it belongs to {}", users.join(", ")) }
     }
 }

@@ -68,7 +68,7 @@ pub(crate) enum Phase {
 pub struct Outcome {
     /// How it ended.
     pub status: Status,
-    /// The replayed cost of the solution, in the domain's own units.
+    /// The replayed cost of the solution, in the domain's own units. An anytime search that a limit stopped has its best.
     pub cost: Option<Cost>,
     /// The solution's moves.
     pub solution: Vec<String>,
@@ -81,6 +81,8 @@ pub struct Outcome {
     pub(crate) was_paused: bool,
     pub(crate) figures: Figures,
     pub(crate) workers: Vec<Figures>,
+    /// The improvements of an anytime search, as rows of `solutions.csv`.
+    pub(crate) solutions: Vec<Figures>,
     pub(crate) trace: Option<TraceTables>,
     /// On a real clock, what each worker spent its time on.
     #[serde(skip)]
@@ -98,6 +100,7 @@ impl Outcome {
             was_paused: false,
             figures: Figures::new(),
             workers: Vec::new(),
+            solutions: Vec::new(),
             trace: None,
             timings: Vec::new(),
         }
@@ -124,6 +127,11 @@ impl Outcome {
     /// The value for each worker of a column of `workers.csv`.
     pub fn worker_figures(&self, column: &str) -> Vec<Option<f64>> {
         self.workers.iter().map(|worker| worker.get(column)?.as_f64()).collect()
+    }
+
+    /// The value for each improvement of an anytime search of a column of `solutions.csv`.
+    pub fn solution_figures(&self, column: &str) -> Vec<Option<f64>> {
+        self.solutions.iter().map(|solution| solution.get(column)?.as_f64()).collect()
     }
 
     /// The figures with the status and the message.

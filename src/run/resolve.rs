@@ -57,6 +57,9 @@ impl Registry {
             common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
         let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
 
+        if search.has_weighted_modes && (settings.text("weight") == Some("1") || settings.is_on("anytime")) {
+            settings.retain(|name, _| name != "weighted_rules");
+        }
         settings.set("algorithm", search.name);
         if let Some(distribution) = distribution {
             settings.set("distribution", distribution.name);
@@ -142,6 +145,19 @@ impl Registry {
             .is_ok_and(|search| search.description.promise == Promise::Optimal)
     }
 
+    /// Whether `given` asks for an anytime search. It is an error if the search that it names has none.
+    pub(crate) fn is_anytime(&self, given: &Settings) -> Result<bool> {
+        let search = &self.search(given.text("algorithm"))?.description;
+        let is_asked = given.text("anytime").is_some_and(|text| text.eq_ignore_ascii_case("true"));
+        if is_asked && search.options.iter().all(|option| option.name != "anytime") {
+            return Err(Error::option(
+                "anytime",
+                format!("{} has no anytime form{}", search.name, self.users_of("anytime")),
+            ));
+        }
+        Ok(is_asked)
+    }
+
     /// Whether `option` decides which instances an input of `domain` gives.
     pub(crate) fn reads(domain: &DomainEntry, option: &str) -> bool {
         input_options().iter().chain(domain.reading_options()).any(|spec| spec.name == option)
@@ -160,6 +176,7 @@ impl Registry {
         domain: Option<&DomainEntry>,
         given: &Settings,
     ) -> Result<Settings> {
+        self.is_anytime(given)?;
         let settings = self.resolve(domain, given)?;
         if given.text("heuristic").is_some() && !self.uses(domain, given, &settings, "heuristic") {
             return Err(Error::option(

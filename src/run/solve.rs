@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::kit::search::{Backend, Counters, guarded};
 use crate::kit::{DomainEntry, Problem, SetUp};
 use crate::machine;
-use crate::metrics::seconds;
+use crate::metrics::{Figures, seconds};
 use crate::options::Settings;
 use crate::registry::Registry;
 
@@ -71,6 +71,7 @@ pub(super) fn run(problem: &Problem, spec: &RunSpec<'_>, process: Option<Process
         Some(reason) if !spec.is_exhaustive => Outcome::new(Status::Unsolvable, Some(reason.clone())),
         _ => set_up_and_search(problem, spec, process)?,
     };
+    outcome.set("listed_cost", problem.optimum.map(|known| known.cost));
     if let Some(cause) = contradiction(problem, &outcome, spec.parameters.cost_bound) {
         (outcome.status, outcome.message) = (Status::Wrong, Some(cause));
     }
@@ -127,6 +128,22 @@ fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Proc
         &traffic,
         outcome.cost.filter(|_| outcome.figure("expanded_below").is_some()),
     ));
+    for improvement in &report.improvements {
+        let (mut row, scale) = (Figures::new(), problem.domain.scale());
+        put(
+            &mut row,
+            "time_s",
+            seconds(improvement.modelled_nanoseconds.unwrap_or((improvement.at - started).as_nanos() as u64)),
+        );
+        put(&mut row, "expanded", improvement.expanded);
+        put(&mut row, "cost", in_units(improvement.cost, scale));
+        put(
+            &mut row,
+            "lower_bound",
+            spec.parameters.cost_bound.map(|_| in_units(improvement.lower_bound, scale)),
+        );
+        outcome.solutions.push(row);
+    }
     outcome.timings = traffic.iter().filter_map(|worker| worker.timing.as_deref().cloned()).collect();
     outcome.set("projection", preparation.projection());
     outcome.set("choice", preparation.choice);

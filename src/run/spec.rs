@@ -7,7 +7,7 @@ use crate::input::Instance;
 use crate::kit::distribution::{DistributionEntry, ModelCosts};
 use crate::kit::domain::Capability;
 use crate::kit::search::{
-    Backend, Description, Event, Parameters, Promise, SearchEntry, TableKind, TieBreaking,
+    Backend, Description, Event, Parameters, Promise, SearchEntry, TableKind, TieBreaking, WeightedMode,
 };
 use crate::kit::{DomainEntry, Problem, with_way_to_skip};
 use crate::machine;
@@ -90,11 +90,17 @@ impl<'a> RunSpec<'a> {
         let search = registry.search(settings.text("algorithm"))?;
         let (description, limits) = (&search.description, RunLimits::of(settings)?);
         let weight = settings.ratio("weight")?.unwrap_or(Ratio::ONE);
+        let weighted_mode = weighted_mode(description, weight, settings)?;
         let parameters = Parameters {
+            weighted_mode,
             workers: settings.get("threads")?,
             seed: settings.get("seed")?,
             weight,
-            cost_bound: cost_bound(description, weight, settings)?,
+            cost_bound: if weighted_mode == WeightedMode::Anytime {
+                Some(Ratio::ONE)
+            } else {
+                cost_bound(description, weight, settings)?
+            },
             tie_breaking: match settings.text("tie_breaking") {
                 Some("lifo") => TieBreaking::Lifo,
                 Some("fifo") => TieBreaking::Fifo,
@@ -121,6 +127,10 @@ impl<'a> RunSpec<'a> {
             is_traced: settings.is_on("trace"),
             settings,
         })
+    }
+
+    pub fn is_anytime(&self) -> bool {
+        self.parameters.weighted_mode == WeightedMode::Anytime
     }
 
     /// Whether the run promises the least cost.
@@ -202,6 +212,19 @@ impl<'a> RunSpec<'a> {
             return Err(Error::option(option, format!("{reason}; try --{option} {way_out}")));
         }
         Ok(())
+    }
+}
+
+fn weighted_mode(search: &Description, weight: Ratio, settings: &Settings) -> Result<WeightedMode> {
+    match (settings.is_on("anytime"), settings.text("weighted_rules")) {
+        _ if !search.has_weighted_modes => Ok(WeightedMode::Textbook),
+        (true, _) if weight == Ratio::ONE => Err(Error::option(
+            "anytime",
+            "anytime needs a weight above 1, such as --weight 2; without one the first solution is the last",
+        )),
+        (true, _) => Ok(WeightedMode::Anytime),
+        (false, Some("burns")) => Ok(WeightedMode::Burns),
+        (false, _) => Ok(WeightedMode::Textbook),
     }
 }
 

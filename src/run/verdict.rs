@@ -26,13 +26,13 @@ pub(super) fn halted(halt: Halt) -> Outcome {
 /// The status of a search, with its solution replayed. Its cost may be `bound` times the optimum.
 pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) -> Outcome {
     let Solution { cost: claimed, path } = match (&report.halt, &report.solution) {
-        (Some(halt), _) => return halted(halt.clone()),
+        (Some(halt @ Halt::Fault(_)), _) | (Some(halt), None) => return halted(halt.clone()),
         (None, None) if report.incumbent.is_some() => {
             let cause = "the search reported a goal, and returned no solution";
             return Outcome::new(Status::Wrong, Some(cause.to_owned()));
         }
         (None, None) => return Outcome::new(Status::Unsolvable, None),
-        (None, Some(found)) => found,
+        (_, Some(found)) => found,
     };
     let (cost, solution) = match problem.domain.replay(path) {
         Ok(replayed) => replayed,
@@ -43,10 +43,23 @@ pub(super) fn verdict(problem: &Problem, report: &Report, bound: Option<Ratio>) 
         let cause = format!("the search found cost {claimed}, and its path costs {cost}{ADMISSIBILITY_HINT}");
         return Outcome::new(Status::Wrong, Some(cause));
     }
-    let mut outcome = Outcome { cost: Some(cost), ..Outcome::new(Status::Solved, None) };
+    let mut outcome = Outcome {
+        cost: Some(cost),
+        ..report.halt.clone().map_or(Outcome::new(Status::Solved, None), halted)
+    };
     outcome.set("cost", in_units(cost, problem.domain.scale()));
     outcome.set("length", solution.len());
-    if bound == Some(Ratio::ONE) && report.counters.iter().any(|worker| worker.has_closed_list) {
+    // Without an admissible heuristic, an anytime search knows nothing of the optimum.
+    if let Some(last) = report.improvements.last().filter(|_| bound.is_some()) {
+        outcome.set(
+            "lower_bound",
+            in_units(if report.halt.is_some() { last.lower_bound } else { cost }, problem.domain.scale()),
+        );
+    }
+    if bound == Some(Ratio::ONE)
+        && report.halt.is_none()
+        && report.counters.iter().any(|worker| worker.has_closed_list)
+    {
         let [below, at, above] = by_side(&report.counters, cost, |worker| (worker.expanded, &worker.layers));
         outcome.set("expanded_below", below);
         outcome.set("expanded_at", at);

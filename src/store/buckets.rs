@@ -126,6 +126,15 @@ impl<'pool, T: Pod> Buckets<'pool, T> {
         self.least = self.least.min(f * H_LIMIT + h);
     }
 
+    /// Calls `visit` with each f and h that some item has.
+    pub fn each_key(&self, mut visit: impl FnMut(Cost, Cost)) {
+        for (f, layer) in (self.layers.first..).zip(&self.layers.items) {
+            for (h, _) in (layer.first..).zip(&layer.items).filter(|(_, stack)| stack.filled > 0) {
+                visit(f, h);
+            }
+        }
+    }
+
     /// The least f and h.
     pub fn least(&mut self) -> Option<(Cost, Cost)> {
         self.least_f().map(|f| (f, self.least % H_LIMIT))

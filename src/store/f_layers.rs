@@ -101,6 +101,14 @@ impl<T: Copy> FLayers<T> {
         self.values.peek().map(|&Reverse(value)| value as u32)
     }
 
+    pub fn each_key(&self, mut visit: impl FnMut(Cost, Cost)) {
+        for layer in &self.layers {
+            for &(h, _) in &layer.items {
+                visit(layer.f, h);
+            }
+        }
+    }
+
     /// The least f, and the h of a recent node with it.
     #[inline(always)]
     pub fn least(&self) -> Option<(Cost, Cost)> {

@@ -85,6 +85,16 @@ impl<T: Copy> Heap<T> {
         }
     }
 
+    /// Calls `visit` with the f and h of each item.
+    pub fn each_key(&self, mut visit: impl FnMut(Cost, Cost)) {
+        for keyed in &self.items {
+            visit(keyed.f, keyed.h);
+        }
+        if let Some(layers) = &self.layers {
+            layers.each_key(visit);
+        }
+    }
+
     /// Charges for what has been pushed.
     #[inline(always)]
     pub fn settle(&mut self, budget: &Budget) {

@@ -196,6 +196,13 @@ impl Nodes {
         self.len += 1;
     }
 
+    /// Adds copies of the nodes of another batch.
+    pub fn append(&mut self, other: &Self) {
+        for node in other.iter() {
+            self.push(node);
+        }
+    }
+
     /// Keeps the nodes that `keep` accepts, in their order.
     pub fn retain(&mut self, mut keep: impl FnMut(NodeRef<'_>) -> bool) {
         let words = usize::from(self.format.node_words);

@@ -28,14 +28,15 @@ pub(crate) struct Open<'pool, L: Layout> {
     len: usize,
     weighting: Weighting,
     uses_buckets: bool,
+
     pool: &'pool Pool,
 }
 
 impl<'pool, L: Layout> Open<'pool, L> {
-    pub fn new(weighting: Weighting, uses_buckets: bool, pool: &'pool Pool) -> Self {
+    pub fn new(weighting: Weighting, uses_buckets: bool, expects_ties: bool, pool: &'pool Pool) -> Self {
         Self {
             buckets: Buckets::new(pool),
-            heap: Heap::new(uses_buckets && weighting.weight == Ratio::ONE),
+            heap: Heap::new(uses_buckets && expects_ties),
             len: 0,
             weighting,
             uses_buckets,
@@ -51,13 +52,13 @@ impl<'pool, L: Layout> Open<'pool, L> {
     #[inline(never)]
     pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
         let Ratio { numerator, denominator } = self.weighting.weight;
-        // A weight's terms are below 2^20, so f cannot overflow where g and h are below this.
-        const SAFE: Cost = 1 << 41;
+        // f cannot overflow where g and h are below this.
+        let safe = Weighting::MAX_F >> (2 + numerator.ilog2());
         let mut dropped = 0;
         for node in nodes {
             let entry = Entry { state: node.state, link: node.link };
             let f = node.g.wrapping_mul(denominator).wrapping_add(node.h.wrapping_mul(numerator));
-            if node.g | node.h >= SAFE || f >= bound {
+            if node.g | node.h >= safe || f >= bound {
                 dropped += usize::from(!self.push_checked(node, bound)?);
             } else if f >= F_LIMIT {
                 self.heap.push(f, node.h, entry);
@@ -85,6 +86,14 @@ impl<'pool, L: Layout> Open<'pool, L> {
     /// The least f and, among the nodes with it, the least h.
     pub fn least(&mut self) -> Option<(Cost, Cost)> {
         self.buckets.least().into_iter().chain(self.heap.least()).min()
+    }
+
+    pub fn least_unweighted_f(&self) -> Cost {
+        let mut least = Cost::MAX;
+        let mut note = |f: Cost, h: Cost| least = least.min(self.weighting.g(f, h) + h);
+        self.buckets.each_key(&mut note);
+        self.heap.each_key(&mut note);
+        least
     }
 
     /// Replaces `batch` with up to `limit` nodes of the least f, if it is below `bound`, and gives
@@ -140,7 +149,8 @@ mod tests {
             let weight = Ratio::parse(["1", "1.5", "1.001"][random.below(3)]).unwrap();
             let pool = Pool::new(u64::MAX);
             let buckets = random.below(4) > 0;
-            let mut open = Open::<TestLayout>::new(Weighting { weight }, buckets, &pool);
+            let mut open =
+                Open::<TestLayout>::new(Weighting { weight }, buckets, weight == Ratio::ONE, &pool);
             let widest = [4, 300, 5000, 1 << 40][random.below(4)];
             let drift_per_node = (widest * random.below(3) / 50) as u64;
             let mut sorted = std::collections::BTreeSet::new();
@@ -165,13 +175,17 @@ mod tests {
                 }
                 assert_eq!(open.len(), sorted.len());
             }
+            assert_eq!(
+                open.least_unweighted_f(),
+                sorted.iter().map(|&(_, h, _, g)| g + h).min().unwrap_or(Cost::MAX)
+            );
         }
     }
 
     #[test]
     fn useless_nodes_are_dropped_and_overflow_is_an_error() {
         let pool = Pool::new(u64::MAX);
-        let mut open = Open::<TestLayout>::new(Weighting { weight: Ratio::ONE }, true, &pool);
+        let mut open = Open::<TestLayout>::new(Weighting { weight: Ratio::ONE }, true, true, &pool);
         open.extend(&[Node::new(0, 2, 2, 0), Node::new(1, 5, DEAD_END, 0), Node::new(2, 3, 2, 0)], 5)
             .unwrap();
         assert_eq!(open.len(), 1);

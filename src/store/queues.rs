@@ -120,6 +120,20 @@ impl<'pool, L: Layout> Queues<'pool, L> {
         Ok(())
     }
 
+    pub fn least_unweighted_f(&self) -> Cost {
+        let mut least = Cost::MAX;
+        for (&key, queue) in &self.queues {
+            for (position, block) in queue.blocks.iter().enumerate() {
+                let start = if position == 0 { queue.front } else { 0 };
+                let end = if position + 1 == queue.blocks.len() { queue.back } else { block.len() };
+                for &Entry { cost, .. } in &block[start..end] {
+                    least = least.min(cost + self.weighting.map_or(key, |weighting| weighting.g(key, cost)));
+                }
+            }
+        }
+        least
+    }
+
     pub fn least_key(&self) -> Option<Cost> {
         self.queues.first_key_value().map(|(&key, _)| key)
     }
@@ -182,6 +196,10 @@ mod tests {
                 }
                 assert_eq!(queues.len(), sorted.len());
             }
+            assert_eq!(
+                queues.least_unweighted_f(),
+                sorted.iter().map(|&(.., g, h)| g + h).min().unwrap_or(Cost::MAX)
+            );
         }
     }
 }

@@ -38,12 +38,6 @@ impl Weighting {
         self.f(g, h).ok().flatten().unwrap_or(Cost::MAX)
     }
 
-    /// The f from which nodes are useless beside a solution of cost `incumbent`.
-    #[inline(always)]
-    pub fn bound(self, incumbent: Cost) -> Cost {
-        incumbent.saturating_mul(self.weight.denominator)
-    }
-
     #[inline(always)]
     pub fn g(self, f: Cost, h: Cost) -> Cost {
         let scaled = f - h * self.weight.numerator;

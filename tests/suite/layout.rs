@@ -15,6 +15,8 @@ mod hda;
 mod pase;
 #[path = "../../src/algorithms/pbnf/mod.rs"]
 mod pbnf;
+#[path = "../../src/algorithms/pra.rs"]
+mod pra;
 #[path = "../../src/algorithms/shared_queues.rs"]
 mod shared_queues;
 
@@ -150,6 +152,7 @@ fn every_search_but_ida_works_when_compiled_outside_the_crate() {
     let entries = [
         ("astar", astar::entry()),
         ("hda", hda::entry()),
+        ("pra", pra::entry()),
         ("pbnf", pbnf::entry()),
         ("pase", pase::entry()),
         ("spa", shared_queues::spa()),

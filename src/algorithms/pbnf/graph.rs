@@ -86,6 +86,11 @@ impl<'a, T> Graph<'a, T> {
         self.nblocks[*self.positions.get(&number)? as usize].lists.as_ref()
     }
 
+    /// The lists of all nblocks that are not locked.
+    pub fn all_lists(&self) -> impl Iterator<Item = &T> {
+        self.nblocks.iter().filter_map(|nblock| nblock.lists.as_ref())
+    }
+
     fn at(&mut self, position: u32) -> &mut Nblock<T> {
         &mut self.nblocks[position as usize]
     }

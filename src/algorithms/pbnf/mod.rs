@@ -34,6 +34,7 @@ pub fn entry() -> SearchEntry {
         .needs(Capability::Nblocks)
         .never_sends()
         .best_first()
+        .weighted_modes()
         .option(min_expansions.default("32"))
         .option(switch_rule.added_later())
         .counter("switches", "nblocks acquired")
@@ -219,9 +220,19 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         expansions_until_check: min_expansions,
         follows_burns,
     };
-    context.run(&mut context.local_workers().map(new_worker).collect::<Vec<_>>())?;
-
-    // Idle workers hold nothing, so all lists are back in the graph.
-    let graph = graph.into_inner();
-    context.rebuild_path_by(|state| Some(&graph.lists(nblocks.nblock_of(state))?.closed))
+    // Idle workers hold nothing, so all lists are then back in the graph.
+    context.run_weighted(
+        &mut context.local_workers().map(new_worker).collect::<Vec<_>>(),
+        |context, _| {
+            let graph = graph.between_runs();
+            context.rebuild_path_by(|state| Some(&graph.lists(nblocks.nblock_of(state))?.closed))
+        },
+        |_| {
+            graph
+                .between_runs()
+                .all_lists()
+                .map(|lists| lists.open.least_unweighted_f())
+                .fold(u64::MAX, u64::min)
+        },
+    )
 }

@@ -172,6 +172,23 @@ impl Connection for World<'_, '_> {
         self.simulated[self.current].inbox.front().is_some_and(|first| first.arrival <= self.began)
     }
 
+    fn note_put(&mut self, to: usize, nodes: u32) {
+        self.simulator.traffic[self.current].note_sent(to, Content::Nodes(nodes));
+    }
+
+    fn note_taken(&mut self, nodes: u32) {
+        self.simulator.traffic[self.current].received += u64::from(nodes);
+    }
+
+    fn try_acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
+        if self.locks.get(&lock).is_none_or(|&free_at| free_at <= self.now) {
+            return self.acquire(lock, attempt);
+        }
+        // Finding it taken costs as much as taking it.
+        self.pay(Activity::Locking, self.simulator.model.lock);
+        None
+    }
+
     /// Steps run in the order of their clocks, so locks are granted in the order of asking.
     fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
         let wait = self.locks.get(&lock).map_or(0, |free_at| free_at.saturating_sub(self.now));

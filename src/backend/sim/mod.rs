@@ -80,6 +80,10 @@ struct World<'a, 'b> {
 }
 
 impl Driver for Simulator<'_> {
+    fn modelled_time(&self) -> Option<u64> {
+        Some(self.traffic[0].whole_nanoseconds)
+    }
+
     fn begin_after(&mut self, nanoseconds: u64) {
         self.start = nanoseconds;
     }

@@ -1,5 +1,6 @@
 //! The grid domain by name: its options, files and generator.
 
+use super::burns;
 use super::generate::{self, Generated};
 use super::map::{Cell, Map};
 use super::map_search::open_map;
@@ -7,7 +8,7 @@ use super::scenario::{self, Scenario};
 use super::search_graph::{Grid, Moves};
 use super::space::{GridLayout, GridSpace};
 use crate::error::{Error, Result, excerpt};
-use crate::input::{Attachment, Instance, Source};
+use crate::input::{Attachment, Instance, Source, named_after};
 use crate::kit::domain::Capability;
 use crate::kit::{DomainEntry, Problem, Solver, UsedBy, ViewType};
 use crate::options::{OptionSpec, Settings};
@@ -27,7 +28,18 @@ pub(crate) fn entry() -> DomainEntry {
         side("nblock_size", "for pbnf and abstraction: the side of an nblock; pbnf defaults to auto");
     let generator = vec![
         OptionSpec::text("size", "WxH").default("256x256"),
-        OptionSpec::number("obstacles", 0.0..=0.9, "the chance that a cell is blocked").default("0.25"),
+        OptionSpec::choice(
+            "kind",
+            &["moving-ai", "burns"],
+            "a map with scenarios, or boards that are crossed between their bottom corners",
+        ),
+        OptionSpec::number(
+            "obstacles",
+            0.0..=0.9,
+            "the chance that a cell is blocked [default: 0.25; for burns, 0.35, or 0.45 with 8 moves]",
+        ),
+        OptionSpec::choice("moves", &["4", "8"], "for burns: the moves from a cell"),
+        OptionSpec::choice("move_cost", &["unit", "life"], "for burns: the cost of a move"),
         OptionSpec::choice("lengths", &["optimal", "none"], "whether to solve each scenario for its length"),
         OptionSpec::choice(
             "part",
@@ -36,31 +48,39 @@ pub(crate) fn entry() -> DomainEntry {
         ),
         OptionSpec::text("map_name", "the map's file, as the scenarios name it").default("generated.map"),
     ];
-    let mut entry =
-        DomainEntry::new("grid", "path finding on Moving AI maps", instances, move |instance, settings| {
-            problem(instance, settings, &cache)
-        })
-        .extensions(&["scen", "map"])
-        .heuristic("distance", "the octile distance, or with 4 moves the Manhattan distance")
-        .option_used(
-            OptionSpec::path(
-                "map_dir",
-                "where a scenario's maps are [default: beside it, or in a folder nearby]",
-            ),
-            UsedBy::Reading,
+    let mut entry = DomainEntry::new(
+        "grid",
+        "path finding on Moving AI maps and Burns's boards",
+        instances,
+        move |instance, settings| problem(instance, settings, &cache),
+    )
+    .extensions(&["scen", "map", "grid"])
+    .heuristic("distance", "the octile distance, or with 4 moves the Manhattan distance; or their life forms")
+    .option_used(
+        OptionSpec::path(
+            "map_dir",
+            "where a scenario's maps are [default: beside it, or in a folder nearby]",
+        ),
+        UsedBy::Reading,
+    )
+    .option(OptionSpec::choice("moves", &["8", "4"], "the moves from a cell"))
+    .option(
+        OptionSpec::choice(
+            "move_cost",
+            &["unit", "life"],
+            "life: a move costs the number of the row that it leaves",
         )
-        .option(OptionSpec::choice("moves", &["8", "4"], "the moves from a cell"))
-        .option(OptionSpec::text("start", "x,y on a map without scenarios").list())
-        .option(OptionSpec::text("goal", "x,y on a map without scenarios").list())
-        .option_for(
-            Capability::AbstractFeatures,
-            side("block_size", "for abstract-zobrist: the side of a block"),
-        )
-        .option_for(Capability::AbstractState, nblock_size.clone().or_auto())
-        .option_for(Capability::Nblocks, nblock_size.automatic())
-        .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
+        .added_later(),
+    )
+    .option(OptionSpec::text("start", "x,y on a map without scenarios").list())
+    .option(OptionSpec::text("goal", "x,y on a map without scenarios").list())
+    .option_for(Capability::AbstractFeatures, side("block_size", "for abstract-zobrist: the side of a block"))
+    .option_for(Capability::AbstractState, nblock_size.clone().or_auto())
+    .option_for(Capability::Nblocks, nblock_size.automatic())
+    .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
     entry.generator = Some((generator, Box::new(generated)));
-    entry.formats = "Moving AI maps and scenarios in two dimensions";
+    entry.formats = "Moving AI maps and scenarios in two dimensions, and Burns's boards";
+    entry.recognises = burns::recognises;
     entry.other_format = other_format;
     entry.view = Some(ViewType::of::<Grid>());
     entry.companion_extensions = &["map"];
@@ -87,6 +107,9 @@ fn other_format(source: &Source) -> Option<&'static str> {
 
 /// A scenario file, a bare map, or a map with its scenarios below it.
 fn instances(source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
+    if burns::recognises(source) {
+        return Ok(named_after(source, burns::instances(source)));
+    }
     let first_word = source
         .lines()
         .filter(|(_, line)| !line.starts_with('#'))
@@ -149,13 +172,14 @@ fn instance(
 fn problem(instance: &Instance, settings: &Settings, cache: &Cache) -> Result<Problem> {
     let attachment = instance.attachment().ok_or_else(|| Error::input("a grid instance needs its map"))?;
     let cached = cache.lock().clone().filter(|(hash, _)| *hash == attachment.hash());
-    let map = cached.map_or_else(
-        || Map::parse_start(attachment.source()).map(|(map, _)| Arc::new(map)),
-        |(_, map)| Ok(map),
-    )?;
+    let map = match cached {
+        Some((_, map)) => map,
+        None if burns::recognises(attachment.source()) => Arc::new(burns::map(attachment.source())?),
+        None => Arc::new(Map::parse_start(attachment.source())?.0),
+    };
     *cache.lock() = Some((attachment.hash(), map.clone()));
 
-    let moves = if settings.text("moves") == Some("4") { Moves::Four } else { Moves::Eight };
+    let moves = moves_of(settings);
     let written = instance.text().split_once(' ');
     let end = |name: &str, written: Option<&str>| match (written, settings.text(name)) {
         (Some(_), Some(_)) => {
@@ -172,13 +196,58 @@ fn problem(instance: &Instance, settings: &Settings, cache: &Cache) -> Result<Pr
         end("goal", written.map(|ends| ends.1))?,
     );
     let mut grid = grid.map_err(|error| if written.is_some() { error.at(&instance.place) } else { error })?;
+    if settings.text("move_cost") == Some("life") {
+        grid = grid.with_life_costs()?;
+    }
     if let Some(side) = settings.optional("block_size")? {
         grid = grid.with_block_size(side);
     }
     if let Some(side) = settings.unless_auto("nblock_size")? {
         grid = grid.with_nblock_size(side);
     }
-    Ok(Problem { optimum_applies: moves == Moves::Eight, ..tuned(grid) })
+    let cheaper_moves = if grid.has_life_costs() {
+        Some("life costs")
+    } else {
+        (moves == Moves::Eight && grid.map().cuts_corners()).then_some("diagonals that cut corners")
+    };
+    Ok(Problem {
+        optimum_applies: moves == Moves::Eight && cheaper_moves.is_none(),
+        cheaper_moves,
+        ..tuned(grid)
+    })
+}
+
+fn moves_of(settings: &Settings) -> Moves {
+    if settings.text("moves") == Some("4") { Moves::Four } else { Moves::Eight }
+}
+
+fn burns_boards(settings: &Settings, (width, height): (u32, u32), random: &mut Random) -> Result<String> {
+    let (count, moves): (u64, _) = (settings.get("count")?, moves_of(settings));
+    if u128::from(count) * (u128::from(width) + 30) * u128::from(height) > 256 << 20 {
+        return Err(Error::option(
+            "count",
+            "so many boards of this size would pass the 256 MiB that an input may hold",
+        ));
+    }
+    let obstacles = settings.optional("obstacles")?.unwrap_or(if moves == Moves::Four { 0.35 } else { 0.45 });
+    let word = |option, words: [(&'static str, &str); 2]| {
+        words[usize::from(settings.text(option) == Some(words[1].1))].0
+    };
+    let ending = format!(
+        "{}\n{}\n0 0 {} 0\n",
+        word("move_cost", burns::COSTS),
+        word("moves", burns::MOVES),
+        width.saturating_sub(1)
+    );
+    let mut text = String::new();
+    for _ in 0..count {
+        text.extend([
+            &*format!("{height} {width}\nBoard:\n"),
+            &generate::burns_board((width, height), obstacles, moves, random)?,
+            &ending,
+        ]);
+    }
+    Ok(text)
 }
 
 fn tuned(grid: Grid) -> Problem {
@@ -204,9 +273,16 @@ fn generated(settings: &Settings, solver: Solver<'_>) -> Result<String> {
         ));
     };
     let mut random = Random::new(settings.get("seed")?, "generate grid");
+    if settings.text("kind") == Some("burns") {
+        return burns_boards(settings, (width, height), &mut random);
+    }
     let count = if settings.text("part") == Some("map") { 0 } else { settings.get("count")? };
-    let Generated { map, pairs } =
-        generate::generate((width, height), settings.get("obstacles")?, count, &mut random)?;
+    let Generated { map, pairs } = generate::generate(
+        (width, height),
+        settings.optional("obstacles")?.unwrap_or(0.25),
+        count,
+        &mut random,
+    )?;
     if settings.text("part") == Some("map") {
         return Ok(map);
     }

@@ -1,8 +1,12 @@
 //! Generates maps with random obstacles from a seed, and connected start and goal cells on them.
 
-use super::map::{Cell, check_size};
+use super::map::{Cell, DIRECTIONS, check_size};
+use super::search_graph::Moves;
 use crate::error::{Error, Result};
-use crate::random::Random;
+use crate::random::{Random, mix};
+
+const MAX_ATTEMPTS: u16 = 10_000;
+const MAX_CELLS_SEEN: u64 = 1 << 30;
 
 pub(crate) struct Generated {
     /// The map's text, in the Moving AI format.
@@ -71,4 +75,49 @@ fn largest_region(rows: &[u8], stride: usize) -> Vec<u32> {
         }
     }
     largest
+}
+
+/// The rows of a board as Burns et al. make them: random obstacles, drawn again until the two bottom corners are connected.
+pub(crate) fn burns_board(
+    (width, height): (u32, u32),
+    obstacles: f64,
+    moves: Moves,
+    random: &mut Random,
+) -> Result<String> {
+    check_size(width, height).map_err(|error| error.blame("size"))?;
+    let (start, goal) = ((0, height - 1), (width - 1, height - 1));
+    let index = |(x, y): Cell| y as usize * width as usize + x as usize;
+    let directions = &DIRECTIONS[..moves.mask().count_ones() as usize];
+    let (mut last_seen_in, mut cells_seen) = (vec![0; index(goal) + 1], 0);
+    for attempt in 1..=MAX_ATTEMPTS {
+        // A cell is a hash of its position, so a board whose corner is walled in fails before it is drawn.
+        let (salt, threshold) = (random.word(), (obstacles * u64::MAX as f64) as u64);
+        let is_free =
+            |cell: Cell| cell == start || cell == goal || mix(salt ^ mix(index(cell) as u64)) >= threshold;
+        let (mut stack, mut is_connected) = (vec![start], start == goal);
+        while let Some((x, y)) = stack.pop().filter(|_| !is_connected) {
+            cells_seen += 1;
+            for &(across, down) in directions {
+                let next = (x.wrapping_add_signed(across), y.wrapping_add_signed(down));
+                if next.0 < width
+                    && next.1 < height
+                    && std::mem::replace(&mut last_seen_in[index(next)], attempt) != attempt
+                    && is_free(next)
+                {
+                    is_connected |= next == goal;
+                    stack.push(next);
+                }
+            }
+        }
+        if is_connected {
+            let mut rows = String::new();
+            for y in 0..height {
+                rows.extend((0..width).map(|x| if is_free((x, y)) { ' ' } else { '#' }).chain(['\n']));
+            }
+            return Ok(rows);
+        } else if cells_seen > MAX_CELLS_SEEN {
+            break;
+        }
+    }
+    Err(Error::option("obstacles", "so many obstacles leave no path between the bottom corners; give fewer"))
 }

@@ -12,15 +12,16 @@ pub(super) const DIRECTIONS: [(i32, i32); 8] =
 
 // A cell can be entered from one whose terrain is not above its own: so land from water, and not
 // water from land.
-const BLOCKED: u8 = 0;
+pub(super) const BLOCKED: u8 = 0;
 const WATER: u8 = 1;
-const LAND: u8 = 2;
+pub(super) const LAND: u8 = 2;
 
 /// A map of at most 2^26 cells.
 #[derive(Debug)]
 pub struct Map {
     width: u32,
     height: u32,
+    cuts_corners: bool,
     /// A state is `y << shift | x`.
     pub(super) shift: u32,
     /// With a blocked border, so rows are `width + 2` long.
@@ -80,8 +81,24 @@ impl Map {
             }
             rest => rest.map(|(line, _)| line),
         };
+        Ok((Self::from_terrain(width, height, terrain, false), rest))
+    }
+
+    pub(super) fn from_terrain(width: u32, height: u32, terrain: Vec<u8>, cuts_corners: bool) -> Self {
         let shift = width.next_power_of_two().ilog2();
-        Ok((Self { width, height, shift, exits: exits(&terrain, stride, shift), terrain }, rest))
+        Self {
+            width,
+            height,
+            cuts_corners,
+            shift,
+            exits: exits(&terrain, width as usize + 2, shift, cuts_corners),
+            terrain,
+        }
+    }
+
+    /// Whether a diagonal needs only a free target, as on Burns's boards.
+    pub fn cuts_corners(&self) -> bool {
+        self.cuts_corners
     }
 
     /// The number of columns.
@@ -193,7 +210,7 @@ fn read_row(text: &str, row: &mut [u8]) -> Result<()> {
     ))
 }
 
-fn exits(terrain: &[u8], stride: usize, shift: u32) -> Vec<u8> {
+fn exits(terrain: &[u8], stride: usize, shift: u32, cuts_corners: bool) -> Vec<u8> {
     let (width, height) = (stride - 2, terrain.len() / stride - 2);
     let mut exits = vec![0; height << shift];
     for (y, row) in exits.chunks_exact_mut(1 << shift).enumerate() {
@@ -203,8 +220,10 @@ fn exits(terrain: &[u8], stride: usize, shift: u32) -> Vec<u8> {
             let open = |terrain: u8| u8::from((terrain >= own) & (own != BLOCKED));
             let (up, left, right, down) =
                 (open(above[x + 1]), open(here[x]), open(here[x + 2]), open(below[x + 1]));
-            let upper = (up & left & open(above[x])) | (up & right & open(above[x + 2])) << 1;
-            let lower = (down & left & open(below[x])) | (down & right & open(below[x + 2])) << 1;
+            let diagonal =
+                |first: u8, second: u8, target: u8| (first & second | u8::from(cuts_corners)) & open(target);
+            let upper = diagonal(up, left, above[x]) | diagonal(up, right, above[x + 2]) << 1;
+            let lower = diagonal(down, left, below[x]) | diagonal(down, right, below[x + 2]) << 1;
             *exits = up | left << 1 | right << 2 | down << 3 | upper << 4 | lower << 6;
         }
     }

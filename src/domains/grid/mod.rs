@@ -1,4 +1,4 @@
-//! Path finding on Moving AI grid maps (Sturtevant, 2012), with 4 or 8 moves.
+//! Path finding on Moving AI grid maps (Sturtevant, 2012) and on Burns's boards, with 4 or 8 moves.
 //!
 //! ```
 //! use parsearch::domain::grid::{Grid, Map, Moves};
@@ -12,8 +12,10 @@
 //! # Ok::<(), parsearch::Error>(())
 //! ```
 
+mod burns;
 mod entry;
 mod generate;
+mod life;
 mod map;
 mod map_search;
 mod scenario;

@@ -1,5 +1,6 @@
 //! A start and a goal on a map, and the moves between cells.
 
+use super::life;
 use super::map::{self, Cell, DIRECTIONS, Map};
 use crate::error::{Error, Result};
 use crate::kit::domain::{Domain, Heuristic, Predecessors};
@@ -13,7 +14,7 @@ use std::sync::Arc;
 pub enum Moves {
     /// Up, left, right and down, at cost 1.
     Four,
-    /// Also the diagonals, at the square root of 2, where both cells beside one are free.
+    /// Also the diagonals, at the square root of 2, where both cells beside one are free or the map cuts corners.
     Eight,
 }
 
@@ -34,10 +35,6 @@ impl Moves {
             Self::Eight => 0xFF,
         }
     }
-
-    pub(super) fn cost(self, direction: usize) -> Cost {
-        if direction < 4 { self.costs().0 } else { self.costs().1 }
-    }
 }
 
 /// The cost to one cell on a map without obstacles: the octile or the Manhattan distance.
@@ -48,11 +45,22 @@ pub struct Distance {
     pub(super) straight: Cost,
     /// What a diagonal step costs beyond a straight one.
     pub(super) bonus: Cost,
+    /// With life costs, the moves that there are.
+    pub(super) life: Option<Moves>,
 }
 
 impl Distance {
     #[inline(always)]
     pub(super) fn of(&self, state: u64) -> Cost {
+        match self.life {
+            None => self.with_unit_costs(state),
+            Some(Moves::Four) => life::distance_with_four_moves(map::cell(state, self.shift), self.to),
+            Some(Moves::Eight) => life::distance_with_eight_moves(map::cell(state, self.shift), self.to),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_unit_costs(&self, state: u64) -> Cost {
         let (x, y) = map::cell(state, self.shift);
         let (across, down) = (x.abs_diff(self.to.0), y.abs_diff(self.to.1));
         Cost::from(across.max(down)) * self.straight + Cost::from(across.min(down)) * self.bonus
@@ -75,6 +83,7 @@ impl Heuristic<u64> for Distance {
 pub struct Grid {
     pub(super) map: Arc<Map>,
     pub(super) moves: Moves,
+    pub(super) has_life_costs: bool,
     pub(super) start: u64,
     pub(super) goal: u64,
     pub(super) block_size: NonZeroU32,
@@ -107,7 +116,46 @@ impl Grid {
         };
         let (start, goal) = (state("start", start)?, state("goal", goal)?);
         let size = NonZeroU32::new(16).expect("16 is not zero");
-        Ok(Self { map, moves, start, goal, block_size: size, nblock_size: size, has_fixed_nblocks: false })
+        Ok(Self {
+            map,
+            moves,
+            has_life_costs: false,
+            start,
+            goal,
+            block_size: size,
+            nblock_size: size,
+            has_fixed_nblocks: false,
+        })
+    }
+
+    /// Makes a move cost its usual cost times the number of the row that it leaves. Refuses a map of over 65,536 rows.
+    pub fn with_life_costs(self) -> Result<Self> {
+        if self.map.height() > life::MAX_HEIGHT {
+            return Err(Error::option(
+                "move_cost",
+                format!("life costs are for maps of at most {} rows", life::MAX_HEIGHT),
+            ));
+        }
+        Ok(Self { has_life_costs: true, ..self })
+    }
+
+    /// Whether a move's cost is multiplied by the number of the row that it leaves.
+    pub fn has_life_costs(&self) -> bool {
+        self.has_life_costs
+    }
+
+    fn step_costs(&self) -> (Cost, Cost) {
+        if self.has_life_costs && self.moves == Moves::Eight { life::STEP_COSTS } else { self.moves.costs() }
+    }
+
+    /// The cost of a step in one of `DIRECTIONS`, before any row multiplies it.
+    pub(super) fn step_cost(&self, direction: usize) -> Cost {
+        if direction < 4 { self.straight_cost() } else { self.diagonal_cost() }
+    }
+
+    #[inline(always)]
+    pub(super) fn row_factor(&self, state: u64) -> Cost {
+        if self.has_life_costs { state >> self.map.shift } else { 1 }
     }
 
     /// Sets the side of an abstract feature's block.
@@ -142,12 +190,12 @@ impl Grid {
 
     /// The cost of a straight move, which a solution prints as 1. Estimates are in these units.
     pub fn straight_cost(&self) -> Cost {
-        self.moves.costs().0
+        self.step_costs().0
     }
 
     /// The cost of a diagonal move or, with four moves, of the two straight ones that replace it.
     pub fn diagonal_cost(&self) -> Cost {
-        self.moves.costs().1
+        self.step_costs().1
     }
 
     /// The distance to this grid's goal.
@@ -157,7 +205,13 @@ impl Grid {
 
     pub(super) fn distance_to(&self, state: u64) -> Distance {
         let (straight, diagonal) = self.moves.costs();
-        Distance { to: self.cell(state), shift: self.map.shift, straight, bonus: diagonal - straight }
+        Distance {
+            to: self.cell(state),
+            shift: self.map.shift,
+            straight,
+            bonus: diagonal - straight,
+            life: self.has_life_costs.then_some(self.moves),
+        }
     }
 
     /// The cells around `cell` within `width` and `height`, whatever their terrain.
@@ -185,7 +239,10 @@ impl Domain for Grid {
         let mut exits = self.map.exits(state) & self.moves.mask();
         while exits != 0 {
             let direction = exits.trailing_zeros() as usize;
-            emit(state.wrapping_add(self.map.step(direction)), self.moves.cost(direction));
+            emit(
+                state.wrapping_add(self.map.step(direction)),
+                self.row_factor(state) * self.step_cost(direction),
+            );
             exits &= exits - 1;
         }
     }
@@ -200,7 +257,7 @@ impl Domain for Grid {
     }
 
     fn cost_scale(&self) -> Cost {
-        self.moves.costs().0
+        self.straight_cost()
     }
 }
 

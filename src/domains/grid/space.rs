@@ -4,7 +4,7 @@
 //! cheaper than the two, so these successors would be dropped as duplicates anyway.
 
 use super::map::DIRECTIONS;
-use super::search_graph::{Distance, Grid};
+use super::search_graph::{Distance, Grid, Moves};
 use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
 use crate::store::{Batch, Cost, Node, Shape};
 use std::sync::Arc;
@@ -13,6 +13,8 @@ use std::sync::Arc;
 pub(crate) type GridLayout = Shape<u64, u8, 5>;
 
 const ROOT: u8 = 8;
+/// With life costs, two moves near the top can be cheaper than the direct one. Above this row only the parent is skipped.
+const FIRST_ROW_WITHOUT_SHORTCUTS: Cost = 3;
 /// The direction that undoes each of `DIRECTIONS`.
 const OPPOSITE_DIRECTIONS: [usize; 8] = [3, 2, 1, 0, 7, 6, 5, 4];
 
@@ -65,19 +67,20 @@ pub(crate) struct GridSpace {
 impl GridSpace {
     pub fn new(grid: Arc<Grid>, zero_heuristic: bool) -> Self {
         let distance = if zero_heuristic {
-            Distance { straight: 0, bonus: 0, ..grid.distance() }
+            Distance { straight: 0, bonus: 0, life: None, ..grid.distance() }
         } else {
             grid.distance()
         };
         let steps = std::array::from_fn(|link| if link < 8 { grid.map.step(link) } else { 0 });
-        let costs = std::array::from_fn(|direction| grid.moves.cost(direction));
+        let costs = std::array::from_fn(|direction| grid.step_cost(direction));
         Self { grid, distance, steps, costs, worthwhile: &WORTHWHILE }
     }
 }
 
 impl Space<GridLayout> for GridSpace {
     fn profile(&self) -> Profile {
-        Profile { dense: Some(self.grid.map.states()), ..Profile::default() }
+        let has_ties = !self.grid.has_life_costs() || self.grid.moves == Moves::Four;
+        Profile { dense: Some(self.grid.map.states()), has_ties, ..Profile::default() }
     }
 
     fn start(&self) -> u64 {
@@ -101,9 +104,16 @@ impl Space<GridLayout> for GridSpace {
             let parent = state.wrapping_sub(self.steps[direction]);
             let is_on_map = parent < self.grid.map.states() as u64;
             if is_on_map && (self.grid.map.exits(parent) & self.grid.moves.mask()) >> direction & 1 == 1 {
-                emit(parent, self.costs[direction]);
+                emit(parent, self.grid.row_factor(parent) * self.costs[direction]);
             }
         }
+    }
+
+    fn arrival_cost(&self, node: &Node<GridLayout>) -> Cost {
+        let link = usize::from(node.link);
+        self.costs
+            .get(link)
+            .map_or(0, |cost| cost * self.grid.row_factor(node.state.wrapping_sub(self.steps[link])))
     }
 }
 
@@ -114,9 +124,24 @@ struct GridExpander<'a> {
 }
 
 impl SpaceExpander<GridLayout> for GridExpander<'_> {
+    fn expand(&mut self, parents: &[Node<GridLayout>], children: &mut Batch<GridLayout>) {
+        if self.space.grid.has_life_costs() {
+            self.expand_with::<true>(parents, children)
+        } else {
+            self.expand_with::<false>(parents, children)
+        }
+    }
+}
+
+impl GridExpander<'_> {
     /// The number of a cell's successors cannot be predicted. So the moves are listed first, without a branch, and one
     /// loop then makes them all.
-    fn expand(&mut self, parents: &[Node<GridLayout>], children: &mut Batch<GridLayout>) {
+    #[inline(always)]
+    fn expand_with<const LIFE: bool>(
+        &mut self,
+        parents: &[Node<GridLayout>],
+        children: &mut Batch<GridLayout>,
+    ) {
         let GridSpace { grid, distance, steps, costs, worthwhile } = self.space;
         let (map, allowed, distance) = (&*grid.map, grid.moves.mask(), *distance);
         if self.moves.len() < 8 * parents.len() {
@@ -126,6 +151,8 @@ impl SpaceExpander<GridLayout> for GridExpander<'_> {
         for (origin, parent) in (0..).zip(parents) {
             let link = usize::from(parent.link);
             let before = map.exits(parent.state.wrapping_sub(steps[link % 16])) & allowed;
+            let before =
+                if LIFE && grid.row_factor(parent.state) < FIRST_ROW_WITHOUT_SHORTCUTS { 0 } else { before };
             let exits = map.exits(parent.state) & allowed & worthwhile[link][usize::from(before)];
             let (directions, number) = LISTED[usize::from(exits)];
             self.moves[count..count + 8]
@@ -136,8 +163,13 @@ impl SpaceExpander<GridLayout> for GridExpander<'_> {
         for (child, &listed) in children.room(count).iter_mut().zip(&self.moves) {
             let (origin, direction) = (listed / 8, listed as usize % 8);
             let parent = &parents[origin as usize];
-            let (state, g) = (parent.state.wrapping_add(steps[direction]), parent.g + costs[direction]);
-            *child = Node { state, g, h: distance.of(state), origin, link: direction as u8 };
+            let state = parent.state.wrapping_add(steps[direction]);
+            let (cost, h) = if LIFE {
+                (grid.row_factor(parent.state) * costs[direction], distance.of(state))
+            } else {
+                (costs[direction], distance.with_unit_costs(state))
+            };
+            *child = Node { state, g: parent.g + cost, h, origin, link: direction as u8 };
         }
         children.set_len(count);
     }

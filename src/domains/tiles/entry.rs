@@ -2,6 +2,7 @@
 
 use super::board::{Board, Size};
 use super::generate;
+use super::heavy::{HeavyLayout, HeavySpace};
 use super::links::TileLayout;
 use super::packing::Packing;
 use super::pdb::PdbSpace;
@@ -38,6 +39,9 @@ pub(crate) fn entry() -> DomainEntry {
             UsedBy::Reading,
         )
         .option(goal.list())
+        .option(
+            OptionSpec::choice("tile_cost", &["unit", "heavy"], "heavy: moving tile t costs t").added_later(),
+        )
         .option_for(
             Capability::AbstractFeatures,
             OptionSpec::text(
@@ -155,11 +159,15 @@ fn problem(instance: &Instance, settings: &Settings, loaded: &Loaded) -> Result<
             "the goal is blank-first (0 1 2 ...) by default; for 1 2 ... 0 give --goal blank-last".to_owned(),
         );
     }
-    Ok(problem.with_view(TilesView { start, goal }))
+    Ok(problem.with_view(TilesView { start, goal, is_heavy: is_heavy(settings) }))
+}
+
+fn is_heavy(settings: &Settings) -> bool {
+    settings.text("tile_cost") == Some("heavy")
 }
 
 fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: &Loaded) -> Result<Problem> {
-    let mut tiles = Tiles::<P>::unchecked(start, goal)?;
+    let mut tiles = Tiles { is_heavy: is_heavy(settings), ..Tiles::<P>::unchecked(start, goal)? };
     if let Some(regions) = settings.text("regions") {
         tiles = tiles.with_regions(regions)?;
     }
@@ -190,6 +198,20 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: 
     };
     if !start.can_reach(goal) {
         builder = builder.known_unsolvable(unreachable(start));
+    }
+    if is_heavy(settings) {
+        if !["manhattan", "zero"].contains(&heuristic) {
+            return Err(Error::option(
+                "heuristic",
+                format!(
+                    "{heuristic} counts moves, and with tile_cost heavy they differ in cost; try --heuristic manhattan"
+                ),
+            ));
+        }
+        let problem = builder.space::<HeavyLayout<P>>(|tiles, set_up| {
+            Ok(Box::new(HeavySpace::new(tiles, set_up.zero_heuristic)))
+        });
+        return Ok(Problem { optimum_applies: false, ..problem });
     }
     if heuristic == "pdb" {
         let load = options::loader(goal, settings, loaded.clone())?;

@@ -20,6 +20,7 @@ mod board;
 mod conflict;
 mod entry;
 mod generate;
+mod heavy;
 mod links;
 mod manhattan;
 mod packing;

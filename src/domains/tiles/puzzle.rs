@@ -14,6 +14,8 @@ pub struct Tiles<P> {
     pub(super) size: Size,
     pub(super) start: P,
     pub(super) goal: P,
+    /// Whether moving tile t costs t.
+    pub(super) is_heavy: bool,
     /// The region of each cell, for abstract features.
     pub(super) regions: Vec<u8>,
     /// The tiles whose cells make the abstract state.
@@ -53,11 +55,16 @@ impl<P: Packing> Tiles<P> {
             size,
             start,
             goal,
+            is_heavy: false,
             regions: halves(size),
             abstraction_tiles: vec![1, 2, 3],
             nblock_tiles: vec![1, 2],
             has_fixed_nblocks: false,
         })
+    }
+
+    pub(super) fn cost_of(&self, tile: usize) -> Cost {
+        if self.is_heavy { tile as Cost } else { 1 }
     }
 
     /// The board's size.
@@ -95,7 +102,8 @@ impl<P: Packing> Domain for Tiles<P> {
     fn successors(&self, state: P, mut emit: impl FnMut(P, Cost)) {
         let blank = state.cell(0);
         for cell in self.size.neighbours(blank).into_iter().flatten() {
-            emit(state.slide(state.tile(cell), P::cell_pair(cell, blank)), 1);
+            let tile = state.tile(cell);
+            emit(state.slide(tile, P::cell_pair(cell, blank)), self.cost_of(tile));
         }
     }
 

@@ -85,12 +85,30 @@ impl<P: Packing> TileSpace<P> {
         self.moves[usize::from(link % ROOT)].changes[usize::from(tile) % SLOTS]
     }
 
+    /// The state after the move of `link`, and the tile that moves.
+    #[inline(always)]
+    pub(super) fn slide(&self, state: P, link: u8) -> (P, usize) {
+        let step = &self.moves[usize::from(link % ROOT)];
+        let tile = state.tile(step.cell.into());
+        (state.slide(tile, step.pair), tile)
+    }
+
+    /// The tile that the move of `link` has just moved.
+    pub(super) fn moved_tile(&self, state: P, link: u8) -> usize {
+        let (_, low, high) = self.moves[usize::from(link % ROOT)].pair.moved(P::zeroed());
+        state.tile(low) + state.tile(high)
+    }
+
     #[inline(always)]
     fn child(&self, parent: &Node<TileLayout<P>>, origin: u32, link: u8) -> Node<TileLayout<P>> {
-        let step = &self.moves[usize::from(link % ROOT)];
-        let tile = parent.state.tile(step.cell.into());
-        let h = parent.h.wrapping_add_signed(step.changes[tile % SLOTS].into());
-        Node { state: parent.state.slide(tile, step.pair), g: parent.g + 1, h, origin, link }
+        let (state, tile) = self.slide(parent.state, link);
+        Node {
+            state,
+            g: parent.g + 1,
+            h: parent.h.wrapping_add_signed(self.change(link, tile as u8).into()),
+            origin,
+            link,
+        }
     }
 }
 
@@ -122,6 +140,10 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
 
     fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
         self.tiles.predecessors(state, |parent| emit(parent, 1));
+    }
+
+    fn arrival_cost(&self, _: &Node<TileLayout<P>>) -> Cost {
+        1
     }
 
     fn kernel(&self, simd: Simd) -> Option<Box<dyn Kernel<TileLayout<P>> + '_>> {

@@ -195,7 +195,7 @@ impl<P: Packing> PairwiseHeuristic for Tiles<P> {
     fn between(&self, from: P, to: P) -> Cost {
         let (from, to) = (self.cells_by_tile(from), self.cells_by_tile(to));
         (1..self.size.cells())
-            .map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost)
+            .map(|tile| self.size.distance(from[tile].into(), to[tile].into()) as Cost * self.cost_of(tile))
             .sum()
     }
 }

@@ -2,21 +2,27 @@
 
 use super::board::{Board, Size};
 use super::packing::Packing;
-use crate::store::from_words;
+use crate::store::{Cost, from_words};
 
 /// One sliding-tile puzzle, for a [`HeuristicEntry`](crate::HeuristicEntry).
 ///
-/// Cells are numbered row by row from 0, and tile 0 is the blank. Every move costs 1.
+/// Cells are numbered row by row from 0, and tile 0 is the blank. Every move costs at least 1.
 #[derive(Clone, Debug)]
 pub struct TilesView {
     pub(super) start: Board,
     pub(super) goal: Board,
+    pub(super) is_heavy: bool,
 }
 
 impl TilesView {
     /// The board's size.
     pub fn size(&self) -> Size {
         self.goal.size()
+    }
+
+    /// What moving `tile` costs: 1, or in the heavy puzzle its number.
+    pub fn move_cost(&self, tile: usize) -> Cost {
+        if self.is_heavy { tile as Cost } else { 1 }
     }
 
     /// The board at the start.

@@ -17,12 +17,16 @@ use std::path::{Path, PathBuf};
 pub(super) struct Contents {
     pub meta: Meta,
     pub runs: Table,
-    pub workers: Table,
+    /// The tables of [`DETAIL_FILES`].
+    pub details: [Table; 2],
 }
+
+/// The files that have any number of rows for a run. A run's rows in them are written before its row in `runs.csv`.
+pub(super) const DETAIL_FILES: [&str; 2] = ["workers.csv", "solutions.csv"];
 
 impl Contents {
     pub fn new() -> Self {
-        Self { meta: Meta::new(), runs: Table::default(), workers: Table::default() }
+        Self { meta: Meta::new(), runs: Table::default(), details: Default::default() }
     }
 
     /// `None` if the folder holds no results, or does not exist. It writes nothing.
@@ -42,18 +46,34 @@ impl Contents {
                 None => Ok(None),
             };
         };
-        let (mut runs, mut workers) =
-            (read_table(&folder.join("runs.csv"))?, read_table(&folder.join("workers.csv"))?);
+        let mut runs = read_table(&folder.join("runs.csv"))?;
+        let mut workers = read_table(&folder.join(DETAIL_FILES[0]))?;
+        // Without anytime searches, a file of that name is the user's.
+        let has_anytime = meta
+            .designs
+            .iter()
+            .flat_map(|design| &design.variants)
+            .any(|variant| variant.settings.is_on("anytime"));
+        let mut solutions = if has_anytime || !meta.columns.solutions.is_empty() {
+            read_table(&folder.join(DETAIL_FILES[1]))?
+        } else {
+            Table::default()
+        };
         let counters: Vec<&str> =
             meta.designs.iter().flat_map(|design| &design.counters).map(String::as_str).collect();
-        for (table, columns) in [(&mut runs, &meta.columns.runs), (&mut workers, &meta.columns.workers)] {
+        for (table, columns) in [
+            (&mut runs, &meta.columns.runs),
+            (&mut workers, &meta.columns.workers),
+            (&mut solutions, &meta.columns.solutions),
+        ] {
             check_columns(table, columns)?;
             check_cells(table, columns, &counters)?;
         }
         restore_decimal_points(&mut runs, &meta);
         check_solved_runs(&runs)?;
-        repair_ids(&meta, &mut runs, &mut workers)?;
-        Ok(Some(Self { meta, runs, workers }))
+        let mut details = [workers, solutions];
+        repair_ids(&meta, &mut runs, &mut details)?;
+        Ok(Some(Self { meta, runs, details }))
     }
 
     /// Refuses to take over a column that the user has filled, and whose name a later version has come to use.
@@ -75,18 +95,20 @@ impl Contents {
     /// Gives the tables these columns too, which parsearch then looks after.
     pub fn widen(&mut self, columns: &OwnColumns) {
         self.runs.widen(&columns.runs);
-        self.workers.widen(&columns.workers);
+        self.details[0].widen(&columns.workers);
+        self.details[1].widen(&columns.solutions);
         self.meta.columns.extend(columns);
     }
 
-    /// Takes out the runs whose rows `wanted` accepts, with their workers.
+    /// Takes out the runs whose rows `wanted` accepts, with their details.
     pub fn split_off(&mut self, wanted: impl FnMut(&Table, &StringRecord) -> bool) -> Self {
         let runs = self.runs.split_off(wanted);
         let kept: HashSet<&str> = self.runs.records.iter().map(|record| self.runs.id(record)).collect();
         let ids: HashSet<&str> =
             runs.records.iter().map(|record| runs.id(record)).filter(|id| !kept.contains(id)).collect();
-        let workers = self.workers.split_off(|table, record| ids.contains(table.id(record)));
-        Self { meta: self.meta.clone(), runs, workers }
+        let details =
+            self.details.each_mut().map(|own| own.split_off(|table, record| ids.contains(table.id(record))));
+        Self { meta: self.meta.clone(), runs, details }
     }
 
     /// Saves rows that are about to leave `folder` as a result folder of their own inside it, and gives its path.
@@ -96,7 +118,9 @@ impl Contents {
         for record in &self.runs.records {
             copy_run_files(folder, &aside, self.runs.id(record))?;
         }
-        (self.runs.needs_rewrite, self.workers.needs_rewrite) = (true, true);
+        for table in self.details.iter_mut().chain([&mut self.runs]) {
+            table.needs_rewrite = true;
+        }
         self.write(&aside, &OwnColumns::default())?;
         Ok(aside)
     }
@@ -108,8 +132,10 @@ impl Contents {
         let columns = std::mem::replace(&mut self.meta.columns, on_disk.clone());
         self.meta.write(folder)?;
         self.runs.move_to_end(LAST_COLUMN);
-        for (table, name) in [(&mut self.runs, "runs.csv"), (&mut self.workers, "workers.csv")] {
-            if std::mem::take(&mut table.needs_rewrite) {
+        for (table, name) in
+            [(&mut self.runs, "runs.csv")].into_iter().chain(self.details.iter_mut().zip(DETAIL_FILES))
+        {
+            if std::mem::take(&mut table.needs_rewrite) && !table.columns.is_empty() {
                 table.write(&folder.join(name))?;
             }
         }

@@ -1,6 +1,6 @@
 //! Summarises result folders after the fact: one in place, or several, such as shards, into one.
 
-use super::contents::Contents;
+use super::contents::{Contents, DETAIL_FILES};
 use super::files::{copy_run_files, lock};
 use crate::error::{Error, Result};
 use crate::experiment::design::{Design, Variant};
@@ -79,12 +79,17 @@ pub(crate) fn into(
     for (id, folder) in &origins {
         copy_run_files(folder, out, id)?;
     }
-    // The workers go first here, so that no run that is new to the folder ever lacks them.
-    merged.workers.widen(&["run_id".to_owned()]);
+    // The details go first here, so that no run that is new to the folder ever lacks them.
+    merged.details[0].widen(&["run_id".to_owned()]);
     merged.runs.widen(&["run_id".to_owned()]);
     Meta { columns: OwnColumns::default(), ..merged.meta.clone() }.write(out)?;
-    merged.workers.write(&out.join("workers.csv"))?;
-    (merged.workers.needs_rewrite, merged.runs.needs_rewrite) = (false, true);
+    for (table, file) in
+        merged.details.iter_mut().zip(DETAIL_FILES).filter(|(table, _)| !table.columns.is_empty())
+    {
+        table.write(&out.join(file))?;
+        table.needs_rewrite = false;
+    }
+    merged.runs.needs_rewrite = true;
     merged.write(out, &OwnColumns::default())?;
     summary.write(out)?;
     Ok(summary)
@@ -111,9 +116,11 @@ fn add_rows<'a>(
         });
         notices.extend(Notice::left_out(foreign, repeated, &folder.display().to_string()));
         let ids: HashSet<&str> = runs.records.iter().map(|record| runs.id(record)).collect();
-        // An interrupted merge, or an interrupted run, may have left workers of these runs.
-        merged.workers.split_off(|table, record| ids.contains(table.id(record)));
-        merged.workers.append(part.workers.split_off(|table, record| ids.contains(table.id(record))));
+        // An interrupted merge, or an interrupted run, may have left details of these runs.
+        for (own, other) in merged.details.iter_mut().zip(&mut part.details) {
+            own.split_off(|table, record| ids.contains(table.id(record)));
+            own.append(other.split_off(|table, record| ids.contains(table.id(record))));
+        }
         origins.extend(ids.into_iter().map(|id| (id.to_owned(), folder)));
         merged.runs.append(runs);
         merged.meta.columns.extend(&part.meta.columns);
@@ -125,10 +132,11 @@ fn add_rows<'a>(
 
 /// Lets the `old` contents of `out` be overwritten, if each of their rows is among the `new` ones. A row that a limit
 /// stopped may have been run again, and is then set aside.
-fn give_way(mut old: Contents, Contents { runs: new, workers, .. }: &Contents, out: &Path) -> Result<()> {
-    let has_notes_on_workers = old.workers.columns.iter().any(|column| {
-        !workers.has_column(column)
-            && old.workers.records.iter().any(|record| !old.workers.get(record, column).is_empty())
+fn give_way(mut old: Contents, Contents { runs: new, details, .. }: &Contents, out: &Path) -> Result<()> {
+    let has_notes_on_details = old.details.iter().zip(details).any(|(old, new)| {
+        let is_filled =
+            |column: &String| old.records.iter().any(|record| !old.get(record, column).is_empty());
+        old.columns.iter().any(|column| !new.has_column(column) && is_filled(column))
     });
     let by_id: HashMap<&str, _> = new.records.iter().map(|record| (new.id(record), record)).collect();
     let lost = old.split_off(|table, record| {
@@ -142,7 +150,7 @@ fn give_way(mut old: Contents, Contents { runs: new, workers, .. }: &Contents, o
         by_id.contains_key(lost.runs.id(record))
             && Status::from_name(lost.runs.get(record, "status")).is_some_and(Status::is_limit)
     };
-    if has_notes_on_workers || !lost.runs.records.iter().all(was_run_again) {
+    if has_notes_on_details || !lost.runs.records.iter().all(was_run_again) {
         let cause = "it has rows that this would overwrite; choose another with --out, or name it among the folders to merge";
         return Err(Error::input(cause).at(out.display()));
     }
@@ -156,7 +164,7 @@ fn give_way(mut old: Contents, Contents { runs: new, workers, .. }: &Contents, o
 /// those of the first folder with the same tag.
 fn adopt_designs(meta: &mut Meta, part: &mut Contents, allows_mixing: bool) -> Result<bool> {
     let mut has_same_limits = true;
-    let build_column = OwnColumns { runs: vec!["build".to_owned()], workers: Vec::new() };
+    let build_column = OwnColumns { runs: vec!["build".to_owned()], ..OwnColumns::default() };
     part.refuse_taken_columns(&build_column)?;
     part.widen(&build_column);
     for design in &part.meta.designs {

@@ -16,7 +16,7 @@ struct Known<'a> {
     instance_hash: &'a str,
 }
 
-pub(super) fn repair_ids(meta: &Meta, runs: &mut Table, workers: &mut Table) -> Result<()> {
+pub(super) fn repair_ids(meta: &Meta, runs: &mut Table, details: &mut [Table]) -> Result<()> {
     let mut known = HashMap::new();
     for design in &meta.designs {
         for run in design.runs() {
@@ -50,12 +50,14 @@ pub(super) fn repair_ids(meta: &Meta, runs: &mut Table, workers: &mut Table) -> 
         runs.set(index, "instance_hash", known[&id].instance_hash);
     }
 
-    for index in 0..workers.records.len() {
-        let record = &workers.records[index];
-        match rewritten.get(workers.id(record)).cloned().flatten() {
-            Some(id) => workers.set(index, "run_id", &id),
-            None if is_id(workers.id(record)) => {}
-            None => return Err(lost_id(workers.id(record)).at(workers.place(record))),
+    for table in details {
+        for index in 0..table.records.len() {
+            let record = &table.records[index];
+            match rewritten.get(table.id(record)).cloned().flatten() {
+                Some(id) => table.set(index, "run_id", &id),
+                None if is_id(table.id(record)) => {}
+                None => return Err(lost_id(table.id(record)).at(table.place(record))),
+            }
         }
     }
     Ok(())

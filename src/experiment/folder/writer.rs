@@ -2,7 +2,7 @@
 //! run, so whatever interrupts the runner, a run either has all its rows or counts as not done.
 
 use super::builds::{Resumption, refuse_mixing, stale_rows, variants_named};
-use super::contents::Contents;
+use super::contents::{Contents, DETAIL_FILES};
 use super::files::{RUN_FILES, lock, run_file};
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
@@ -28,7 +28,8 @@ pub(crate) struct Folder<'a> {
     path: PathBuf,
     plan: &'a Plan,
     runs: Log,
-    workers: Log,
+    /// One for each of [`DETAIL_FILES`] that the folder has.
+    details: Vec<Log>,
     /// This program's number among the builds of the plan's tag.
     build: usize,
     /// The runs of the plan that had no row when the folder was opened.
@@ -70,6 +71,14 @@ impl<'a> Folder<'a> {
         let mut contents = Contents::read(path)?.unwrap_or_else(Contents::new);
         let columns_on_disk = contents.meta.columns.clone();
         contents.refuse_taken_columns(&plan.columns)?;
+        let solutions = path.join(DETAIL_FILES[1]);
+        if !plan.columns.solutions.is_empty()
+            && contents.details[1].columns.is_empty()
+            && solutions.metadata().is_ok_and(|file| file.len() > 0)
+        {
+            return Err(Error::input("an anytime search writes a file of this name; move yours away")
+                .at(solutions.display()));
+        }
         contents.widen(&plan.columns);
         let mut design = continued_design(&mut contents, plan);
         let current = Provenance::current();
@@ -89,9 +98,11 @@ impl<'a> Folder<'a> {
             contents.runs.records.iter().map(|record| contents.runs.id(record)).collect();
         let pending: Vec<&Run> = plan.runs.iter().filter(|run| !done.contains(&*run.id)).collect();
         // These belong to attempts that never got their row, or whose row was deleted to have them repeated.
-        contents.workers.split_off(|table, record| {
-            planned.contains_key(table.id(record)) && !done.contains(table.id(record))
-        });
+        for details in &mut contents.details {
+            details.split_off(|table, record| {
+                planned.contains_key(table.id(record)) && !done.contains(table.id(record))
+            });
+        }
 
         let mut remarks = Vec::from_iter(
             stale_rows(&design, plan, &contents.runs, &current).map(|stale| format!("warning: {stale}")),
@@ -128,14 +139,18 @@ impl<'a> Folder<'a> {
             contents.meta.put(design);
             contents.meta.write(path)?;
         }
-        let (runs, workers) = open_logs(path, contents)?;
-        Ok(Self { path: path.to_owned(), plan, runs, workers, build, pending, remarks, _lock: lock })
+        let (runs, details) = open_logs(path, contents)?;
+        Ok(Self { path: path.to_owned(), plan, runs, details, build, pending, remarks, _lock: lock })
     }
 
     /// If the user has saved a table meanwhile, later rows must go into the new file, and in its order of columns.
     fn follow_edits(&mut self) -> Result<()> {
         let mut was_edited = false;
-        while self.runs.notice_change() | self.workers.notice_change() {
+        while self
+            .details
+            .iter_mut()
+            .fold(self.runs.notice_change(), |changed, log| log.notice_change() | changed)
+        {
             // The editor may still be writing.
             std::thread::sleep(Duration::from_millis(500));
             was_edited = true;
@@ -145,7 +160,7 @@ impl<'a> Folder<'a> {
             let on_disk = contents.meta.columns.clone();
             contents.widen(&self.plan.columns);
             contents.write(&self.path, &on_disk)?;
-            (self.runs, self.workers) = open_logs(&self.path, contents)?;
+            (self.runs, self.details) = open_logs(&self.path, contents)?;
         }
         Ok(())
     }
@@ -177,11 +192,12 @@ impl<'a> Folder<'a> {
             }
         }
 
-        let mut workers = std::mem::take(&mut outcome.workers);
-        for worker in &mut workers {
-            worker.insert("run_id".to_owned(), run.id.clone().into());
+        for (log, rows) in self.details.iter_mut().zip([&mut outcome.workers, &mut outcome.solutions]) {
+            for row in &mut *rows {
+                row.insert("run_id".to_owned(), run.id.clone().into());
+            }
+            log.append(rows)?;
         }
-        self.workers.append(&workers)?;
         let mut row = rows::row(&identity, &outcome);
         row.insert("build".to_owned(), self.build.into());
         self.runs.append(&[row])
@@ -204,11 +220,11 @@ impl<'a> Folder<'a> {
     }
 }
 
-fn open_logs(folder: &Path, Contents { runs, workers, .. }: Contents) -> Result<(Log, Log)> {
-    Ok((
-        Log::open(folder.join("runs.csv"), runs.columns)?,
-        Log::open(folder.join("workers.csv"), workers.columns)?,
-    ))
+fn open_logs(folder: &Path, Contents { runs, details, .. }: Contents) -> Result<(Log, Vec<Log>)> {
+    let present = DETAIL_FILES.into_iter().zip(details).filter(|(_, table)| !table.columns.is_empty());
+    let details =
+        present.map(|(file, table)| Log::open(folder.join(file), table.columns)).collect::<Result<_>>()?;
+    Ok((Log::open(folder.join("runs.csv"), runs.columns)?, details))
 }
 
 /// The plan's design, with the history of its tag. The old rows get its names, and the number of their build.

@@ -19,12 +19,19 @@ pub(super) struct Entry {
     /// The wall-clock time, or the simulated time for a simulated run.
     pub time: Option<f64>,
     /// One value per column of [`INSTANCE_METRICS`], followed by the search-specific counters. It is empty unless the
-    /// instance is solved.
+    /// instance has a solution.
     values: Vec<Option<f64>>,
 }
 
 fn position(name: &str) -> usize {
     INSTANCE_METRICS.iter().position(|column| column.name == name).expect("it is one of the columns")
+}
+
+/// Whether a run has a solution that passed its checks.
+pub(super) fn has_usable_cost(table: &Table, record: &StringRecord) -> bool {
+    let status = Status::from_name(table.get(record, "status"));
+    status.is_some_and(|status| status == Status::Solved || status.is_limit())
+        && table.number(record, "cost").is_some()
 }
 
 impl Entry {
@@ -41,6 +48,17 @@ impl Entry {
             ..Self::default()
         };
         if !entry.solved {
+            // An anytime search that a limit stopped still has a cost, and nothing else that could be compared.
+            let unproved: Vec<_> = repeats.iter().filter(|record| has_usable_cost(table, record)).collect();
+            if 2 * unproved.len() > repeats.len() {
+                entry.values = vec![None; INSTANCE_METRICS.len()];
+                for column in ["cost", "lower_bound"] {
+                    entry.set(
+                        column,
+                        median(unproved.iter().filter_map(|record| table.number(record, column)), 0),
+                    );
+                }
+            }
             return entry;
         }
         let values = |column| solved.iter().filter_map(move |record| table.number(record, column));
@@ -69,7 +87,7 @@ impl Entry {
         *self.values.get(position)?
     }
 
-    fn set(&mut self, name: &str, value: Option<f64>) {
+    pub fn set(&mut self, name: &str, value: Option<f64>) {
         if let Some(own) = self.values.get_mut(position(name)) {
             *own = value;
         }

@@ -1,8 +1,9 @@
 //! Sorts the rows of `runs.csv` by variant and instance.
 
 use super::cautions;
-use super::figures::Entry;
+use super::figures::{Entry, has_usable_cost};
 use super::notices::{self, Notice};
+use super::quality::add_cost_ratios;
 use super::series::Series;
 use crate::experiment::design::Run;
 use crate::experiment::meta::Meta;
@@ -51,6 +52,11 @@ pub(super) fn gather<'a>(
                 (&*member.id, Entry::new(table, own(instance), variant.is_simulated(), counters))
             });
             let records = design.members(set).flat_map(|(instance, _)| own(instance));
+            let has_limit = |record: &StringRecord| {
+                Status::from_name(table.get(record, "status")).is_some_and(Status::is_limit)
+            };
+            let unproved =
+                records.clone().filter(|record| has_limit(record) && has_usable_cost(table, record)).count();
             let statuses = records
                 .map(|record| Status::from_name(table.get(record, "status")).unwrap_or(Status::Crashed));
             all.push(Series {
@@ -60,11 +66,13 @@ pub(super) fn gather<'a>(
                 entries: entries.collect(),
                 repeats: design.members(set).map(|(instance, _)| own(instance).to_vec()).collect(),
                 statuses: statuses.collect(),
+                unproved,
             });
         }
     }
     // A shard may have no instance of a set.
     all.retain(|series| !series.entries.is_empty());
+    add_cost_ratios(&mut all, table);
     notices.extend(cautions::of_series(&all, table));
     all
 }

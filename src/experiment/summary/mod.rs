@@ -5,6 +5,7 @@ mod figures;
 mod gather;
 mod notices;
 
+mod quality;
 mod series;
 mod statistics;
 mod tables;

@@ -19,6 +19,8 @@ pub(super) struct Series<'a> {
     pub repeats: Vec<Vec<&'a StringRecord>>,
     /// How each run that has a row ended.
     pub statuses: Vec<Status>,
+    /// The runs that a limit stopped after they had found a solution.
+    pub unproved: usize,
 }
 
 impl<'a> Series<'a> {

@@ -154,6 +154,7 @@ impl Summary {
         put("compared", compared().count().into());
         put("oversubscribed", oversubscribed.into());
         put("runs", series.statuses.len().into());
+        put("unproved", series.unproved.into());
         for (column, statuses) in TALLIES {
             put(column, series.statuses.iter().filter(|status| statuses.contains(status)).count().into());
         }

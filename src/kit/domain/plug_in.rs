@@ -121,6 +121,10 @@ impl<L: Layout> Space<L> for PlugInSpace<L> {
     fn parents(&self, state: L::State, kept: Kept<L>, emit: &mut dyn FnMut(L::State, Cost)) {
         self.moves.parents(state, kept, emit);
     }
+
+    fn arrival_cost(&self, node: &Node<L>) -> Cost {
+        self.moves.arrival_cost(node)
+    }
 }
 
 struct PlugInExpander<'a, L: Layout> {

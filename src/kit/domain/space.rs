@@ -4,7 +4,7 @@
 //! per batch. So each domain's inner loop is compiled once, and domains of one layout share the parts.
 
 use crate::error::Error;
-use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Node};
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node};
 
 /// No batch of parents is larger.
 pub(crate) const MAX_BATCH_SIZE: usize = 256;
@@ -19,6 +19,8 @@ pub(crate) struct Profile {
     pub deferred: bool,
     /// Whether duplicates are common enough to drop them before they enter OPEN.
     pub check_on_insert: bool,
+    /// Whether many nodes share each f.
+    pub has_ties: bool,
     /// The most nodes worth expanding together.
     pub max_batch_size: usize,
     /// A bound on the states as numbers, where it is small enough for an array.
@@ -48,6 +50,7 @@ impl Default for Profile {
             deferred: false,
             check_on_insert: true,
             max_batch_size: MAX_BATCH_SIZE,
+            has_ties: true,
             dense: None,
             surely_ends: false,
         }
@@ -74,6 +77,15 @@ pub(crate) trait Space<L: Layout>: Send + Sync {
 
     /// Calls `emit` with each state that may be the parent of `state`, and the cost of the move.
     fn parents(&self, state: L::State, kept: Kept<L>, emit: &mut dyn FnMut(L::State, Cost));
+
+    /// At most the cost of the move that made `node`.
+    fn arrival_cost(&self, node: &Node<L>) -> Cost {
+        let mut cheapest = None;
+        self.parents(node.state, node.link.kept(), &mut |_, cost| {
+            cheapest = Some(cheapest.unwrap_or(cost).min(cost))
+        });
+        cheapest.unwrap_or(0)
+    }
 
     /// A kernel that expands several nodes at a time for unweighted IDA*, if this space and this
     /// processor have one of the kind.

@@ -1,11 +1,12 @@
 //! CLOSED as a search sees it.
 
-use super::compiled::{Arrival, Check, Closing, CompiledClosed, SharedTable};
+use super::compiled::{Arrival, Check, Closing, CompiledClosed, Leniency, SharedTable};
 use super::events::{Activity, Event};
 use super::port::Port;
+use super::pruning::{Pruning, WeightedMode};
 use crate::error::Result;
 use crate::options::Ratio;
-use crate::store::{Cost, Nodes};
+use crate::store::{Cost, NodeRef, Nodes};
 use std::sync::Arc;
 
 /// The states that a search has seen, with their g. It detects duplicates, and the solution's path is
@@ -18,6 +19,26 @@ pub struct ClosedList<'a> {
     check: Check,
     /// Whether one worker at a time can use it.
     is_exclusive: bool,
+}
+
+/// Calls `look_up` with Burns's rule for not reopening, where that applies. A state whose g is at most its parent's plus w times
+/// the move's cost is still within w of its true g, and so is all that follows it.
+#[inline(always)]
+fn with_leniency<T>(port: &mut Port<'_>, look_up: impl FnOnce(Leniency<'_>) -> T) -> T {
+    let (environment, state) = (port.environment, &mut *port.state);
+    let applies = environment.parameters.weighted_mode == WeightedMode::Burns
+        && environment.profile.consistent
+        && state.pruning == Pruning::ByKey;
+    let mut ignores = |node: NodeRef<'_>, old_g: Cost| {
+        let Ratio { numerator, denominator } = environment.parameters.weight;
+        let allowed = u128::from(environment.space.arrival_cost(node)) * u128::from(numerator - denominator);
+        let is_ignored = u128::from(old_g - node.g()) * u128::from(denominator) <= allowed;
+        if is_ignored {
+            state.least_ignored_f = state.least_ignored_f.min(node.g().saturating_add(node.h()));
+        }
+        is_ignored
+    };
+    look_up(if applies { Some(&mut ignores) } else { None })
 }
 
 impl<'a> ClosedList<'a> {
@@ -53,7 +74,12 @@ impl<'a> ClosedList<'a> {
     #[inline(always)]
     fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival, port: &mut Port<'_>) -> Result<()> {
         let look_ups = nodes.len();
-        port.state.counters.stored += self.states.admit(nodes, arrival)?;
+        port.state.counters.stored += match arrival {
+            Arrival::Generated => {
+                with_leniency(port, |leniency| self.states.admit(nodes, arrival, leniency))?
+            }
+            Arrival::Moved => self.states.admit(nodes, arrival, None)?,
+        };
         port.report_one(Activity::LookingUp, Event::LookUp, look_ups);
         Ok(())
     }
@@ -68,7 +94,8 @@ impl<'a> ClosedList<'a> {
             self.close_goal(position, nodes, port);
         }
         let look_ups = nodes.len();
-        let Closing { new_states, reexpansions } = self.states.close(nodes);
+        let Closing { new_states, reexpansions } =
+            with_leniency(port, |leniency| self.states.close(nodes, leniency));
         port.report_one(Activity::LookingUp, Event::LookUp, look_ups);
         port.state.counters.stored += new_states;
         port.state.counters.reexpanded += reexpansions;
@@ -82,9 +109,10 @@ impl<'a> ClosedList<'a> {
     fn close_goal(&mut self, position: usize, nodes: &mut Nodes, port: &mut Port<'_>) {
         let mut goal = Nodes::new();
         goal.push(nodes.get(position));
-        port.state.counters.stored += self.states.close(&mut goal).new_states;
-        let (weighting, bound) = (port.environment.weighting, port.f_bound());
+        port.state.counters.stored += self.states.close(&mut goal, None).new_states;
+        let (weighting, bound) = (port.environment.weighting, port.key_bound());
         nodes.retain(|node| weighting.saturating_f(node.g(), node.h()) < bound);
+        port.prune_by_unweighted_f(nodes);
     }
 
     /// The least g that it has recorded for `state`.

@@ -11,6 +11,7 @@ use super::worker::{Harness, Worker};
 use crate::error::{Error, Result};
 use crate::kit::distribution::Distribution;
 use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView, Views};
+use crate::kit::erased_domain::ErasedDomain;
 use crate::options::{Ratio, Settings};
 use crate::store::{Cost, DEAD_END, Nodes};
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 /// A path from the start to a goal. It is replayed and checked before it is reported.
+#[derive(Clone)]
 pub struct Solution {
     /// The cost that the search believes the path to have.
     pub(crate) cost: Cost,
@@ -33,9 +35,19 @@ impl Solution {
     }
 }
 
+/// A solution of an anytime search that is better than all before it.
+pub(crate) struct Improvement {
+    pub at: Instant,
+    pub modelled_nanoseconds: Option<u64>,
+    pub expanded: u64,
+    pub cost: Cost,
+    pub lower_bound: Cost,
+}
+
 /// What a problem offers beyond its moves and its heuristic.
 #[derive(Clone, Copy)]
 pub(crate) struct Structure<'a> {
+    pub domain: &'a dyn ErasedDomain,
     pub views: &'a Views,
     pub distribution: Option<&'a dyn Distribution>,
 }
@@ -44,7 +56,9 @@ pub(crate) struct Structure<'a> {
 pub(crate) struct Report {
     /// Why it stopped early, if it did.
     pub halt: Option<Halt>,
+    /// An anytime search has one even if it stopped early.
     pub solution: Option<Solution>,
+    pub improvements: Vec<Improvement>,
     /// The cost of the best goal that a worker reported.
     pub incumbent: Option<Cost>,
     pub initial_h: Option<Cost>,
@@ -72,8 +86,10 @@ pub struct SearchContext<'a> {
     pub(crate) environment: &'a Environment<'a>,
     pub(crate) driver: &'a mut dyn Driver,
     settings: &'a Settings,
-    structure: Structure<'a>,
-    states: Vec<WorkerState>,
+    pub(super) structure: Structure<'a>,
+    pub(super) states: Vec<WorkerState>,
+    pub(super) improvements: Vec<Improvement>,
+    pub(super) best_so_far: Option<Solution>,
     halt: Option<Halt>,
     /// Whether the processes have found that they are out of step, after which they exchange nothing.
     is_out_of_step: bool,
@@ -149,6 +165,7 @@ impl<'a> SearchContext<'a> {
         }
         self.begin(&Collective::Run)?;
         let environment = self.environment;
+        environment.has_ended.store(false, Relaxed);
         if self.ended.is_some() {
             // The next iteration has new threads, which should reuse what the last one has freed.
             environment.pool.gather_free_blocks();
@@ -184,9 +201,12 @@ impl<'a> SearchContext<'a> {
     }
 
     fn least_of_all(&self, value: u64) -> u64 {
-        let Some(peers) = self.driver.peers() else { return value };
-        let all = peers.share(&value.to_ne_bytes());
-        all.iter().map(|bytes| bytemuck::pod_read_unaligned(bytes)).fold(value, u64::min)
+        self.values_of_all(value).into_iter().fold(value, u64::min)
+    }
+
+    pub(super) fn values_of_all(&self, value: u64) -> Vec<u64> {
+        let Some(peers) = self.driver.peers() else { return vec![value] };
+        peers.share(&value.to_ne_bytes()).iter().map(|bytes| bytemuck::pod_read_unaligned(bytes)).collect()
     }
 
     /// The path to the best goal that was reported, or `None` if there was none. It is rebuilt from `lists`,
@@ -213,6 +233,22 @@ impl<'a> SearchContext<'a> {
             if let Some(list) = list_of(state) {
                 list.states.look_up(state, emit);
             }
+        })
+    }
+
+    /// As [`Self::rebuild_path`], for a search whose states are in their owners' lists. `list_of` gives the list of the worker at a
+    /// position among [`Self::local_workers`].
+    pub fn rebuild_path_by_owner<'l, 'c: 'l>(
+        &mut self,
+        list_of: impl Fn(usize) -> &'l ClosedList<'c>,
+    ) -> Result<Option<Solution>> {
+        let (distribution, local) = (self.distribution()?, self.local_workers());
+        if !distribution.is_fixed() {
+            return self.rebuild_path((0..local.len()).map(list_of));
+        }
+        self.rebuild_path_by(|state| {
+            let owner = distribution.owner(state);
+            local.contains(&owner).then(|| list_of(owner - local.start))
         })
     }
 
@@ -315,13 +351,15 @@ impl<'a> SearchContext<'a> {
             settings,
             structure,
             states: Vec::new(),
+            improvements: Vec::new(),
+            best_so_far: None,
             halt: None,
             is_out_of_step: false,
             series: Vec::new(),
             ended: None,
         };
         context.states =
-            context.local_workers().map(|number| WorkerState::new(number, environment.description)).collect();
+            context.local_workers().map(|number| WorkerState::new(number, environment)).collect();
 
         let (solution, failure, refusal) = match guarded(|| Ok(search(&mut context))) {
             Ok(Ok(solution)) => (solution, None, None),
@@ -336,9 +374,10 @@ impl<'a> SearchContext<'a> {
             return Err(error);
         }
         Ok(Report {
-            solution: context.cheapest_of_all(solution),
+            solution: context.cheapest_of_all(solution).or(context.best_so_far.take()),
             incumbent: context.incumbent(),
             initial_h: environment.start.get().map(|start| start.get(0).h()).filter(|&h| h != DEAD_END),
+            improvements: context.improvements,
             halt: context.halt,
             counters: context.states.into_iter().map(|state| state.counters).collect(),
             series: context.series,

@@ -57,4 +57,5 @@ pub(crate) struct Description {
     pub exhaustive_option: Option<&'static str>,
     /// False for a search that runs threads of its own, and so has no steps to trace.
     pub has_workers: bool,
+    pub has_weighted_modes: bool,
 }

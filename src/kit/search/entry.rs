@@ -45,6 +45,7 @@ impl SearchEntry {
             bound_option: None,
             exhaustive_option: None,
             has_workers: true,
+            has_weighted_modes: false,
         };
         Self { description, search: Box::new(search) }
     }
@@ -81,6 +82,22 @@ impl SearchEntry {
             "which of the nodes with equal f goes first",
         );
         self.option(open_list).option(tie_breaking.added_later())
+    }
+
+    /// Gives a [bounded](Promise::Bounded) search the options `anytime` and `weighted_rules`. It must be best-first, reopen its
+    /// duplicates, and run through [`SearchContext::run_weighted`].
+    pub fn weighted_modes(mut self) -> Self {
+        self.description.has_weighted_modes = true;
+        let anytime = OptionSpec::switch(
+            "anytime",
+            "with a weight: record each better solution, and go on to the optimum",
+        );
+        let rules = OptionSpec::choice(
+            "weighted_rules",
+            &["burns", "textbook"],
+            "with a weight: prune more and reopen less, in batches; or plain weighted search",
+        );
+        self.option(anytime).option(rules.formerly("textbook"))
     }
 
     /// Gives it the option `shared_table`, which [`Parts::shared_closed_list`](super::Parts::shared_closed_list) follows.

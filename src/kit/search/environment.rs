@@ -5,6 +5,7 @@ use super::counters::Counters;
 use super::description::Description;
 use super::ordering::{TableKind, TieBreaking};
 use super::protocol::Gauge;
+use super::pruning::{Pruning, WeightedMode};
 use crate::kit::domain::{Deadline, Profile};
 use crate::options::Ratio;
 use crate::store::{Cost, Nodes, Pool, Weighting};
@@ -24,12 +25,16 @@ const SUCCESSOR_BYTES: usize = 32 << 10;
 const PARALLEL_BATCH_SIZE: u64 = 64;
 const EXPANSIONS_PER_PARALLEL_PARENT: u64 = 128;
 
+/// With a weight a successor is often better than its parent, so the rest of a large batch is expanded out of turn.
+const WEIGHTED_BATCH_SIZE: usize = 32;
+
 /// The settings of a run that the kit itself follows.
 #[derive(Clone, Copy)]
 pub(crate) struct Parameters {
     pub workers: usize,
     pub seed: u64,
     pub weight: Ratio,
+    pub weighted_mode: WeightedMode,
     /// The factor by which the cost may exceed the optimum, if the search promises one.
     pub cost_bound: Option<Ratio>,
     pub tie_breaking: TieBreaking,
@@ -64,8 +69,12 @@ impl<'a> Environment<'a> {
     ) -> Self {
         let mut profile = space.profile();
         // Where f can fall, the next best node is not known until this one has been expanded.
-        if !parameters.expansion_delay.is_zero() || !profile.consistent || parameters.weight != Ratio::ONE {
+        if !parameters.expansion_delay.is_zero() || !profile.consistent {
             profile.max_batch_size = 1;
+        } else if parameters.weight != Ratio::ONE {
+            let limit =
+                if parameters.weighted_mode == WeightedMode::Textbook { 1 } else { WEIGHTED_BATCH_SIZE };
+            profile.max_batch_size = profile.max_batch_size.min(limit);
         }
         Self {
             space,
@@ -91,6 +100,11 @@ impl<'a> Environment<'a> {
 pub(super) struct WorkerState {
     pub number: usize,
     pub incumbent: Cost,
+    pub pruning: Pruning,
+    /// With an incumbent below this, the worker takes no more nodes.
+    pub pause_below: Cost,
+    /// The least g + h of the cheaper paths that did not reopen their states.
+    pub least_ignored_f: Cost,
     pub gauge: Gauge,
     pub batching: Batching,
     pub counters: Counters,
@@ -103,14 +117,23 @@ pub(super) struct WorkerState {
 }
 
 impl WorkerState {
-    pub fn new(number: usize, description: &Description) -> Self {
+    pub fn new(number: usize, environment: &Environment<'_>) -> Self {
+        let Environment { description, parameters, .. } = environment;
+        let is_strictly_best_first = description.is_strictly_best_first && parameters.weight == Ratio::ONE;
         let limit = if description.is_parallel { None } else { Some(usize::MAX) };
         Self {
             number,
             incumbent: Cost::MAX,
+            pruning: if parameters.weighted_mode == WeightedMode::Anytime {
+                Pruning::ByF
+            } else {
+                Pruning::ByKey
+            },
+            pause_below: 0,
+            least_ignored_f: Cost::MAX,
             gauge: Gauge::default(),
             batching: Batching { limit, layer_f: 0, layer_limit: 1 },
-            counters: Counters::new(description.counters.len(), description.is_strictly_best_first),
+            counters: Counters::new(description.counters.len(), is_strictly_best_first),
             goal: Nodes::new(),
             pending_control: Vec::new(),
             steps_ignoring_messages: 0,

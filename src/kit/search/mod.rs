@@ -12,6 +12,7 @@ mod entry;
 mod environment;
 mod events;
 mod expander;
+mod inboxes;
 mod lists;
 mod open_list;
 mod ordering;
@@ -19,7 +20,9 @@ mod outbox;
 mod parts;
 mod port;
 mod protocol;
+mod pruning;
 mod shared;
+mod weighted;
 mod worker;
 
 pub use closed_list::{ClosedList, PartitionedClosedList, SharedClosedList};
@@ -33,6 +36,7 @@ pub use entry::SearchEntry;
 pub(crate) use environment::{Environment, Parameters};
 pub(crate) use events::{Activity, Event};
 pub use expander::Expander;
+pub use inboxes::{IfLocked, Inboxes};
 pub use lists::Lists;
 pub use open_list::OpenList;
 pub(crate) use ordering::TableKind;
@@ -44,5 +48,6 @@ pub use protocol::Step;
 pub(crate) use protocol::{
     Connection, Content, DrivenWorker, Driver, Gauge, Halt, Hold, LimitCheck, Peers, guarded,
 };
+pub(crate) use pruning::WeightedMode;
 pub use shared::{Locked, WaitingRoom};
 pub use worker::Worker;

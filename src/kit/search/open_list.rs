@@ -44,10 +44,15 @@ impl<'a> OpenList<'a> {
         self.known_best
     }
 
+    /// The least g + h of its nodes, without any weight, or [`Cost::MAX`]. It may look at every node.
+    pub fn least_unweighted_f(&self) -> Cost {
+        self.nodes.least_unweighted_f()
+    }
+
     #[inline]
-    fn bound(&self, port: &Port<'_>) -> Cost {
+    fn bound(&self, by_f: Cost) -> Cost {
         match self.order {
-            Order::F => port.f_bound(),
+            Order::F => by_f,
             Order::H => Cost::MAX,
         }
     }
@@ -57,7 +62,7 @@ impl<'a> OpenList<'a> {
     pub fn push(&mut self, nodes: &Nodes, port: &mut Port<'_>) -> Result<()> {
         if !nodes.is_empty() {
             self.known_best = None;
-            self.len = self.nodes.push(nodes, self.bound(port))?;
+            self.len = self.nodes.push(nodes, self.bound(port.key_bound()))?;
             port.report_one(Activity::Queueing, Event::Queue, nodes.len());
         }
         Ok(())
@@ -75,15 +80,17 @@ impl<'a> OpenList<'a> {
     }
 
     /// Replaces `nodes` with up to `limit` nodes of the least [`Key::value`], and returns that value. Returns
-    /// `None` if no useful node is left.
+    /// `None` if no useful node is left. In a [weighted mode](super::SearchEntry::weighted_modes) all that it took may be pruned.
     #[inline]
     pub fn pop_up_to(&mut self, limit: usize, nodes: &mut Nodes, port: &mut Port<'_>) -> Option<Cost> {
         self.known_best = None;
-        let value = self.nodes.pop(limit.min(self.len), self.bound(port), nodes);
+        let value = self.nodes.pop(limit.min(self.len), self.bound(port.f_bound()), nodes);
         self.len -= nodes.len();
         port.report_one(Activity::Queueing, Event::Queue, nodes.len());
         port.state.gauge.least_f = (self.order == Order::F && value < Cost::MAX).then_some(value);
         port.state.gauge.open = self.len;
-        (!nodes.is_empty()).then_some(value)
+        let has_nodes = !nodes.is_empty();
+        port.prune_by_unweighted_f(nodes);
+        has_nodes.then_some(value)
     }
 }

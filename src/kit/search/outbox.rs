@@ -6,7 +6,7 @@ use super::port::Port;
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents};
 use crate::kit::domain::Successors;
-use crate::store::{Nodes, Weighting};
+use crate::store::{NodeRef, Nodes, Weighting};
 
 /// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
 /// whenever one is full.
@@ -76,19 +76,7 @@ impl<'a> Outbox<'a> {
     /// `successors`. The two batches must be as [`Expander::expand`](super::Expander::expand) left them.
     #[inline]
     pub fn route(&mut self, parents: &Nodes, successors: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
-        self.owners.resize(successors.len(), 0);
-        let batch = Successors::new(parents.as_slice(), successors.as_slice(), port.worker(), self.routed);
-        if self.parents_are_own {
-            self.distribution.assign_from_own_parents(&batch, &mut self.owners, OwnParents(()));
-        } else {
-            self.distribution.assign(&batch, &mut self.owners);
-        }
-        if self.routed == 0 && self.distribution.is_fixed() {
-            self.check_owners(successors)?;
-        }
-        self.routed += successors.len() as u64;
-        port.report_one(Activity::Messaging, Event::Owner, successors.len());
-
+        self.find_owners(parents, successors, port)?;
         let urgency = self.boxes.urgency.as_mut().zip(parents.iter().next());
         let is_due = urgency.is_some_and(|(urgency, parent)| urgency.advance(parent.g(), parent.h()));
         let space = port.environment.space;
@@ -102,6 +90,50 @@ impl<'a> Outbox<'a> {
         port.report_end_of(Activity::Messaging);
         port.state.counters.assigned += successors.len() as u64;
         port.state.counters.has_distributed = true;
+        Ok(())
+    }
+
+    /// As [`Self::route`], for a search that delivers nodes in a way of its own: those of other workers are passed to `deliver`, each with its owner.
+    pub fn hand_out(
+        &mut self,
+        parents: &Nodes,
+        successors: &mut Nodes,
+        port: &mut Port<'_>,
+        mut deliver: impl FnMut(usize, NodeRef<'_>),
+    ) -> Result<()> {
+        self.find_owners(parents, successors, port)?;
+        if let Some(&owner) = self.owners.iter().find(|&&owner| owner as usize >= port.workers()) {
+            return Err(no_such_owner(owner as usize, port.workers()));
+        }
+        let mut owners = self.owners.iter();
+        successors.retain(|node| {
+            let owner = *owners.next().expect("each successor has one") as usize;
+            if owner != port.worker() {
+                deliver(owner, node);
+            }
+            owner == port.worker()
+        });
+        port.report_end_of(Activity::Messaging);
+        port.state.counters.assigned += successors.len() as u64;
+        port.state.counters.has_distributed = true;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn find_owners(&mut self, parents: &Nodes, successors: &Nodes, port: &mut Port<'_>) -> Result<()> {
+        self.owners.resize(successors.len(), 0);
+        let batch = Successors::new(parents.as_slice(), successors.as_slice(), port.worker(), self.routed);
+        if self.parents_are_own {
+            self.distribution.assign_from_own_parents(&batch, &mut self.owners, OwnParents(()));
+        } else {
+            self.distribution.assign(&batch, &mut self.owners);
+        }
+        if self.routed == 0 && self.distribution.is_fixed() {
+            self.check_owners(successors)?;
+        }
+        self.routed += successors.len() as u64;
+        port.report_one(Activity::Messaging, Event::Owner, successors.len());
+
         Ok(())
     }
 

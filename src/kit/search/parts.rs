@@ -8,7 +8,9 @@ use super::lists::Lists;
 use super::open_list::OpenList;
 use super::ordering::{Duplicates, Order, TieBreaking};
 use super::outbox::Outbox;
+use super::pruning::WeightedMode;
 use crate::kit::distribution::Distribution;
+use crate::options::Ratio;
 use crate::store::Nodes;
 
 /// Each worker may touch all of its array, however few of the states it owns. This bounds all arrays together.
@@ -40,7 +42,11 @@ impl<'a> Parts<'a> {
     /// An open list with these rules.
     pub fn open_list_by(self, order: Order, tie_breaking: TieBreaking) -> OpenList<'a> {
         let Environment { space, pool, parameters, weighting, .. } = *self.environment;
-        let rules = OpenRules { order, tie_breaking, weighting, uses_buckets: parameters.uses_buckets };
+        let is_batched =
+            parameters.weight == Ratio::ONE || parameters.weighted_mode != WeightedMode::Textbook;
+        let expects_ties = is_batched && self.environment.profile.has_ties;
+        let rules =
+            OpenRules { order, tie_breaking, weighting, uses_buckets: parameters.uses_buckets, expects_ties };
         OpenList::new(space.open_list(rules, pool), order)
     }
 

@@ -71,10 +71,27 @@ impl Port<'_> {
         Some(self.state.incumbent).filter(|&cost| cost < Cost::MAX)
     }
 
-    /// The [`Key::value`](super::Key::value) from which [`Order::F`](super::Order::F) prunes nodes.
+    /// The [`Key::value`](super::Key::value) from which [`Order::F`](super::Order::F) gives out no nodes. It is 0 while a
+    /// [weighted search](super::SearchContext::run_weighted) pauses.
     #[inline]
     pub fn f_bound(&self) -> Cost {
-        self.environment.weighting.bound(self.state.incumbent)
+        if self.state.incumbent < self.state.pause_below { 0 } else { self.key_bound() }
+    }
+
+    /// The key from which nodes are useless.
+    #[inline]
+    pub(super) fn key_bound(&self) -> Cost {
+        self.state.pruning.key_bound(self.environment.parameters.weight, self.state.incumbent)
+    }
+
+    /// Drops the nodes that are useless although their keys are below that.
+    #[inline]
+    pub(super) fn prune_by_unweighted_f(&self, nodes: &mut Nodes) {
+        if let Some(bound) =
+            self.state.pruning.unweighted_bound(self.environment.parameters.weight, self.state.incumbent)
+        {
+            nodes.retain(|node| node.g().saturating_add(node.h()) < bound);
+        }
     }
 
     /// Looks for a goal among `nodes`, and returns whether there is one. If it beats the incumbent, it
@@ -178,7 +195,7 @@ impl Port<'_> {
         Ok(())
     }
 
-    fn check_receiver(&self, to: usize) -> Result<()> {
+    pub(super) fn check_receiver(&self, to: usize) -> Result<()> {
         if to < self.workers() {
             return Ok(());
         }

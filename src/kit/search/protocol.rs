@@ -149,6 +149,13 @@ pub(crate) trait Connection {
 
     /// Takes the lock numbered `lock` by calling `attempt`, whose argument says whether it may wait.
     fn acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold>;
+    /// As [`Self::acquire`], but it calls `attempt` at most once, and not at all if it knows that the lock is taken.
+    fn try_acquire(&mut self, lock: usize, attempt: &mut dyn FnMut(bool) -> bool) -> Option<Hold> {
+        self.acquire(lock, attempt)
+    }
+    /// Hears that nodes went into a worker's inbox in shared memory, and that this worker took some out of its own.
+    fn note_put(&mut self, _to: usize, _nodes: u32) {}
+    fn note_taken(&mut self, _nodes: u32) {}
 }
 
 /// A backend.
@@ -159,6 +166,11 @@ pub(crate) trait Driver {
 
     /// Accounts for work before the first step, on a clock that has not seen it pass.
     fn begin_after(&mut self, _nanoseconds: u64) {}
+
+    /// The time on its own clock, if it has one.
+    fn modelled_time(&self) -> Option<u64> {
+        None
+    }
 
     /// The other processes, where each has one worker.
     fn peers(&self) -> Option<&dyn Peers> {

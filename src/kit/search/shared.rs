@@ -26,18 +26,36 @@ impl<T> Locked<T> {
     /// The simulator interleaves whole steps. Take one lock per step, so that it can try every order in
     /// which real threads could take them.
     pub fn lock<'s>(&'s self, port: &mut Port<'_>) -> impl DerefMut<Target = T> + use<'s, T> {
-        let mut guard = None;
+        self.lock_or_give_up(true, port).expect("a worker asked for a lock that it already holds")
+    }
+
+    /// The value, for a look at it while no worker runs.
+    pub fn between_runs(&self) -> impl Deref<Target = T> {
+        Guard { guard: self.0.lock(), _hold: None }
+    }
+
+    pub(super) fn lock_or_give_up<'s>(
+        &'s self,
+        waits: bool,
+        port: &mut Port<'_>,
+    ) -> Option<impl DerefMut<Target = T> + use<'s, T>> {
+        let (lock, mut guard) = (std::ptr::from_ref(self).addr(), None);
         port.report_end_of(Activity::Own);
-        let hold = port.connection.acquire(std::ptr::from_ref(self).addr(), &mut |may_wait| {
+        let attempt = &mut |may_wait| {
             guard = if may_wait { Some(self.0.lock()) } else { self.0.try_lock() };
             guard.is_some()
-        });
+        };
+        let hold = if waits {
+            port.connection.acquire(lock, attempt)
+        } else {
+            port.connection.try_acquire(lock, attempt)
+        };
         port.refresh_incumbent();
-        let mut guard = guard.expect("a worker asked for a lock that it already holds");
+        let mut guard = guard?;
         if std::mem::replace(&mut guard.last_holder, port.worker()) != port.worker() && port.is_metered {
             port.connection.report(Activity::Locking, &[(Event::Handover, 1)]);
         }
-        Guard { guard, _hold: hold }
+        Some(Guard { guard, _hold: hold })
     }
 
     /// The value, once the workers are done with it.

@@ -13,7 +13,7 @@ use crate::options::{Ratio, Settings};
 use crate::random::Random;
 use crate::registry::Registry;
 use crate::run::options::LIMITS;
-use crate::run::outcome::Status;
+use crate::run::outcome::{Outcome, Status};
 use crate::run::solve::run;
 use crate::run::spec::RunSpec;
 use crate::run::verdict::ADMISSIBILITY_HINT;
@@ -30,6 +30,8 @@ const SCHEDULE_OPTIONS: [(&str, &[&str]); 8] = [
     ("tie_breaking", &["low-h", "low-h", "lifo", "fifo"]),
     ("weight", &["1", "1", "1", "1.5", "3"]),
 ];
+const ANYTIME_WEIGHTS: [&str; 4] = ["1.1", "1.5", "3", "20"];
+
 /// A search hangs if it takes this many steps for each worker and each edge, on top of the fixed number.
 const STEPS_PER_WORKER_AND_EDGE: u64 = 200;
 const FIXED_STEPS: u64 = 100_000;
@@ -89,13 +91,29 @@ impl<'a> SearchCheck<'a> {
             return Err(Error::option(name, cause));
         }
         let given = given.clone().with("algorithm", search.name).with("backend", "sim");
-        registry.resolve_strictly(None, &given)?;
-        Ok(Self { registry, search, given })
+        let check = Self { registry, search, given };
+        registry.resolve_strictly(None, &check.with_any_weight())?;
+        Ok(check)
+    }
+
+    /// What the user has set. An anytime search gets its weight from the schedule, and here one that stands for that.
+    fn with_any_weight(&self) -> Settings {
+        let weight = if self.is_anytime() {
+            Settings::new().with("weight", ANYTIME_WEIGHTS[0])
+        } else {
+            Settings::new()
+        };
+        weight.overlaid(&self.given)
+    }
+
+    fn is_anytime(&self) -> bool {
+        self.search.has_weighted_modes && self.registry.is_anytime(&self.given) == Ok(true)
     }
 
     /// What passing the check has shown, to complete a sentence.
     pub fn promise(&self) -> &'static str {
         match self.search.promise {
+            _ if self.is_anytime() => "improved its cost to the optimum, with true lower bounds,",
             Promise::Optimal => "ended with the optimal cost",
             Promise::Bounded => "ended with a cost within its bound",
             Promise::Any => "ended with a solution wherever there is one",
@@ -104,7 +122,7 @@ impl<'a> SearchCheck<'a> {
 
     /// `program` is the name by which the replaying command calls this program.
     pub fn run(&self, schedules: u64, program: &str) -> Result<()> {
-        let defaults = self.registry.resolve(None, &self.given)?;
+        let defaults = self.registry.resolve(None, &self.with_any_weight())?;
         let first_seed: u64 = defaults.get("seed")?;
         for schedule in 0..schedules {
             let case = self.random_case(first_seed.wrapping_add(schedule) & u64::MAX >> 1, &defaults);
@@ -142,6 +160,8 @@ impl<'a> SearchCheck<'a> {
         // A bound that the user has set limits the weight.
         let has_bound = self.search.bound_option.is_some_and(|option| self.given.text(option).is_some());
         for (option, values) in SCHEDULE_OPTIONS {
+            let is_anytime_weight = option == "weight" && self.is_anytime();
+            let values = if is_anytime_weight { &ANYTIME_WEIGHTS } else { values };
             let value = values[random.below(values.len())];
             let is_open = match option {
                 "threads" => self.search.is_parallel,
@@ -151,7 +171,7 @@ impl<'a> SearchCheck<'a> {
             // Defaults are left out of the replaying command, but for the workers, whose default is the machine's.
             if is_open
                 && self.given.text(option).is_none()
-                && (option == "threads" || defaults.text(option) != Some(value))
+                && (option == "threads" || is_anytime_weight || defaults.text(option) != Some(value))
             {
                 settings.set(option, value);
             }
@@ -178,7 +198,11 @@ impl<'a> SearchCheck<'a> {
                     };
                     format!("its solution costs {cost}, but the optimum is {optimum}{allowed}")
                 }
-                _ => return Ok(None),
+                _ if !spec.is_anytime() => return Ok(None),
+                _ => match broken_improvement(&outcome, optimum) {
+                    Some(cause) => cause,
+                    None => return Ok(None),
+                },
             },
             (Status::Unsolvable, _) => match optimum {
                 Some(optimum) => format!("it ended without a solution, but there is one of cost {optimum}"),
@@ -235,13 +259,26 @@ impl<'a> SearchCheck<'a> {
                         settings: settings.clone().with(option, fewer),
                     });
                 }
-            } else {
+            } else if !(option == "weight" && self.is_anytime()) {
                 settings.retain(|name, _| name != option);
                 cases.push(Case { graph: case.graph.clone(), settings });
             }
         }
         cases
     }
+}
+
+/// How the improvements of an anytime search break its promises, if they do.
+fn broken_improvement(outcome: &Outcome, optimum: u64) -> Option<String> {
+    let [costs, bounds] = ["cost", "lower_bound"]
+        .map(|column| outcome.solution_figures(column).into_iter().flatten().collect::<Vec<f64>>());
+    if !costs.is_sorted_by(|a, b| a > b) || costs.last() != Some(&(optimum as f64)) {
+        return Some(format!(
+            "its solutions cost {costs:?}, which must fall strictly to the optimum {optimum}"
+        ));
+    }
+    let too_high = bounds.into_iter().find(|&bound| bound > optimum as f64)?;
+    Some(format!("it gave the lower bound {too_high}, but the optimum is {optimum}"))
 }
 
 impl Case {

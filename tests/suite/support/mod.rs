@@ -31,6 +31,8 @@ pub fn every_search() -> Vec<String> {
         "algorithm=hda distribution=hash batch_size=1 open_list=heap",
         "algorithm=hda distribution=random flush=interval",
         "algorithm=hda distribution=auto",
+        "algorithm=pra",
+        "algorithm=pra send=async receive=async",
         "algorithm=pbnf",
         "algorithm=pbnf min_expansions=1 open_list=heap switch_rule=burns",
         "algorithm=pase",

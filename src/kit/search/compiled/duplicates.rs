@@ -3,8 +3,8 @@
 use crate::kit::domain::Profile;
 use crate::kit::search::ordering::Duplicates;
 use crate::store::{
-    Closed, Concurrent, Cost, DenseHandle, Layout, Nodes, Overflow, Pool, Sharded, SharedDense, Table,
-    Weighting, from_words,
+    Closed, Concurrent, Cost, DenseHandle, Layout, Node, NodeRef, NodeSlice, Nodes, Overflow, Pool, Sharded,
+    SharedDense, Table, Weighting, from_words,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -50,13 +50,22 @@ pub(crate) struct Closing {
     pub reexpansions: u64,
 }
 
+/// Decides whether a cheaper path to a state that was expanded with this g is to be ignored.
+pub(crate) type Leniency<'a> = Option<&'a mut dyn FnMut(NodeRef<'_>, Cost) -> bool>;
+
+#[inline(always)]
+fn is_ignored<L: Layout>(leniency: &mut Leniency<'_>, node: &Node<L>, old_g: Cost) -> bool {
+    leniency.as_mut().is_some_and(|ignores| ignores(NodeSlice::of(&[*node]).get(0), old_g))
+}
+
 pub(crate) trait CompiledClosed: Send + Sync {
     /// Keeps the nodes that may enter OPEN, where duplicates are checked on insertion. Returns the number of
     /// states that are new to the table.
-    fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival) -> Result<u64, Overflow>;
+    fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival, leniency: Leniency<'_>)
+    -> Result<u64, Overflow>;
 
     /// Keeps the popped nodes that are no duplicates, and closes them.
-    fn close(&mut self, nodes: &mut Nodes) -> Closing;
+    fn close(&mut self, nodes: &mut Nodes, leniency: Leniency<'_>) -> Closing;
 
     fn prefetch(&self, nodes: &Nodes);
 
@@ -79,37 +88,52 @@ impl<L, T> States<L, T> {
 }
 
 impl<L: Layout, T: Table<L> + Send + Sync> CompiledClosed for States<L, T> {
-    fn admit(&mut self, nodes: &mut Nodes, arrival: Arrival) -> Result<u64, Overflow> {
+    fn admit(
+        &mut self,
+        nodes: &mut Nodes,
+        arrival: Arrival,
+        mut leniency: Leniency<'_>,
+    ) -> Result<u64, Overflow> {
         let (nodes, mut largest_g) = (nodes.typed_mut(), 0);
-        let new_states = if self.check == Check::OnInsert && arrival == Arrival::Generated {
-            self.table.update(nodes, |node, old| {
-                largest_g = largest_g.max(node.g);
-                let old = old.unwrap_or(ABSENT);
-                (node.g < old >> 1).then_some(node.g << 1 | old & 1)
-            })
-        } else {
-            let final_once_expanded = u64::from(self.check == Check::NeverReopen);
-            let keeps_first = self.check == Check::KeepFirst && arrival == Arrival::Generated;
-            // A moved node may equal its own record. It gets in even if the state was expanded, since that may
-            // have been with a higher g.
-            let allowance = u64::from(arrival == Arrival::Moved);
-            self.table.update(nodes, |node, old| {
-                largest_g = largest_g.max(node.g);
-                let old = old.unwrap_or(ABSENT);
-                let is_final = (old & final_once_expanded != 0) | (keeps_first & (old != ABSENT));
-                ((node.g < (old >> 1) + allowance) & !is_final).then_some(node.g << 1 | old & 1)
-            })
-        };
+        let new_states =
+            if self.check == Check::OnInsert && arrival == Arrival::Generated && leniency.is_none() {
+                self.table.update(nodes, |node, old| {
+                    largest_g = largest_g.max(node.g);
+                    let old = old.unwrap_or(ABSENT);
+                    (node.g < old >> 1).then_some(node.g << 1 | old & 1)
+                })
+            } else {
+                let final_once_expanded = u64::from(self.check == Check::NeverReopen);
+                let keeps_first = self.check == Check::KeepFirst && arrival == Arrival::Generated;
+                // A moved node may equal its own record. It gets in even if the state was expanded, since that may
+                // have been with a higher g.
+                let allowance = u64::from(arrival == Arrival::Moved);
+                self.table.update(nodes, |node, old| {
+                    largest_g = largest_g.max(node.g);
+                    let old = old.unwrap_or(ABSENT);
+                    let is_final = (old & final_once_expanded != 0) | (keeps_first & (old != ABSENT));
+                    let is_better = (node.g < (old >> 1) + allowance) & !is_final;
+                    if is_better & (old & 1 == 1) && is_ignored(&mut leniency, node, old >> 1) {
+                        return None;
+                    }
+                    is_better.then_some(node.g << 1 | old & 1)
+                })
+            };
         Weighting::check(largest_g)?;
         Ok(new_states as u64)
     }
 
-    fn close(&mut self, nodes: &mut Nodes) -> Closing {
+    fn close(&mut self, nodes: &mut Nodes, mut leniency: Leniency<'_>) -> Closing {
         let mut reexpansions = 0;
         let new_states = if self.check == Check::OnPop {
             self.table.update(nodes.typed_mut(), |node, old| {
                 let is_better = old.is_none_or(|old| node.g < old);
-                reexpansions += u64::from(is_better && old.is_some());
+                if let Some(old) = old.filter(|_| is_better) {
+                    if is_ignored(&mut leniency, node, old) {
+                        return None;
+                    }
+                    reexpansions += 1;
+                }
                 is_better.then_some(node.g)
             })
         } else {

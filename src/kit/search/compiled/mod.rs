@@ -10,7 +10,7 @@ mod urgency;
 mod walker;
 
 pub(super) use boxes::Boxes;
-pub(super) use duplicates::{Arrival, Check, Closing, CompiledClosed, SharedTable};
+pub(super) use duplicates::{Arrival, Check, Closing, CompiledClosed, Leniency, SharedTable};
 pub(super) use open::{CompiledOpen, OpenRules};
 pub(super) use path::LookUp;
 pub(super) use space::CompiledExpander;

@@ -9,6 +9,8 @@ pub(crate) struct OpenRules {
     pub tie_breaking: TieBreaking,
     pub weighting: Weighting,
     pub uses_buckets: bool,
+    /// Whether nodes with equal wide keys are worth keeping together, since they leave together.
+    pub expects_ties: bool,
 }
 
 pub(crate) trait CompiledOpen: Send + Sync {
@@ -19,12 +21,13 @@ pub(crate) trait CompiledOpen: Send + Sync {
     fn pop(&mut self, limit: usize, bound: Cost, nodes: &mut Nodes) -> Cost;
 
     fn best_key(&mut self) -> Option<Key>;
+    fn least_unweighted_f(&self) -> Cost;
 }
 
 pub(super) fn open_list<L: Layout>(rules: OpenRules, pool: &Pool) -> Box<dyn CompiledOpen + '_> {
-    let OpenRules { order, tie_breaking, weighting, uses_buckets } = rules;
+    let OpenRules { order, tie_breaking, weighting, uses_buckets, expects_ties } = rules;
     if order == Order::F && tie_breaking == TieBreaking::LowH {
-        return Box::new(Open::<L>::new(weighting, uses_buckets, pool));
+        return Box::new(Open::<L>::new(weighting, uses_buckets, expects_ties, pool));
     }
     Box::new(Queues::<L>::new(
         (order == Order::F).then_some(weighting),
@@ -46,6 +49,10 @@ impl<L: Layout> CompiledOpen for Open<'_, L> {
     fn best_key(&mut self) -> Option<Key> {
         self.least().map(|(value, tie)| Key { value, tie })
     }
+
+    fn least_unweighted_f(&self) -> Cost {
+        Open::least_unweighted_f(self)
+    }
 }
 
 impl<L: Layout> CompiledOpen for Queues<'_, L> {
@@ -60,5 +67,9 @@ impl<L: Layout> CompiledOpen for Queues<'_, L> {
 
     fn best_key(&mut self) -> Option<Key> {
         self.least_key().map(|value| Key { value, tie: 0 })
+    }
+
+    fn least_unweighted_f(&self) -> Cost {
+        Queues::least_unweighted_f(self)
     }
 }

@@ -14,8 +14,8 @@ use crate::kit::domain::{
 use crate::kit::search::ordering::TableKind;
 use crate::kit::search::protocol::{Connection, Peers};
 use crate::store::{
-    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Nodes, Pool, Sharded,
-    SharedDense, from_words, words_of,
+    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, NodeRef, Nodes, Pool,
+    Sharded, SharedDense, from_words, words_of,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -27,6 +27,7 @@ pub(crate) trait CompiledSpace: Send + Sync {
     fn root(&self) -> Nodes;
 
     fn is_goal(&self, state: &[u64]) -> bool;
+    fn arrival_cost(&self, node: NodeRef<'_>) -> Cost;
 
     /// This space, which has the zero heuristic, with a plug-in's instead.
     fn with_heuristic(self: Box<Self>, heuristic: Box<dyn BatchHeuristic>) -> Box<dyn CompiledSpace>;
@@ -132,6 +133,10 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
 
     fn is_goal(&self, state: &[u64]) -> bool {
         self.0.is_goal(from_words(state))
+    }
+
+    fn arrival_cost(&self, node: NodeRef<'_>) -> Cost {
+        self.0.arrival_cost(&node.typed())
     }
 
     fn with_heuristic(self: Box<Self>, heuristic: Box<dyn BatchHeuristic>) -> Box<dyn CompiledSpace> {

@@ -1,0 +1,80 @@
+//! The heavy puzzle, in which moving tile t costs t. It has the unit puzzle's moves, and each tile's Manhattan distance
+//! counts t times.
+
+use super::links::ROOT;
+use super::packing::Packing;
+use super::puzzle::Tiles;
+use super::space::{HeuristicKind, TileSpace};
+use crate::kit::domain::{Domain, PairwiseHeuristic, Profile, Space, SpaceExpander};
+use crate::store::{Batch, Cost, Node, Shape};
+use std::sync::Arc;
+
+/// As the unit puzzle's, with costs in two bytes.
+pub(super) type HeavyLayout<P> = Shape<P, u8, 1>;
+
+pub(super) struct HeavySpace<P> {
+    tiles: Arc<Tiles<P>>,
+    moves: TileSpace<P>,
+    zero_heuristic: bool,
+}
+
+impl<P: Packing> HeavySpace<P> {
+    pub fn new(tiles: Arc<Tiles<P>>, zero_heuristic: bool) -> Self {
+        let estimate = if zero_heuristic { HeuristicKind::Zero } else { HeuristicKind::Manhattan };
+        Self { moves: TileSpace::new(tiles.clone(), estimate), tiles, zero_heuristic }
+    }
+}
+
+impl<P: Packing> Space<HeavyLayout<P>> for HeavySpace<P> {
+    fn profile(&self) -> Profile {
+        self.moves.profile()
+    }
+
+    fn start(&self) -> P {
+        self.tiles.start
+    }
+
+    fn node(&self, state: P) -> Node<HeavyLayout<P>> {
+        let h = if self.zero_heuristic { 0 } else { self.tiles.between(state, self.tiles.goal) };
+        Node::new(state, 0, h, ROOT + state.cell(0) as u8)
+    }
+
+    fn is_goal(&self, state: P) -> bool {
+        self.tiles.is_goal(state)
+    }
+
+    fn expander(&self) -> Box<dyn SpaceExpander<HeavyLayout<P>> + '_> {
+        Box::new(self)
+    }
+
+    fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
+        // A move is undone at the same cost.
+        self.tiles.successors(state, emit);
+    }
+
+    fn arrival_cost(&self, node: &Node<HeavyLayout<P>>) -> Cost {
+        if node.link < ROOT { self.moves.moved_tile(node.state, node.link) as Cost } else { 0 }
+    }
+}
+
+impl<P: Packing> SpaceExpander<HeavyLayout<P>> for &HeavySpace<P> {
+    fn expand(&mut self, parents: &[Node<HeavyLayout<P>>], children: &mut Batch<HeavyLayout<P>>) {
+        children.clear();
+        let (slots, mut len) = (children.room(4 * parents.len()), 0);
+        for (origin, parent) in (0..).zip(parents) {
+            self.moves.each_move(
+                parent.link,
+                #[inline(always)]
+                |link, exists| {
+                    let (state, tile) = self.moves.slide(parent.state, link);
+                    let h = parent
+                        .h
+                        .wrapping_add_signed(i64::from(self.moves.change(link, tile as u8)) * tile as i64);
+                    slots[len] = Node { state, g: parent.g + tile as Cost, h, origin, link };
+                    len += usize::from(exists);
+                },
+            );
+        }
+        children.set_len(len);
+    }
+}

@@ -1,0 +1,97 @@
+//! Bounded and anytime weighted search, for any best-first search that reopens its duplicates.
+//!
+//! Both pause when a better solution is found: workers that hear of it take no more nodes, and so soon are all idle with
+//! no message under way. Only then is it safe to read all their lists, on any backend.
+
+use super::context::{Improvement, SearchContext, Solution};
+use super::pruning::{Pruning, WeightedMode};
+use super::worker::Worker;
+use crate::error::Result;
+use crate::store::Cost;
+
+impl SearchContext<'_> {
+    /// Runs a search that has declared [weighted modes](super::SearchEntry::weighted_modes) to its end, and returns its
+    /// solution. It may call [`Self::run`] several times.
+    ///
+    /// `rebuild_path` finds the path to the best goal so far. `least_f` is the least
+    /// [unweighted f](super::OpenList::least_unweighted_f) in this process's open lists. The workers are idle during both.
+    pub fn run_weighted<W: Worker>(
+        &mut self,
+        workers: &mut [W],
+        rebuild_path: impl Fn(&mut Self, &[W]) -> Result<Option<Solution>>,
+        least_f: impl Fn(&[W]) -> Cost,
+    ) -> Result<Option<Solution>> {
+        match self.environment.parameters.weighted_mode {
+            WeightedMode::Textbook => self.run(workers)?,
+            WeightedMode::Burns => self.run_bounded(workers)?,
+            WeightedMode::Anytime => return self.run_anytime(workers, rebuild_path, least_f),
+        }
+        rebuild_path(self, workers)
+    }
+
+    /// Returns whether it paused at a better solution. Otherwise no useful node is left.
+    fn run_to_better_solution<W: Worker>(&mut self, workers: &mut [W]) -> Result<bool> {
+        let before = self.incumbent();
+        for state in &mut self.states {
+            state.pause_below = state.incumbent;
+        }
+        self.run(workers)?;
+        for state in &mut self.states {
+            state.pause_below = 0;
+        }
+        Ok(self.incumbent() != before)
+    }
+
+    /// Each of Burns's two rules keeps the bound w, but together they keep only w². A state that was not reopened passes
+    /// up to w times its true g on to its descendants, and pruning multiplies that by w again. So the stronger pruning
+    /// begins only if it would have discarded every path that was ignored, and none is ignored from then on.
+    fn run_bounded<W: Worker>(&mut self, workers: &mut [W]) -> Result<()> {
+        if !self.run_to_better_solution(workers)? {
+            return Ok(());
+        }
+        let least_ignored_f =
+            self.minimum(self.states.iter().map(|state| state.least_ignored_f).fold(Cost::MAX, Cost::min))?;
+        for state in &mut self.states {
+            if Pruning::ByScaledF.unweighted_bound(self.environment.parameters.weight, state.incumbent)
+                <= Some(least_ignored_f)
+            {
+                state.pruning = Pruning::ByScaledF;
+            }
+        }
+        self.run(workers)
+    }
+
+    fn run_anytime<W: Worker>(
+        &mut self,
+        workers: &mut [W],
+        rebuild_path: impl Fn(&mut Self, &[W]) -> Result<Option<Solution>>,
+        least_f: impl Fn(&[W]) -> Cost,
+    ) -> Result<Option<Solution>> {
+        let mut lower_bound = 0;
+        while self.run_to_better_solution(workers)? {
+            let found = rebuild_path(self, workers)?;
+            // The path may take shortcuts that were found after its goal, and then costs less than the search believes.
+            let replayed = found.as_ref().and_then(|found| {
+                self.structure.domain.replay(&found.path).ok().filter(|(cost, _)| *cost <= found.cost)
+            });
+            let (Some(Solution { path, .. }), Some((cost, _))) = (found.clone(), replayed) else {
+                return Ok(found);
+            };
+            for state in &mut self.states {
+                state.incumbent = cost;
+            }
+            lower_bound = self.minimum(least_f(workers))?.max(lower_bound).min(cost);
+            let own_expanded = self.states.iter().map(|state| state.counters.expanded).sum();
+            let expanded = self.values_of_all(own_expanded).into_iter().sum();
+            self.improvements.push(Improvement {
+                at: std::time::Instant::now(),
+                modelled_nanoseconds: self.driver.modelled_time(),
+                expanded,
+                cost,
+                lower_bound,
+            });
+            self.best_so_far = Some(Solution { cost, path });
+        }
+        Ok(self.best_so_far.clone())
+    }
+}
