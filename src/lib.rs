@@ -86,8 +86,8 @@ pub use run::{Outcome, Status};
 pub mod domain {
     pub use crate::domains::{grid, msa, planning, rotation, tiles};
     pub use crate::kit::domain::{
-        AbstractFeatures, AbstractState, Coordinates, Domain, Features, Heuristic, Nblocks, PackedHeuristic,
-        PairwiseHeuristic, PerfectHash, Predecessors, TransitionGraphs,
+        AbstractFeatures, AbstractState, Coordinates, Domain, Edges, Features, Heuristic, Nblocks,
+        PackedHeuristic, PairwiseHeuristic, PerfectHash, Predecessors, TransitionGraphs,
     };
     pub use crate::store::{Cost, DEAD_END, State};
 }
@@ -151,7 +151,7 @@ pub mod search {
     pub use crate::kit::search::{
         Backend, ClosedList, Control, Duplicates, Expander, IfLocked, Inboxes, Key, Lists, Locked, Message,
         OpenList, Order, Outbox, PartitionedClosedList, Parts, Port, Promise, SearchContext, SearchEntry,
-        SharedClosedList, Solution, Step, TieBreaking, WaitingRoom, Worker,
+        SharedClosedList, Solution, Step, TieBreaking, TracedNodes, TranspositionTable, WaitingRoom, Worker,
     };
     pub use crate::store::{NodeRef, Nodes};
 }

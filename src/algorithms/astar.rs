@@ -1,4 +1,4 @@
-//! Sequential A* (Hart, Nilsson and Raphael, 1968), the baseline of every speedup.
+//! Sequential A* (Hart, Nilsson and Raphael, 1968), the usual baseline.
 
 use parsearch::Result;
 use parsearch::search::{
@@ -10,6 +10,7 @@ pub fn entry() -> SearchEntry {
         .best_first()
         .weighted_modes()
         .strictly_best_first()
+        .suits("one core is enough")
 }
 
 struct Astar<'a> {

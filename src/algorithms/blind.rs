@@ -16,12 +16,15 @@ pub fn bfs() -> SearchEntry {
         .blind()
         .option(OptionSpec::switch("exhaust", "bfs: go on past the goal, and count every state"))
         .exhaustive_with("exhaust")
+        .suits("you count states by depth")
         .series("states_per_depth", "the states at each depth, from depth 0")
 }
 
 pub fn dfs() -> SearchEntry {
     let help = "depth-first search with duplicate detection: any solution";
-    SearchEntry::new("dfs", help, Promise::Any, |context| search(context, TieBreaking::Lifo)).blind()
+    SearchEntry::new("dfs", help, Promise::Any, |context| search(context, TieBreaking::Lifo))
+        .blind()
+        .suits("there is no heuristic")
 }
 
 struct Blind<'a> {

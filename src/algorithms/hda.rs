@@ -19,7 +19,7 @@ const MAX_EVALUATIONS_PER_STEP: usize = 4;
 
 pub fn entry() -> SearchEntry {
     let batch_size =
-        OptionSpec::integer("batch_size", 1..=65_536, "hda: nodes in a full message").default("256");
+        OptionSpec::integer("batch_size", 1..=65_536, "hda, tds: nodes in a full message").default("256");
     let flush_interval = OptionSpec::integer(
         "flush_interval",
         1..=1 << 30,
@@ -31,6 +31,7 @@ pub fn entry() -> SearchEntry {
         .backends(&[Backend::Threads, Backend::Simulator, Backend::Mpi])
         .uses_distribution()
         .never_locks()
+        .suits("there are many cores or machines")
         .best_first()
         .weighted_modes()
         .option(batch_size)

@@ -39,11 +39,12 @@ pub(super) fn entry() -> SearchEntry {
             .parallel()
             .backends(&[Backend::Threads])
             .option(simd)
-            .series("iteration_bounds", "the bound on f in each iteration")
+            .suits("A* runs out of memory, and duplicates are few")
+            .cost_series("iteration_bounds", "the bound on f in each iteration")
             .series("iteration_expanded", "the nodes expanded in each iteration")
             .series("iteration_generated", "the nodes generated in each iteration");
     entry.description.has_workers = false;
-    entry.description.series[0].holds_f = true;
+
     entry
 }
 
@@ -149,10 +150,11 @@ impl<'a> Walkers<'a> {
         let name = settings.text("simd").unwrap_or_default();
         let kinds = [("auto", Simd::Auto), ("avx2", Simd::Avx2), ("avx512", Simd::Avx512)];
         let simd = kinds.into_iter().find_map(|(own, simd)| (own == name).then_some(simd));
-        let is_delayed = !parameters.expansion_delay.is_zero();
+        let is_delayed = parameters.is_delayed();
         let rules = WalkRules {
             weighting: environment.weighting,
             deadline: environment.deadline,
+            edge_delay: parameters.edge_delay,
             simd: simd.filter(|_| parameters.weight == Ratio::ONE && !is_delayed),
             counts_each_expansion: parameters.has_expansion_limit || is_delayed,
         };

@@ -5,26 +5,35 @@
 
 mod astar;
 mod blind;
+mod greedy;
 mod hda;
 mod ida;
 mod pase;
 mod pbnf;
 mod pra;
 mod shared_queues;
+mod tds;
 
 use parsearch::search::SearchEntry;
 
-/// The first is the default, and the baseline of every speedup.
+/// The first is the default, and the baseline of every search that names no other.
 pub(crate) fn entries() -> Vec<SearchEntry> {
     vec![
         astar::entry(),
         hda::entry(),
         pra::entry(),
         pbnf::entry(),
-        pase::entry(),
+        pase::pase(),
+        pase::epase(),
         shared_queues::spa(),
         shared_queues::multiqueue(),
         ida::entry(),
+        tds::entry(),
+        greedy::gbfs(),
+        greedy::kpgbfs(),
+        greedy::hdgbfs(),
+        greedy::puhf(),
+        greedy::obat(),
         blind::bfs(),
         blind::dfs(),
     ]

@@ -15,6 +15,7 @@ pub fn entry() -> SearchEntry {
         .parallel()
         .uses_distribution()
         .never_sends()
+        .suits("you study what asynchrony buys")
         .best_first()
         .weighted_modes()
         .option(OptionSpec::choice(
@@ -45,6 +46,8 @@ struct Pra<'a, 'b> {
     spare: Vec<Nodes>,
     /// The owners whose inboxes are to be tried before the next expansion.
     to_try: Vec<usize>,
+    /// Whether it has nothing to do but send. Two such workers that only tried could keep missing each other for ever.
+    has_run_dry: bool,
 }
 
 impl Worker for Pra<'_, '_> {
@@ -60,7 +63,8 @@ impl Worker for Pra<'_, '_> {
         if self.inboxes.seems_to_have_nodes(port) {
             self.take_inbox(self.receive, port)?;
         }
-        if self.lists.close_best(&mut self.parents, port) {
+        self.has_run_dry = !self.lists.close_best(&mut self.parents, port);
+        if !self.has_run_dry {
             self.expand(port)?;
         } else if !self.take_inbox(IfLocked::Wait, port)? && self.outgoing.is_empty() {
             return Ok(Step::Idle);
@@ -102,7 +106,12 @@ impl Pra<'_, '_> {
             self.inboxes.put(owner, &mut self.nodes, IfLocked::Wait, port)?;
             self.to_try.extend((!buffer.is_empty()).then_some(owner));
         } else {
-            self.inboxes.put(owner, buffer, IfLocked::GiveUp, port)?;
+            self.inboxes.put(
+                owner,
+                buffer,
+                if self.has_run_dry { IfLocked::Wait } else { IfLocked::GiveUp },
+                port,
+            )?;
         }
         if buffer.is_empty() {
             self.spare.extend(self.outgoing.remove(&owner));
@@ -128,6 +137,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         outgoing: BTreeMap::new(),
         spare: Vec::new(),
         to_try: Vec::new(),
+        has_run_dry: false,
     };
     context.run_weighted(
         &mut context.local_workers().map(new_worker).collect::<Vec<_>>(),

@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub fn spa() -> SearchEntry {
     let help = "simple parallel A*: one locked open list";
     SearchEntry::new("spa", help, Promise::Bounded, |context| search(context, 1))
+        .suits("you need the simplest rival")
         .parallel()
         .never_sends()
         .best_first()
@@ -32,6 +33,7 @@ pub fn multiqueue() -> SearchEntry {
         Promise::Bounded,
         with_many_queues,
     )
+    .suits("memory is shared, and the domain has no structure")
     .parallel()
     .never_sends()
     .best_first()

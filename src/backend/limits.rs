@@ -41,10 +41,15 @@ impl<'a> Limits<'a> {
     pub fn spend(&self, wanted: usize, delay: Duration) -> usize {
         let allowed = self.grant(wanted);
         if !delay.is_zero() {
-            let until = Instant::now() + delay * allowed as u32;
-            while Instant::now() < until && self.check().is_ok() {}
+            self.busy_wait(delay.saturating_mul(allowed as u32));
         }
         allowed
+    }
+
+    /// It stops early at a limit.
+    pub fn busy_wait(&self, time: Duration) {
+        let began = Instant::now();
+        while began.elapsed() < time && self.check().is_ok() {}
     }
 
     /// Fails if a limit has been reached. Backends call this after every step, so a worker that was refused

@@ -135,6 +135,10 @@ impl LimitCheck for Threads<'_> {
         Pinned::to(*self.processors.get(worker)?)
     }
 
+    fn wait(&self, time: Duration) {
+        self.limits.busy_wait(time);
+    }
+
     fn count_expansions(&self, expansions: u64) -> Result<(), Halt> {
         self.limits.spend(expansions as usize, self.delay);
         self.limits.check()
@@ -278,6 +282,10 @@ impl Connection for ThreadConnection<'_> {
 
     fn start_expansions(&mut self, wanted: usize) -> usize {
         self.shared.limits.spend(wanted, self.shared.delay)
+    }
+
+    fn wait(&mut self, time: Duration) {
+        self.shared.limits.busy_wait(time);
     }
 
     fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {

@@ -5,11 +5,12 @@ use super::print;
 use crate::error::Result;
 use crate::input::Source;
 use crate::kit::domain::Capability;
-use crate::kit::search::{Backend, Description};
+use crate::kit::search::{Backend, Description, Promise};
 use crate::kit::{DomainEntry, Problem};
 use crate::metrics::{self, Column, File};
 use crate::options::Settings;
 use crate::registry::Registry;
+use crate::run::backend_name;
 
 fn example(registry: &Registry, domain: &DomainEntry) -> Option<Problem> {
     let instances =
@@ -45,10 +46,34 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
             _ => names(&able),
         }
     };
+    let choice_row = |search: &Description| {
+        let cost = match search.promise {
+            Promise::Optimal => "optimal",
+            Promise::Bounded if search.has_weighted_modes => "optimal, weighted, anytime",
+            Promise::Bounded => "optimal, weighted",
+            _ => "any",
+        };
+        let backends: Vec<&str> = search.backends.iter().map(|&backend| backend_name(backend)).collect();
+        let advice = if search.suits.is_empty() {
+            search.help.to_owned()
+        } else {
+            format!("{} ({})", search.suits, search.help)
+        };
+        let mut cells = with_domains(search.name, &advice, &search.needs);
+        cells.splice(1..1, [cost.to_owned(), backends.join(", ")]);
+        cells
+    };
     let domains = || registry.domains.iter();
     let heuristics = domains()
         .flat_map(|domain| domain.heuristics.iter().map(|(name, help)| row(&[name, domain.name, help])));
     let sections: [(&str, Vec<Vec<String>>); 6] = [
+        (
+            "Searches (--algorithm)",
+            [row(&["name", "cost", "backends", "domains", "choose it when"])]
+                .into_iter()
+                .chain(registry.search_descriptions().map(choice_row))
+                .collect(),
+        ),
         ("Domains (--domain)", domains().map(|domain| row(&[domain.name, domain.help])).collect()),
         (
             "Built-in sets",
@@ -59,13 +84,6 @@ pub(super) fn list(registry: &Registry) -> Result<Exit> {
         (
             "Heuristics (--heuristic)",
             heuristics.chain([row(&["zero", "any domain", "no estimate"])]).collect(),
-        ),
-        (
-            "Searches (--algorithm)",
-            registry
-                .search_descriptions()
-                .map(|entry| with_domains(entry.name, entry.help, &entry.needs))
-                .collect(),
         ),
         (
             "Distributions (--distribution)",

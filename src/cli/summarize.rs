@@ -55,6 +55,8 @@ fn text(row: &Figures, column: &str) -> String {
 /// A table for each group of searches that are compared with each other.
 fn tables(summary: &Summary) -> String {
     let mut groups: Vec<(String, Vec<&Figures>)> = Vec::new();
+    let has_several_baselines =
+        summary.variants.iter().any(|row| row["baseline"] != summary.variants[0]["baseline"]);
     for row in &summary.variants {
         let [set, heuristic, compared, instances] =
             ["set", "heuristic", "compared", "instances"].map(|column| text(row, column));
@@ -63,7 +65,13 @@ fn tables(summary: &Summary) -> String {
             "mpi" => "measured over MPI",
             _ => "measured",
         };
-        let heading = format!("{set}, {heuristic}, {kind}: means over {compared} of {instances} instances");
+        let against = if has_several_baselines {
+            format!(", against {}", text(row, "baseline"))
+        } else {
+            String::new()
+        };
+        let heading =
+            format!("{set}, {heuristic}{against}, {kind}: means over {compared} of {instances} instances");
         match groups.iter_mut().find(|(other, _)| *other == heading) {
             Some((_, rows)) => rows.push(row),
             None => groups.push((heading, vec![row])),
@@ -81,13 +89,19 @@ fn group_table(rows: &[&Figures]) -> String {
     let ratio = |row: &Figures, column: &str| row.get(column)?.as_f64().map(print::ratio);
     let has_costlier = rows.iter().any(|row| row["cost_ratio"].as_f64().is_some_and(|ratio| ratio > 1.0));
     type Cell<'a> = &'a dyn Fn(&Figures) -> Option<String>;
-    let columns: [(&str, Cell<'_>); 12] = [
+    let columns: [(&str, Cell<'_>); 13] = [
         ("search", &|row| Some(text(row, "search"))),
         ("threads", &|row| {
             Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
         }),
         ("solved", &|row| Some(text(row, "solved"))),
         ("unproved", &|row| (row["unproved"] != 0).then(|| text(row, "unproved"))),
+        ("evaluations/s", &|row| {
+            row["evaluation_rate"]
+                .as_f64()
+                .filter(|_| row["baseline"] == "gbfs")
+                .map(|rate| print::count(rate.round()))
+        }),
         ("cost ratio", &|row| ratio(row, "cost_ratio").filter(|_| has_costlier)),
         ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(print::time)),
         ("speedup", &|row| ratio(row, "speedup")),

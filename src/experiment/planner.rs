@@ -48,6 +48,8 @@ struct Planner<'a> {
     instances: Vec<Vec<Instance>>,
     /// By set, the values that its input gives to options.
     stated: Vec<Settings>,
+    /// The name of each search, and the number 1, as values that a baseline can be given.
+    baseline_values: &'a HashMap<&'a str, Value>,
     /// The options that name files.
     paths: Vec<&'static str>,
     /// The variant of each id.
@@ -75,7 +77,12 @@ impl Plan {
             has_current_defaults,
             ..Design::default()
         };
+        let names = registry.search_descriptions().map(|search| search.name).chain(["1"]);
+        let baseline_values = &names
+            .map(|text| (text, Value { text: text.to_owned(), place: config.source.name().to_owned() }))
+            .collect();
         let mut planner = Planner {
+            baseline_values,
             registry,
             config,
             design,
@@ -270,8 +277,11 @@ impl<'a> Planner<'a> {
                 let variant = self.add(set, domain, &choice, &layers, Some(search))?;
                 self.compare_bounds(variant, baseline)?;
                 let id = self.design.variants[baseline].id.clone();
-                self.design.variants[variant].baseline.clone_from(&id);
-                self.design.variants[baseline].baseline = id;
+                // A search that the config also asks for keeps the baseline that it has as such.
+                if self.design.variants[baseline].baseline.is_empty() {
+                    self.design.variants[baseline].baseline.clone_from(&id);
+                }
+                self.design.variants[variant].baseline = id;
             }
         }
         Ok(())
@@ -300,7 +310,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The default search, which is sequential, on the same problem. It inherits no tuning, which could only slow it.
+    /// The sequential search that this one names, or else the default, on the same problem. It inherits no tuning, which could only slow it.
     fn baseline_of<'c>(&self, choice: &Choice<'c>, shared: &[&'c Options]) -> Result<Choice<'c>>
     where
         'a: 'c,
@@ -311,19 +321,33 @@ impl<'a> Planner<'a> {
                 .flat_map(|search| &search.options)
                 .any(|option| option.name == name)
         };
+        let locate = |error| choice.locate(error, self.config.source.name());
+        let search = &self.registry.search(choice.settings().text("algorithm")).map_err(locate)?.description;
         let mut baseline = choice.clone();
         baseline.values.retain(|name, _| {
-            !["algorithm", "threads", "distribution", "trace"].contains(name) && !of_searches(name)
+            // Ties decide what a greedy search does, and are no mere tuning.
+            let is_tuning = of_searches(name) && !(search.is_greedy && *name == "tie_breaking");
+            !["algorithm", "threads", "distribution", "trace"].contains(name) && !is_tuning
         });
+        if let Some(mut name) = search.baseline {
+            let is_simulated = backend_of(&choice.settings()) == Backend::Simulator;
+            if is_simulated
+                && !self.registry.search(Some(name))?.description.backends.contains(&Backend::Simulator)
+            {
+                (name, baseline) = (search.name, choice.clone());
+                baseline.values.retain(|name, _| !["distribution", "trace"].contains(name));
+            }
+            baseline.values.extend([
+                ("algorithm", &self.baseline_values[name]),
+                ("threads", &self.baseline_values["1"]),
+            ]);
+        }
         // The baseline runs in a single process, so it needs no MPI. Both measure wall-clock time.
         if backend_of(&choice.settings()) == Backend::Mpi {
             baseline.values.remove("backend");
         }
         // A search that ends with the optimum must not be compared with a weighted baseline.
-        let is_anytime = self
-            .registry
-            .is_anytime(&choice.settings())
-            .map_err(|error| choice.locate(error, self.config.source.name()))?;
+        let is_anytime = self.registry.is_anytime(&choice.settings()).map_err(locate)?;
         if is_anytime || self.registry.is_always_optimal(&choice.settings()) {
             baseline.values.remove("weight");
         }

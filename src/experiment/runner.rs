@@ -46,7 +46,7 @@ fn side_by_side<'a>(
     let share = machine::default_memory_limit() / jobs as u64;
     let attempt = |run: &Run| {
         let mut job = plan.job(run);
-        let is_cramped = job.settings.bytes("memory_limit")?.is_none_or(|limit| limit > share);
+        let is_cramped = job.settings.size("memory_limit")?.is_none_or(|limit| limit > share);
         if is_cramped {
             job.settings.set("memory_limit", format!("{share}B"));
         }

@@ -1,9 +1,9 @@
 //! A domain and its heuristic with their types erased, ready for any search.
 
 use super::domain::{
-    AbstractFeatures, AbstractState, Ancestry, AskDomain, Capability, Coordinates, Domain, Features,
-    GenericSpace, Heuristic, KeepParent, Nblocks, PairwiseHeuristic, PerfectHash, Predecessors, Space,
-    TransitionGraphs, Views,
+    AbstractFeatures, AbstractState, Ancestry, AskDomain, Capability, Coordinates, Domain, EdgeFunctions,
+    Edges, Features, GenericSpace, Heuristic, KeepParent, Nblocks, PairwiseHeuristic, PerfectHash,
+    Predecessors, Space, TransitionGraphs, Views,
 };
 use super::erased_domain::ErasedDomain;
 use super::heuristic_entry::HeuristicEntry;
@@ -57,6 +57,7 @@ impl Problem {
     /// Begins a problem. Declare the domain's optional traits, then give the heuristic.
     pub fn builder<D: Domain>(domain: D) -> ProblemBuilder<D> {
         ProblemBuilder {
+            edges: None,
             domain: Arc::new(domain),
             views: Views::default(),
             refusals: Vec::new(),
@@ -101,6 +102,8 @@ impl Problem {
 /// A domain on its way to being a [`Problem`]. Rust cannot detect which optional traits a type
 /// has, so each is declared here.
 pub struct ProblemBuilder<D> {
+    /// An [`EdgeFunctions`], whose type cannot be named here without a bound on `D`.
+    edges: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) domain: Arc<D>,
     views: Views,
     refusals: Vec<(Capability, String)>,
@@ -183,6 +186,16 @@ impl<D: Domain> ProblemBuilder<D> {
         self
     }
 
+    /// Enables `epase`, together with the pairwise heuristic.
+    pub fn with_edges(mut self) -> Self
+    where
+        D: Edges,
+    {
+        self.views.edges = Some(self.domain.clone());
+        self.edges = Some(Arc::new(EdgeFunctions::<D> { count: D::edge_count, edge: D::edge }));
+        self
+    }
+
     /// Gives the message for a run that needs `capability`, which this instance lacks.
     pub fn without(mut self, capability: Capability, reason: impl Into<String>) -> Self {
         self.refusals.push((capability, reason.into()));
@@ -224,9 +237,12 @@ impl<D: Domain> ProblemBuilder<D> {
         self,
         prepare: impl Fn() -> Result<H> + Send + Sync + 'static,
     ) -> Problem {
+        let edges = self.edges.clone().and_then(|edges| edges.downcast().ok());
         let problem = self.space::<Shape<D::State, A::Link, COST_TAIL>>(move |domain, set_up| {
             let heuristic = if set_up.zero_heuristic { None } else { Some(prepare()?) };
-            Ok(Box::new(GenericSpace::<D, H, A>::new(domain, heuristic)))
+            let mut space = GenericSpace::<D, H, A>::new(domain, heuristic);
+            space.edges.clone_from(&edges);
+            Ok(Box::new(space))
         });
         Problem { is_admissible: H::IS_ADMISSIBLE, ..problem }
     }
@@ -236,7 +252,7 @@ impl<D: Domain> ProblemBuilder<D> {
         self,
         prepare: impl Fn(Arc<D>, SetUp) -> Result<Box<dyn Space<L>>> + Send + Sync + 'static,
     ) -> Problem {
-        let Self { domain, views, refusals, unsolvable } = self;
+        let Self { domain, views, refusals, unsolvable, .. } = self;
         Problem {
             domain_name: "own",
             views,

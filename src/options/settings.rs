@@ -53,7 +53,8 @@ impl Settings {
         if self.text(name) == Some(AUTO) { Ok(None) } else { self.optional(name) }
     }
 
-    pub(crate) fn bytes(&self, name: &str) -> Result<Option<u64>> {
+    /// The value of a [size option](super::OptionSpec::size), in bytes.
+    pub fn size(&self, name: &str) -> Result<Option<u64>> {
         self.read(name, units::bytes)
     }
 

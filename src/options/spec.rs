@@ -76,6 +76,11 @@ impl OptionSpec {
         Self::new(name, Kind::Duration, help)
     }
 
+    /// An amount of memory with its unit, such as `2GiB`.
+    pub fn size(name: &'static str, help: &'static str) -> Self {
+        Self::new(name, Kind::Bytes, help)
+    }
+
     /// One of `choices`; the first is the default.
     pub fn choice(name: &'static str, choices: &'static [&'static str], help: &'static str) -> Self {
         Self { default: choices.first().copied(), ..Self::new(name, Kind::Choice(choices), help) }

@@ -4,7 +4,7 @@ use super::costs;
 use crate::kit::domain::Capability;
 use crate::kit::search::{Backend, Promise};
 use crate::kit::{DomainEntry, UsedBy, input_options};
-use crate::options::{Kind, OptionSpec, Settings};
+use crate::options::{OptionSpec, Settings};
 use crate::registry::Registry;
 
 /// These end a run early but do not change it, so they are no part of its identity.
@@ -46,9 +46,10 @@ pub(super) fn common_options() -> Vec<OptionSpec> {
         .added_later(),
         OptionSpec::ratio("weight", "w > 1 allows a cost of up to w times the optimum").default("1"),
         OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
+        OptionSpec::duration("edge_delay", "busy time added for each edge that is evaluated, such as 1ms"),
         OptionSpec::integer("seed", 0..=u64::MAX >> 1, "the seed of everything random in a run").default("0"),
         OptionSpec::duration("time_limit", "wall-clock time for the search, such as 30s"),
-        OptionSpec::new("memory_limit", Kind::Bytes, "such as 2GiB [default: 80% of the memory available]"),
+        OptionSpec::size("memory_limit", "such as 2GiB [default: 80% of the memory available]"),
         OptionSpec::integer("expansion_limit", 0..=u64::MAX >> 1, "a limit that, unlike time, is repeatable"),
         OptionSpec::duration(
             "setup_limit",

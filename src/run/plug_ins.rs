@@ -37,6 +37,9 @@ impl Registry {
         let options = self.option_specs();
         for search in self.search_descriptions() {
             check_part("search", search.name, &search.options)?;
+            if let Some(Err(error)) = search.baseline.map(|name| self.search(Some(name))) {
+                return Err(Error::input(format!("the baseline of the search {}: {error}", search.name)));
+            }
             if search.backends.is_empty() {
                 return Err(Error::input(format!("the search {} declares no backend", search.name)));
             }

@@ -189,6 +189,15 @@ impl Registry {
             return Ok(settings);
         };
         given.refuse_unknown(self.options().iter().map(|(_, option)| option.name))?;
+        let search = &self.search(given.text("algorithm"))?.description;
+        if option == "weight" && search.promise == Promise::Any {
+            let cause = format!(
+                "{} promises no bound on the cost, so a weight is not used with it{}",
+                search.name,
+                self.users_of(option)
+            );
+            return Err(Error::option(option, cause));
+        }
         let run = ["algorithm", "distribution", "heuristic", "backend"]
             .iter()
             .filter_map(|name| Some(format!("{name} {}", settings.text(name)?)));

@@ -49,7 +49,7 @@ impl RunLimits {
         Ok(Self {
             time: settings.duration("time_limit")?,
             virtual_time: settings.duration("virtual_time_limit")?,
-            memory: settings.bytes("memory_limit")?,
+            memory: settings.size("memory_limit")?,
             expansions: settings.optional("expansion_limit")?,
             setup: settings.duration("setup_limit")?,
             steps: None,
@@ -112,6 +112,7 @@ impl<'a> RunSpec<'a> {
                 _ => TableKind::Sharded,
             },
             expansion_delay: settings.duration("expansion_delay")?.unwrap_or_default(),
+            edge_delay: settings.duration("edge_delay")?.unwrap_or_default(),
             has_expansion_limit: limits.expansions.is_some(),
         };
         Ok(Self {
@@ -172,6 +173,7 @@ impl<'a> RunSpec<'a> {
             evaluation: cost(Event::Evaluation),
             heuristic_work: cost(Event::HeuristicWork),
             delay: self.parameters.expansion_delay.as_nanos() as f64,
+            edge_delay: self.parameters.edge_delay.as_nanos() as f64,
             message,
             node,
             latency,

@@ -27,6 +27,10 @@ impl Budget {
         self.used.load(Relaxed).saturating_add(bytes as u64) <= self.limit
     }
 
+    pub fn is_half_spent(&self) -> bool {
+        self.used.load(Relaxed) > self.limit / 2
+    }
+
     pub fn refund(&self, bytes: usize) {
         self.used.fetch_sub(bytes as u64, Relaxed);
     }

@@ -20,7 +20,7 @@ fn csv_and_json_have_the_same_columns_and_leave_empty_what_does_not_apply() {
     ));
     let object = run("solve korf100 --select 12 --format json").exits(0).objects().remove(0);
     let keys: Vec<&str> = object.0.keys().map(String::as_str).collect();
-    assert_eq!(keys.join(","), format!("{},solution", csv.lines().next().unwrap()));
+    assert_eq!(keys.join(","), format!("{},solution,solutions", csv.lines().next().unwrap()));
     for column in ["distribution", "sent", "comm_overhead", "load_balance"] {
         assert!(rows(&csv)[0][column].is_empty() && object[column].is_null(), "{column}");
     }

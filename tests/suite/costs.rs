@@ -132,7 +132,7 @@ fn every_built_in_part_has_shipped_constants() {
             planned += usize::from(reply.code == Some(0));
         }
     }
-    assert!(planned > 180, "{planned}");
+    assert!(planned > 400, "{planned}");
 }
 
 #[test]

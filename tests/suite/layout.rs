@@ -9,9 +9,11 @@ use std::path::Path;
 mod astar;
 #[path = "../../src/algorithms/blind.rs"]
 mod blind;
+#[path = "../../src/algorithms/greedy/mod.rs"]
+mod greedy;
 #[path = "../../src/algorithms/hda.rs"]
 mod hda;
-#[path = "../../src/algorithms/pase.rs"]
+#[path = "../../src/algorithms/pase/mod.rs"]
 mod pase;
 #[path = "../../src/algorithms/pbnf/mod.rs"]
 mod pbnf;
@@ -19,6 +21,8 @@ mod pbnf;
 mod pra;
 #[path = "../../src/algorithms/shared_queues.rs"]
 mod shared_queues;
+#[path = "../../src/algorithms/tds.rs"]
+mod tds;
 
 /// Each group imports only from itself and from later groups. Modules of one group do not import each other,
 /// but for those of the last.
@@ -154,7 +158,14 @@ fn every_search_but_ida_works_when_compiled_outside_the_crate() {
         ("hda", hda::entry()),
         ("pra", pra::entry()),
         ("pbnf", pbnf::entry()),
-        ("pase", pase::entry()),
+        ("pase", pase::pase()),
+        ("epase", pase::epase()),
+        ("tds", tds::entry()),
+        ("gbfs", greedy::gbfs()),
+        ("kpgbfs", greedy::kpgbfs()),
+        ("hdgbfs", greedy::hdgbfs()),
+        ("puhf", greedy::puhf()),
+        ("obat", greedy::obat()),
         ("spa", shared_queues::spa()),
         ("multiqueue", shared_queues::multiqueue()),
         ("bfs", blind::bfs()),

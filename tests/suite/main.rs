@@ -11,6 +11,7 @@ mod databases;
 mod deepening;
 mod edited_folders;
 mod experiment;
+mod greedy;
 mod grids;
 mod layout;
 mod limits;

@@ -60,9 +60,13 @@ fn version_2_opens_whole_with_its_replaced_rows() {
 #[test]
 fn version_2_opens_with_todays_defaults_and_a_cost_model_of_events() {
     let scratch = stored(2);
-    let before = scratch.read("events/runs.csv");
+    let before = scratch.rows("events/runs.csv");
     assert!(scratch.run("run events.toml --out events").exits(0).errors.contains("0 to go"));
-    assert!(before.contains("urgent") && scratch.read("events/runs.csv") == before);
+    let after = scratch.rows("events/runs.csv");
+    assert!(before.iter().any(|row| row["flush"] == "urgent") && after.len() == before.len());
+    assert!(
+        before.iter().zip(&after).all(|(old, new)| old.iter().all(|(column, cell)| new[column] == *cell))
+    );
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn anytime_needs_a_weight_and_a_search_that_has_it() {
 const STUDY: &str = "backend = 'sim'\n[[instances]]\ninput = 'korf100'\nselect = '12,55'\n\
     [[searches]]\nname = 'bounded'\nalgorithm = 'hda'\nthreads = 4\nweight = 3\n\
     [[searches]]\nname = 'whole'\nalgorithm = 'hda'\nthreads = 4\nweight = 3\nanytime = true\n\
-    [[searches]]\nname = 'stopped'\nalgorithm = 'pbnf'\nthreads = 2\nweight = 3\nanytime = true\nexpansion_limit = 20000\n\
+    [[searches]]\nname = 'stopped'\nalgorithm = 'pbnf'\nthreads = 1\nweight = 5\nanytime = true\nexpansion_limit = 25000\n\
     [baseline]\nexpansion_limit = 1e9\n";
 
 fn number(row: &Row, column: &str) -> f64 {

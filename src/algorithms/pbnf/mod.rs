@@ -33,6 +33,7 @@ pub fn entry() -> SearchEntry {
         .parallel()
         .needs(Capability::Nblocks)
         .never_sends()
+        .suits("memory is shared, and moves are local")
         .best_first()
         .weighted_modes()
         .option(min_expansions.default("32"))

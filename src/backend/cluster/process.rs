@@ -314,6 +314,10 @@ impl Connection for MpiConnection<'_, '_> {
         self.process.limits.spend(wanted, self.process.delay)
     }
 
+    fn wait(&mut self, time: Duration) {
+        self.process.limits.busy_wait(time);
+    }
+
     fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {
         self.stopwatch.report(activity, events);
     }

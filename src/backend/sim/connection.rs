@@ -6,6 +6,7 @@ use crate::kit::search::{Activity, Connection, Content, Event, Hold};
 use crate::store::Cost;
 use smallvec::SmallVec;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// The number of the cache line that holds the termination counter. Other lines go by their addresses.
 const TERMINATION_LINE: usize = 0;
@@ -106,6 +107,10 @@ impl Connection for World<'_, '_> {
         let each = self.simulator.model.expansion + self.simulator.delay;
         self.pay(Activity::Expanding, each.saturating_mul(allowed as u64));
         allowed
+    }
+
+    fn wait(&mut self, time: Duration) {
+        self.pay(Activity::Expanding, u64::try_from(time.as_nanos()).unwrap_or(u64::MAX));
     }
 
     fn charge(&mut self, nanoseconds: u64) {

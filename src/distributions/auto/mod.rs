@@ -173,8 +173,9 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Distribution>> {
     let successors = walks.generated as f64 / (WALKS * STEPS) as f64;
     let evaluation = costs.evaluation + costs.heuristic_work * walks.heuristic_work as f64;
     let evaluations = if walks.has_costly_heuristic { EVALUATED_SHARE * successors } else { 0.0 };
-    let expansion = costs.expansion + successors * costs.successor + evaluations * evaluation + costs.delay;
-    let (workers, is_slow) = (context.workers() as f64, walks.has_costly_heuristic || costs.delay > 0.0);
+    let delay = costs.delay + successors * costs.edge_delay;
+    let expansion = costs.expansion + successors * costs.successor + evaluations * evaluation + delay;
+    let (workers, is_slow) = (context.workers() as f64, walks.has_costly_heuristic || delay > 0.0);
     let interval = if is_slow { 1.0 } else { (EXPANSIONS / workers / 512.0).clamp(1.0, 512.0) };
     let forecast = Forecast { costs, workers, expansion, successors, depth: walks.depth, interval };
     let mut contest = Contest {

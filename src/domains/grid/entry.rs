@@ -256,6 +256,7 @@ fn tuned(grid: Grid) -> Problem {
         .with_abstract_state()
         .with_perfect_hash()
         .with_nblocks()
+        .with_edges()
         .with_transition_graphs()
         .with_pairwise_heuristic();
     builder

@@ -3,7 +3,7 @@
 use super::life;
 use super::map::{self, Cell, DIRECTIONS, Map};
 use crate::error::{Error, Result};
-use crate::kit::domain::{Domain, Heuristic, Predecessors};
+use crate::kit::domain::{Domain, Edges, Heuristic, Predecessors};
 use crate::store::Cost;
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -258,6 +258,20 @@ impl Domain for Grid {
 
     fn cost_scale(&self) -> Cost {
         self.straight_cost()
+    }
+}
+
+/// The straight moves come first.
+impl Edges for Grid {
+    fn edge_count(&self, _: u64) -> usize {
+        self.moves.mask().count_ones() as usize
+    }
+
+    fn edge(&self, state: u64, index: usize) -> Option<(u64, Cost)> {
+        let is_open = index < self.edge_count(state) && self.map.exits(state) >> index & 1 == 1;
+        is_open.then(|| {
+            (state.wrapping_add(self.map.step(index)), self.row_factor(state) * self.step_cost(index))
+        })
     }
 }
 

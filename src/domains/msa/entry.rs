@@ -80,7 +80,7 @@ fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
     })?;
     let bytes = table_bytes(&sequences);
     if settings.text("heuristic") != Some("zero")
-        && settings.bytes("memory_limit")?.is_some_and(|limit| bytes > limit)
+        && settings.size("memory_limit")?.is_some_and(|limit| bytes > limit)
     {
         let cause = format!(
             "the pairwise tables of {} take {} MiB, which is over the memory limit",

@@ -118,7 +118,7 @@ fn run(
     // The order of a Python set depends on this seed, and the task must not.
     command.current_dir(folder.path()).env("PYTHONHASHSEED", "0");
     let time_limit = settings.duration("setup_limit")?.unwrap_or(DEFAULT_TIME_LIMIT);
-    let (status, output) = run_tool(command, time_limit, settings.bytes("memory_limit")?).map_err(broken)?;
+    let (status, output) = run_tool(command, time_limit, settings.size("memory_limit")?).map_err(broken)?;
     let fail = |cause: String| Err(Error::input(cause).at(problem.name()));
     match status.map(|status| (status, status.code())) {
         Some((_, Some(0))) => Ok(Source::open(&folder.path().join("task.sas"))

@@ -182,6 +182,7 @@ fn packed<P: Packing>(start: &Board, goal: &Board, settings: &Settings, loaded: 
         .with_abstract_features()
         .with_abstract_state()
         .with_nblocks()
+        .with_edges()
         .with_transition_graphs();
     let heuristic = settings.text("heuristic").unwrap_or_default();
     let builder = if ["manhattan", "zero"].contains(&heuristic) {

@@ -5,7 +5,7 @@ use super::conflict::LinearConflict;
 use super::manhattan::Manhattan;
 use super::packing::Packing;
 use crate::error::{Error, Result};
-use crate::kit::domain::{Domain, Predecessors};
+use crate::kit::domain::{Domain, Edges, Predecessors};
 use crate::store::Cost;
 
 /// One puzzle. `P` is `u64` for up to 16 cells and `u128` for any board.
@@ -63,6 +63,12 @@ impl<P: Packing> Tiles<P> {
         })
     }
 
+    #[inline(always)]
+    fn slide(&self, state: P, cell: usize, blank: usize) -> (P, Cost) {
+        let tile = state.tile(cell);
+        (state.slide(tile, P::cell_pair(cell, blank)), self.cost_of(tile))
+    }
+
     pub(super) fn cost_of(&self, tile: usize) -> Cost {
         if self.is_heavy { tile as Cost } else { 1 }
     }
@@ -102,8 +108,8 @@ impl<P: Packing> Domain for Tiles<P> {
     fn successors(&self, state: P, mut emit: impl FnMut(P, Cost)) {
         let blank = state.cell(0);
         for cell in self.size.neighbours(blank).into_iter().flatten() {
-            let tile = state.tile(cell);
-            emit(state.slide(tile, P::cell_pair(cell, blank)), self.cost_of(tile));
+            let (child, cost) = self.slide(state, cell, blank);
+            emit(child, cost);
         }
     }
 
@@ -113,6 +119,20 @@ impl<P: Packing> Domain for Tiles<P> {
 
     fn state_text(&self, state: P) -> Option<String> {
         self.board(state).ok().map(|board| format!("{board:#}"))
+    }
+}
+
+/// The blank moves up, left, right or down.
+impl<P: Packing> Edges for Tiles<P> {
+    fn edge_count(&self, _: P) -> usize {
+        4
+    }
+
+    #[inline]
+    fn edge(&self, state: P, index: usize) -> Option<(P, Cost)> {
+        let blank = state.cell(0);
+        let cell = (*self.size.neighbours(blank).get(index)?)?;
+        Some(self.slide(state, cell, blank))
     }
 }
 

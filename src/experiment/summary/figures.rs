@@ -107,6 +107,7 @@ impl Entry {
         let speedup = ratio(time(baseline), self.comparable_time());
         let mut entry = self.clone();
         entry.set("speedup", speedup);
+        entry.set("evaluation_rate", ratio(self.get("evaluated"), self.comparable_time()));
         entry.set("efficiency", speedup.map(|speedup| speedup / threads as f64));
         entry.set("self_speedup", ratio(time(alone), self.comparable_time()));
         entry.set("search_overhead", over(baseline, "expanded").map(|work| work - 1.0));

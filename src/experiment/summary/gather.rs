@@ -46,6 +46,11 @@ pub(super) fn gather<'a>(
         for run in runs {
             repeats.entry((run.variant, run.instance)).or_default().extend(records.get(&*run.id));
         }
+        let algorithms: HashMap<&str, _> = design
+            .variants
+            .iter()
+            .map(|variant| (&*variant.id, variant.settings.text("algorithm")))
+            .collect();
         for (index, set, variant) in design.placed_variants() {
             let own = |instance| repeats.get(&(index, instance)).map_or(&[][..], Vec::as_slice);
             let entries = design.members(set).map(|(instance, member)| {
@@ -63,6 +68,7 @@ pub(super) fn gather<'a>(
                 design,
                 set: &design.sets[set],
                 variant,
+                baseline: algorithms.get(&*variant.baseline).copied().flatten().unwrap_or_default(),
                 entries: entries.collect(),
                 repeats: design.members(set).map(|(instance, _)| own(instance).to_vec()).collect(),
                 statuses: statuses.collect(),

@@ -13,6 +13,8 @@ pub(super) struct Series<'a> {
     pub design: &'a Design,
     pub set: &'a Set,
     pub variant: &'a Variant,
+    /// The algorithm of its baseline.
+    pub baseline: &'a str,
     /// By instance id, in the set's order.
     pub entries: Vec<(&'a str, Entry)>,
     /// The rows behind each of the entries.
@@ -25,8 +27,13 @@ pub(super) struct Series<'a> {
 
 impl<'a> Series<'a> {
     /// The searches of one group are compared on the same instances.
-    pub fn group(&self) -> (&'a str, Option<&'a str>, Option<&'a str>) {
-        (&self.set.name, self.variant.settings.text("heuristic"), self.variant.settings.text("backend"))
+    pub fn group(&self) -> (&'a str, Option<&'a str>, Option<&'a str>, &'a str) {
+        (
+            &self.set.name,
+            self.variant.settings.text("heuristic"),
+            self.variant.settings.text("backend"),
+            self.baseline,
+        )
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &'a StringRecord> {

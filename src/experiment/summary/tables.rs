@@ -140,6 +140,7 @@ impl Summary {
         for (column, text) in texts.into_iter().chain([("speedup_kind", kind), ("variant", &variant.id)]) {
             put(column, text.into());
         }
+        put("baseline", series.baseline.into());
         put("is_baseline", (variant.id == variant.baseline).into());
         put("reference", reference.into());
 

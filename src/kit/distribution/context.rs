@@ -158,6 +158,7 @@ pub(crate) struct ModelCosts {
     pub evaluation: f64,
     pub heuristic_work: f64,
     pub delay: f64,
+    pub edge_delay: f64,
     pub message: f64,
     pub node: f64,
     pub latency: f64,

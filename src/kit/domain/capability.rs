@@ -22,6 +22,8 @@ pub enum Capability {
     Nblocks,
     /// [`PairwiseHeuristic`](super::PairwiseHeuristic), with a heuristic that agrees with it.
     PairwiseHeuristic,
+    /// [`Edges`](super::Edges).
+    Edges,
 }
 
 impl Capability {
@@ -40,6 +42,7 @@ impl Capability {
             Self::PerfectHash => "a perfect hash",
             Self::Nblocks => "nblocks",
             Self::PairwiseHeuristic => "a pairwise heuristic",
+            Self::Edges => "single edges",
         }
     }
 }

@@ -64,7 +64,16 @@ pub(crate) fn move_cost<D: Domain>(domain: &D, from: D::State, to: D::State) -> 
     cheapest
 }
 
-pub(crate) struct GenericSpace<D, H, A> {
+/// A domain's [`Edges`](super::Edges), for code that does not know whether it has them.
+pub(crate) struct EdgeFunctions<D: Domain> {
+    pub count: fn(&D, D::State) -> usize,
+    pub edge: EdgeFunction<D, D::State>,
+}
+
+type EdgeFunction<D, S> = fn(&D, S, usize) -> Option<(S, Cost)>;
+
+pub(crate) struct GenericSpace<D: Domain, H, A> {
+    pub edges: Option<Arc<EdgeFunctions<D>>>,
     domain: Arc<D>,
     /// `None` is the zero heuristic, which so needs no compiled copy of its own.
     heuristic: Option<H>,
@@ -80,7 +89,7 @@ impl<D: Domain, H: Heuristic<D::State>, A> GenericSpace<D, H, A> {
             }
             None => Profile::default(),
         };
-        Self { domain, heuristic, profile, ancestry: PhantomData }
+        Self { edges: None, domain, heuristic, profile, ancestry: PhantomData }
     }
 
     /// Makes its lists detect duplicates as they leave OPEN, as those of the sliding-tile puzzle do.
@@ -146,6 +155,37 @@ struct GenericExpander<'a, D: Domain, H, A> {
     estimates: Vec<Cost>,
 }
 
+impl<D: Domain, H: Heuristic<D::State>, A: Ancestry<D>> GenericExpander<'_, D, H, A> {
+    #[inline(always)]
+    fn add_child<L: Layout<State = D::State, Link = A::Link>>(
+        &mut self,
+        parent: &Node<L>,
+        origin: u32,
+        state: D::State,
+        cost: Cost,
+        children: &mut Batch<L>,
+    ) {
+        if A::leads_back(parent.link, state) {
+            return;
+        }
+        let h = match self.heuristic.as_mut().filter(|_| !self.space.profile.deferred) {
+            Some(heuristic) => heuristic.update(parent.state, parent.h, state),
+            None => parent.h.saturating_sub(cost),
+        };
+        // A dead end is never expanded, so it is looked at now.
+        if h == DEAD_END {
+            check_goal_estimate(h, || self.space.domain.is_goal(state));
+        }
+        children.push(Node {
+            state,
+            g: parent.g.saturating_add(cost),
+            h,
+            origin,
+            link: A::link(parent.state),
+        });
+    }
+}
+
 impl<D, H, A, L> SpaceExpander<L> for GenericExpander<'_, D, H, A>
 where
     D: Domain,
@@ -155,24 +195,30 @@ where
 {
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>) {
         children.clear();
-        let mut heuristic = self.heuristic.as_mut().filter(|_| !self.space.profile.deferred);
         let domain = &*self.space.domain;
         for (origin, parent) in (0..).zip(parents) {
             check_goal_estimate(parent.h, || domain.is_goal(parent.state));
-            self.space.domain.successors(parent.state, |state, cost| {
-                if A::leads_back(parent.link, state) {
-                    return;
-                }
-                let h = heuristic.as_mut().map_or(parent.h.saturating_sub(cost), |heuristic| {
-                    heuristic.update(parent.state, parent.h, state)
-                });
-                // A dead end is never expanded, so it is looked at now.
-                if h == DEAD_END {
-                    check_goal_estimate(h, || domain.is_goal(state));
-                }
-                let g = parent.g.saturating_add(cost);
-                children.push(Node { state, g, h, origin, link: A::link(parent.state) });
-            });
+            domain.successors(
+                parent.state,
+                #[inline(always)]
+                |state, cost| self.add_child(parent, origin, state, cost, children),
+            );
+        }
+    }
+
+    fn own_edge_count(&self, parent: &Node<L>) -> Option<usize> {
+        self.space.edges.as_ref().map(|edges| (edges.count)(&self.space.domain, parent.state))
+    }
+
+    fn follow_edge(&mut self, parent: &Node<L>, index: usize, child: &mut Batch<L>) {
+        let Some(edges) = &self.space.edges else {
+            self.expand(&[*parent], child);
+            return child.retain(|position, _| position == index);
+        };
+        child.clear();
+        check_goal_estimate(parent.h, || self.space.domain.is_goal(parent.state));
+        if let Some((state, cost)) = (edges.edge)(&self.space.domain, parent.state, index) {
+            self.add_child(parent, 0, state, cost, child);
         }
     }
 

@@ -12,7 +12,7 @@ mod view;
 
 pub use capability::Capability;
 pub(crate) use deadline::{Deadline, TimedEvaluation};
-pub(crate) use generic::{Ancestry, AskDomain, GenericSpace, KeepParent, move_cost};
+pub(crate) use generic::{Ancestry, AskDomain, EdgeFunctions, GenericSpace, KeepParent, move_cost};
 pub use plug_in::PackedHeuristic;
 pub(crate) use plug_in::{BatchHeuristic, PlugInSpace};
 pub(crate) use space::{IterationCounts, Kernel, Profile, Simd, Space, SpaceExpander};
@@ -20,6 +20,6 @@ pub use structure::{
     AbstractFeatures, AbstractState, Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs,
 };
 pub use successors::Successors;
-pub use traits::{Domain, Heuristic, PairwiseHeuristic, Predecessors};
+pub use traits::{Domain, Edges, Heuristic, PairwiseHeuristic, Predecessors};
 pub use view::{FeatureView, NblockView, PairwiseView};
 pub(crate) use view::{Numbering, PerfectHashView, TransitionView, Views};

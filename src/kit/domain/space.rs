@@ -135,6 +135,18 @@ pub(crate) trait SpaceExpander<L: Layout>: Send {
     /// Replaces `children` with the successors of `parents`. A g that overflows saturates.
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>);
 
+    /// The number of edges, blocked ones included, where the domain's own [`Edges`](super::Edges) are used. Otherwise the edges are
+    /// the successors that [`Self::expand`] gives, which suits a built-in domain, whose edges cost next to nothing.
+    fn own_edge_count(&self, _parent: &Node<L>) -> Option<usize> {
+        None
+    }
+
+    /// Replaces `child` with the successor along one edge, if there is one.
+    fn follow_edge(&mut self, parent: &Node<L>, index: usize, child: &mut Batch<L>) {
+        self.expand(&[*parent], child);
+        child.retain(|position, _| position == index);
+    }
+
     /// A domain's own form of unweighted IDA*'s inner loop, without cycle checks. It pops `stack`,
     /// where a node's `origin` is its depth, puts that node at its depth in `path`, and pushes its
     /// children within `bound`, the first on top. It may stop at any time, and must before a goal or

@@ -46,6 +46,17 @@ pub trait Predecessors: Domain {
     fn predecessors(&self, state: Self::State, emit: impl FnMut(Self::State));
 }
 
+/// A domain that can evaluate the edges of a state one at a time, as ePA*SE needs. In robotics an edge is a collision check.
+///
+/// Together they must give what [`Domain::successors`] does. `edge_delay` is then paid for each, blocked or not, in every search.
+pub trait Edges: Domain {
+    /// The number of edges that leave `state`, blocked ones included. It should be cheap.
+    fn edge_count(&self, state: Self::State) -> usize;
+
+    /// The successor along the edge with this index and the cost of the move, or `None` if it is blocked.
+    fn edge(&self, state: Self::State, index: usize) -> Option<(Self::State, Cost)>;
+}
+
 /// An estimate of the cost from a state to the nearest goal, which must never exceed it unless it says so.
 ///
 /// Each worker has a clone of its own, so fields can serve as scratch space; large tables belong

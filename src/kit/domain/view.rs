@@ -3,9 +3,9 @@
 use super::capability::Capability;
 use super::structure::{Coordinates, Features, Nblocks, PerfectHash, TransitionGraphs};
 use super::successors::Successors;
-use super::traits::PairwiseHeuristic;
+use super::traits::{Edges, PairwiseHeuristic};
 use crate::machine::with_bit_instructions;
-use crate::store::{Cost, Nodes, from_words};
+use crate::store::{Cost, Nodes, from_words, words_of};
 
 use std::sync::Arc;
 
@@ -221,6 +221,19 @@ impl<D: TransitionGraphs> TransitionView for D {
     }
 }
 
+/// The [`Edges`] of any domain, for the contract checker.
+pub(crate) trait EdgeView: Send + Sync {
+    fn successors_by_edges(&self, state: &[u64]) -> Vec<(Vec<u64>, Cost)>;
+}
+
+impl<D: Edges> EdgeView for D {
+    fn successors_by_edges(&self, state: &[u64]) -> Vec<(Vec<u64>, Cost)> {
+        let edges =
+            (0..self.edge_count(from_words(state))).filter_map(|index| self.edge(from_words(state), index));
+        edges.map(|(child, cost)| (words_of(&child).to_vec(), cost)).collect()
+    }
+}
+
 /// The [`Coordinates`] of any domain.
 pub(crate) trait CoordinateView: Send + Sync {
     fn coordinate(&self, feature: usize) -> u64;
@@ -251,6 +264,7 @@ pub(crate) struct Views {
     pub ranks: Option<Arc<dyn PerfectHashView>>,
     pub nblocks: Option<Arc<dyn NblockView>>,
     pub pairwise: Option<Arc<dyn PairwiseView>>,
+    pub edges: Option<Arc<dyn EdgeView>>,
 }
 
 impl Views {
@@ -264,6 +278,7 @@ impl Views {
             Capability::PerfectHash => self.ranks.is_some(),
             Capability::Nblocks => self.nblocks.is_some(),
             Capability::PairwiseHeuristic => self.pairwise.is_some(),
+            Capability::Edges => self.edges.is_some(),
         }
     }
 }

@@ -62,6 +62,13 @@ impl<'a> ClosedList<'a> {
         Ok(())
     }
 
+    /// Removes the nodes whose states it has recorded, whatever their g, and passes each to `dropped`. It records nothing.
+    pub fn drop_seen(&self, nodes: &mut Nodes, port: &mut Port<'_>, mut dropped: impl FnMut(NodeRef<'_>)) {
+        let look_ups = nodes.len();
+        nodes.retain(|node| self.g(node.state()).inspect(|_| dropped(node)).is_none());
+        port.report_one(Activity::LookingUp, Event::LookUp, look_ups);
+    }
+
     /// As [`Self::drop_duplicates`], for nodes that come out of another OPEN list. Such a node may be returning
     /// here, and must then not be taken for a duplicate of itself.
     pub fn drop_duplicates_of_moved(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> Result<()> {

@@ -39,6 +39,12 @@ pub(crate) struct OwnColumn {
 pub(crate) struct Description {
     pub name: &'static str,
     pub help: &'static str,
+    /// When to choose it.
+    pub suits: &'static str,
+    /// The search that it is compared with, unless that is the registry's first.
+    pub baseline: Option<&'static str>,
+    /// Whether it orders by h alone.
+    pub is_greedy: bool,
     pub promise: Promise,
     pub backends: Vec<Backend>,
     pub needs: Vec<Capability>,

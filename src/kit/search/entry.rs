@@ -29,6 +29,9 @@ impl SearchEntry {
         let description = Description {
             name,
             help,
+            suits: "",
+            baseline: None,
+            is_greedy: false,
             promise,
             backends: vec![Backend::Threads, Backend::Simulator],
             needs: Vec::new(),
@@ -84,6 +87,26 @@ impl SearchEntry {
         self.option(open_list).option(tie_breaking.added_later())
     }
 
+    /// Declares a search that orders by h alone. It gets a `tie_breaking` for [`Parts::greedy_open_list`](super::Parts::greedy_open_list),
+    /// and its baseline is `gbfs` with the same.
+    pub fn greedy(mut self) -> Self {
+        self.description.is_greedy = true;
+        let help = "in greedy search, fifo is the default and low-h means the same";
+        self.baseline("gbfs").option(OptionSpec::choice("tie_breaking", &["fifo", "lifo", "low-h"], help))
+    }
+
+    /// Names the search that experiments compare it with, in place of A*. Searches with different baselines are never ranked together.
+    pub fn baseline(mut self, name: &'static str) -> Self {
+        self.description.baseline = Some(name);
+        self
+    }
+
+    /// Completes "Choose it when" for `parsearch list`.
+    pub fn suits(mut self, situation: &'static str) -> Self {
+        self.description.suits = situation;
+        self
+    }
+
     /// Gives a [bounded](Promise::Bounded) search the options `anytime` and `weighted_rules`. It must be best-first, reopen its
     /// duplicates, and run through [`SearchContext::run_weighted`].
     pub fn weighted_modes(mut self) -> Self {
@@ -116,6 +139,12 @@ impl SearchEntry {
     /// Declares a column of `runs.csv` that holds a list of numbers, for [`SearchContext::record_series`].
     pub fn series(mut self, name: &'static str, meaning: &'static str) -> Self {
         self.description.series.push(OwnColumn { name, meaning, holds_f: false });
+        self
+    }
+
+    /// As [`Self::series`], for values of f, which are printed in the units of `cost`.
+    pub fn cost_series(mut self, name: &'static str, meaning: &'static str) -> Self {
+        self.description.series.push(OwnColumn { name, meaning, holds_f: true });
         self
     }
 

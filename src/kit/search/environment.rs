@@ -42,7 +42,14 @@ pub(crate) struct Parameters {
     pub uses_buckets: bool,
     pub shared_table: TableKind,
     pub expansion_delay: Duration,
+    pub edge_delay: Duration,
     pub has_expansion_limit: bool,
+}
+
+impl Parameters {
+    pub fn is_delayed(&self) -> bool {
+        !(self.expansion_delay + self.edge_delay).is_zero()
+    }
 }
 
 pub(crate) struct Environment<'a> {
@@ -69,7 +76,7 @@ impl<'a> Environment<'a> {
     ) -> Self {
         let mut profile = space.profile();
         // Where f can fall, the next best node is not known until this one has been expanded.
-        if !parameters.expansion_delay.is_zero() || !profile.consistent {
+        if parameters.is_delayed() || !profile.consistent {
             profile.max_batch_size = 1;
         } else if parameters.weight != Ratio::ONE {
             let limit =

@@ -11,6 +11,22 @@ use crate::store::{NodeRef, Nodes};
 #[repr(align(128))]
 pub struct Expander<'a> {
     pub(super) domain: Box<dyn CompiledExpander + 'a>,
+    /// Scratch space for the number of each parent's successors.
+    pub(super) sibling_counts: Vec<usize>,
+}
+
+/// The start has its h already.
+fn is_start(nodes: &Nodes, port: &Port<'_>) -> bool {
+    let (first, start) = (nodes.get(0), port.environment.start().get(0));
+    nodes.len() == 1 && first.g() == 0 && first.h() == start.h() && first.state() == start.state()
+}
+
+fn pay_for_edges(edges: usize, port: &mut Port<'_>) {
+    let delay = port.environment.parameters.edge_delay;
+    if !delay.is_zero() {
+        port.connection.wait(delay.saturating_mul(edges.try_into().unwrap_or(u32::MAX)));
+        port.report_end_of(Activity::Expanding);
+    }
 }
 
 impl Expander<'_> {
@@ -49,12 +65,45 @@ impl Expander<'_> {
             Activity::Expanding,
             [(Event::Parent, parents.len()), (Event::Successor, successors.len())],
         );
+        if !environment.parameters.edge_delay.is_zero() {
+            pay_for_edges(self.domain.edges_evaluated(parents, successors), port);
+        }
+    }
+
+    /// Begins an expansion whose edges will be followed singly, perhaps by other workers, and returns their number. It counts as
+    /// the expansion. The search should [need](super::SearchEntry::needs) edges; without them each edge repeats all the work.
+    pub fn begin_expansion(&mut self, parent: NodeRef<'_>, port: &mut Port<'_>) -> usize {
+        if port.connection.start_expansions(1) == 0 {
+            return 0;
+        }
+        let counters = &mut port.state.counters;
+        counters.expanded += 1;
+        if port.environment.parameters.cost_bound == Some(Ratio::ONE) {
+            counters.layers.add(parent.g().saturating_add(parent.h()), 1, &port.environment.pool.budget);
+        }
+        let count = self.domain.edge_count(parent);
+        port.report_one(Activity::Expanding, Event::Parent, 1);
+        count
+    }
+
+    /// Replaces `successor` with where the edge with this index leads, or with nothing if it is blocked.
+    pub fn follow_edge(
+        &mut self,
+        parent: NodeRef<'_>,
+        index: usize,
+        successor: &mut Nodes,
+        port: &mut Port<'_>,
+    ) {
+        self.domain.follow_edge(parent, index, successor);
+        port.state.counters.generated += successor.len() as u64;
+        port.report_one(Activity::Expanding, Event::Successor, 1);
+        pay_for_edges(1, port);
     }
 
     /// Completes the h of fresh successors. It does nothing unless the heuristic is costly.
     #[inline]
     pub fn evaluate(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) {
-        if port.environment.profile.deferred && !nodes.is_empty() {
+        if port.environment.profile.deferred && !nodes.is_empty() && !is_start(nodes, port) {
             let work = self.domain.evaluate(nodes);
             port.state.counters.evaluated += nodes.len() as u64;
             port.report(

@@ -22,6 +22,9 @@ mod port;
 mod protocol;
 mod pruning;
 mod shared;
+mod traced;
+mod traced_parts;
+mod transpositions;
 mod weighted;
 mod worker;
 
@@ -50,4 +53,6 @@ pub(crate) use protocol::{
 };
 pub(crate) use pruning::WeightedMode;
 pub use shared::{Locked, WaitingRoom};
+pub use traced::TracedNodes;
+pub use transpositions::TranspositionTable;
 pub use worker::Worker;

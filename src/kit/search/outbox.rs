@@ -3,10 +3,15 @@
 use super::compiled::{Boxes, Urgency};
 use super::events::{Activity, Event};
 use super::port::Port;
+use super::traced::TracedNodes;
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents};
 use crate::kit::domain::Successors;
 use crate::store::{NodeRef, Nodes, Weighting};
+use rustc_hash::FxHashMap;
+
+/// With more workers, a worker keeps a box of traced nodes for another only while it holds some.
+const MAX_LASTING_BOXES: usize = 64;
 
 /// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
 /// whenever one is full.
@@ -15,6 +20,9 @@ use crate::store::{NodeRef, Nodes, Weighting};
 pub struct Outbox<'a> {
     distribution: &'a dyn Distribution,
     boxes: Boxes,
+    batch_size: usize,
+    /// By owner.
+    traced_boxes: FxHashMap<u32, TracedNodes>,
     owners: Vec<u32>,
     /// How many successors it has routed.
     routed: u64,
@@ -35,6 +43,8 @@ impl<'a> Outbox<'a> {
         Self {
             distribution,
             boxes,
+            batch_size,
+            traced_boxes: FxHashMap::default(),
             owners: Vec::new(),
             routed: 0,
             parents_are_own: false,
@@ -102,9 +112,7 @@ impl<'a> Outbox<'a> {
         mut deliver: impl FnMut(usize, NodeRef<'_>),
     ) -> Result<()> {
         self.find_owners(parents, successors, port)?;
-        if let Some(&owner) = self.owners.iter().find(|&&owner| owner as usize >= port.workers()) {
-            return Err(no_such_owner(owner as usize, port.workers()));
-        }
+        self.check_range(port)?;
         let mut owners = self.owners.iter();
         successors.retain(|node| {
             let owner = *owners.next().expect("each successor has one") as usize;
@@ -117,6 +125,46 @@ impl<'a> Outbox<'a> {
         port.state.counters.assigned += successors.len() as u64;
         port.state.counters.has_distributed = true;
         Ok(())
+    }
+
+    /// As [`Self::keep_own`], for the start with its path.
+    pub fn keep_own_traced(&self, start: &mut TracedNodes, port: &mut Port<'_>) -> Result<()> {
+        let mut own = start.nodes.clone();
+        self.keep_own(&mut own, port)?;
+        start.retain(|node, _| own.iter().any(|other| other.state() == node.state()));
+        Ok(())
+    }
+
+    /// As [`Self::route`], for nodes that carry their paths. Their owners must [receive them as such](Port::receive_traced).
+    pub fn route_traced(
+        &mut self,
+        parents: &TracedNodes,
+        successors: &mut TracedNodes,
+        port: &mut Port<'_>,
+    ) -> Result<()> {
+        self.find_owners(&parents.nodes, &successors.nodes, port)?;
+        self.check_range(port)?;
+        let mut owners = self.owners.iter();
+        successors.retain(|node, trail| {
+            let owner = *owners.next().expect("each successor has one");
+            if owner as usize != port.worker() {
+                let message = self.traced_boxes.entry(owner).or_default();
+                message.push(node, trail);
+                if message.len() >= self.batch_size {
+                    message.send(owner as usize, port);
+                }
+            }
+            owner as usize == port.worker()
+        });
+        port.report_end_of(Activity::Messaging);
+        port.state.counters.assigned += successors.len() as u64;
+        port.state.counters.has_distributed = true;
+        Ok(())
+    }
+
+    fn check_range(&self, port: &Port<'_>) -> Result<()> {
+        let stray = self.owners.iter().find(|&&owner| owner as usize >= port.workers());
+        stray.map_or(Ok(()), |&owner| Err(no_such_owner(owner as usize, port.workers())))
     }
 
     #[inline(always)]
@@ -156,6 +204,12 @@ impl<'a> Outbox<'a> {
     pub fn flush(&mut self, port: &mut Port<'_>) {
         port.report_end_of(Activity::Own);
         self.boxes.flush(port.connection);
+        for (&owner, message) in &mut self.traced_boxes {
+            message.send(owner as usize, port);
+        }
+        if port.workers() > MAX_LASTING_BOXES {
+            self.traced_boxes.clear();
+        }
         port.report_end_of(Activity::Messaging);
     }
 }

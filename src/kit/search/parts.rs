@@ -9,6 +9,8 @@ use super::open_list::OpenList;
 use super::ordering::{Duplicates, Order, TieBreaking};
 use super::outbox::Outbox;
 use super::pruning::WeightedMode;
+use super::traced::TracedNodes;
+use super::transpositions::TranspositionTable;
 use crate::kit::distribution::Distribution;
 use crate::options::Ratio;
 use crate::store::Nodes;
@@ -31,12 +33,34 @@ impl<'a> Parts<'a> {
 
     /// One worker's expander.
     pub fn expander(self) -> Expander<'a> {
-        Expander { domain: self.environment.space.expander(self.environment.deadline) }
+        Expander {
+            domain: self.environment.space.expander(self.environment.deadline),
+            sibling_counts: Vec::new(),
+        }
     }
 
     /// An open list by f, with the run's `weight` and `tie_breaking`.
     pub fn open_list(self) -> OpenList<'a> {
         self.open_list_by(Order::F, self.tie_breaking())
+    }
+
+    /// An open list by h, with the run's `tie_breaking`.
+    pub fn greedy_open_list(self) -> OpenList<'a> {
+        self.open_list_by(Order::H, self.tie_breaking())
+    }
+
+    /// The start node, with its empty path.
+    pub fn traced_start(self) -> TracedNodes {
+        TracedNodes::of_start(self.start())
+    }
+
+    /// One worker's table of at most `bytes`.
+    pub fn transposition_table(self, bytes: u64) -> TranspositionTable<'a> {
+        TranspositionTable::new(
+            self.environment.start().get(0).state().len(),
+            bytes,
+            &self.environment.pool.budget,
+        )
     }
 
     /// An open list with these rules.
@@ -106,8 +130,8 @@ impl<'a> Parts<'a> {
         self.environment.profile.deferred
     }
 
-    /// Whether the run has an `expansion_delay`, which makes batching pointless.
+    /// Whether the run has an `expansion_delay` or an `edge_delay`, which makes batching pointless.
     pub fn expansions_are_delayed(self) -> bool {
-        !self.environment.parameters.expansion_delay.is_zero()
+        self.environment.parameters.is_delayed()
     }
 }

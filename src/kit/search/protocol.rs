@@ -10,6 +10,7 @@ use crate::machine::Pinned;
 use crate::store::{Cost, Overflow};
 use serde::{Deserialize, Serialize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 /// What a worker says after a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +129,8 @@ pub(crate) trait Connection {
     /// means that the expansion limit has ended the search.
     fn start_expansions(&mut self, wanted: usize) -> usize;
 
+    /// Is busy for this long, on whichever clock it has.
+    fn wait(&mut self, time: Duration);
     /// Accounts for other work, on a clock that does not see it pass.
     fn charge(&mut self, _nanoseconds: u64) {}
 
@@ -198,6 +201,8 @@ pub(crate) trait LimitCheck: Sync {
     /// Counts `expansions` against the limits, and pays any delay for them.
     fn count_expansions(&self, expansions: u64) -> Result<(), Halt>;
 
+    /// Is busy for this long.
+    fn wait(&self, _time: Duration) {}
     /// Keeps the calling thread on the processor of `worker`, if workers are pinned.
     fn pin(&self, _worker: usize) -> Option<Pinned> {
         None

@@ -113,7 +113,7 @@ impl Calibration<'_> {
         }
         let is_given =
             |name: &&str| self.given.text(name).is_some() && (*name != "backend" || self.cluster.is_none());
-        match ["threads", "backend", "expansion_delay", "trace"].into_iter().find(is_given) {
+        match ["threads", "backend", "expansion_delay", "edge_delay", "trace"].into_iter().find(is_given) {
             Some(name) => Err(Error::option(
                 name,
                 format!("calibration makes plain runs on two real threads or ranks; leave out {name}"),

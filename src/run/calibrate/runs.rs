@@ -97,7 +97,13 @@ impl Calibration<'_> {
                     || (distribution.is_none() || wants_all || !search.uses_distribution)
                         && entry.domain.is_none_or(|own| own == self.domain.name)
             });
+            let known_runs = runs.len();
+            // A distribution costs the same in every search, so only the first search runs with all of them.
+            let has_all = runs.iter().any(|run: &Settings| run.text("distribution").is_some());
             for entry in distributions.take(if search.uses_distribution { usize::MAX } else { 1 }) {
+                if has_all && runs.len() > known_runs && !is_asked_for(entry.name) {
+                    continue;
+                }
                 let on = |threads| {
                     self.settings(&[
                         ("algorithm", search.name),

@@ -30,7 +30,7 @@ impl Problem {
     ///
     /// It tests that successor generation is deterministic, and that the heuristic is admissible, is
     /// consistent if it claims to be, and has the same value however it is computed. It also tests
-    /// predecessors, features and their changes, nblocks, ranks and the pairwise heuristic, if the domain
+    /// predecessors, features and their changes, nblocks, ranks, edges and the pairwise heuristic, if the domain
     /// declares them. A sample can reveal a fault, but cannot prove that there is none.
     pub fn check(&self, states: usize) -> Result<usize> {
         self.check_heuristic(states, false, machine::default_memory_limit())
@@ -112,6 +112,18 @@ impl Problem {
                     let name = sample.move_name(from, to);
                     return Err(format!(
                         "feature_changes gives {given:?} for {name}, which changes {real:?}"
+                    ));
+                }
+            }
+        }
+        if let Some(view) = &self.views.edges {
+            for (state, words) in sample.states.iter().enumerate() {
+                if BTreeSet::from_iter(view.successors_by_edges(words))
+                    != BTreeSet::from_iter(self.domain.successors(words))
+                {
+                    return Err(format!(
+                        "edge and successors give different moves from {}",
+                        sample.name(state)
                     ));
                 }
             }

@@ -4,8 +4,8 @@ use super::dijkstra::distances;
 use super::graph::Graph;
 use crate::kit::Problem;
 use crate::kit::domain::{
-    AbstractFeatures, AbstractState, Capability, Coordinates, Domain, Features, GenericSpace, Heuristic,
-    KeepParent, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs,
+    AbstractFeatures, AbstractState, Capability, Coordinates, Domain, Edges, Features, GenericSpace,
+    Heuristic, KeepParent, Nblocks, PairwiseHeuristic, PerfectHash, TransitionGraphs,
 };
 use crate::store::{Cost, DEAD_END, Shape};
 use std::sync::{Arc, OnceLock};
@@ -35,6 +35,7 @@ pub(super) fn problem_of(graph: &Graph) -> Problem {
         .with_transition_graphs()
         .with_coordinates()
         .with_perfect_hash()
+        .with_edges()
         .with_nblocks();
     let builder = if estimates.is_consistent {
         builder.with_pairwise_heuristic()
@@ -91,6 +92,16 @@ impl Domain for GraphDomain {
 
     fn move_name(&self, _: u64, to: u64) -> String {
         to.to_string()
+    }
+}
+
+impl Edges for GraphDomain {
+    fn edge_count(&self, vertex: u64) -> usize {
+        self.moves[vertex as usize].len()
+    }
+
+    fn edge(&self, vertex: u64, index: usize) -> Option<(u64, Cost)> {
+        self.moves[vertex as usize].get(index).map(|&(to, cost)| (to as u64, cost))
     }
 }
 

@@ -92,7 +92,7 @@ struct Use {
 
 /// One worker's access to the tables. It keeps the sum for one state, and gets that of another from their difference.
 #[derive(Clone)]
-pub(in crate::domains::planning) struct Databases {
+pub(crate) struct Databases {
     tables: Arc<Tables>,
     state: Vec<u64>,
     sum: u64,
@@ -128,7 +128,7 @@ impl Databases {
             // A table of two changed variables is met twice. The second time its positions are equal, and add nothing.
             for own in &uses[variable] {
                 let (old, new) = positions[own.table as usize];
-                sum = sum - entries[old as usize] + entries[new as usize];
+                sum = sum.wrapping_sub(entries[old as usize]).wrapping_add(entries[new as usize]);
                 positions[own.table as usize] = if MOVES { (new, new) } else { (old, old) };
             }
         });

@@ -14,7 +14,7 @@ const MAX_ADDITIVE_DISTANCE: Cost = 1 << 34;
 
 /// One worker's memory for these heuristics.
 #[derive(Clone)]
-pub(in crate::domains::planning) struct Exploration {
+pub(crate) struct Exploration {
     task: Arc<RelaxedTask>,
     /// The facts of the last state, and each operator's progress once only they are settled.
     state: Vec<u32>,

@@ -33,7 +33,7 @@ enum Zone {
 
 /// One worker's memory for LM-cut.
 #[derive(Clone)]
-pub(in crate::domains::planning) struct LandmarkCut {
+pub(crate) struct LandmarkCut {
     task: Arc<RelaxedTask>,
     /// The state of each operator at the start of an evaluation.
     fresh: Arc<[Progress]>,

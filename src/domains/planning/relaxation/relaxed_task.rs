@@ -50,7 +50,7 @@ impl Lists {
 ///
 /// There are two artificial facts: `always`, which holds in every state, and `goal`, which an operator of cost 0
 /// adds once all goal conditions hold.
-pub(in crate::domains::planning) struct RelaxedTask {
+pub(crate) struct RelaxedTask {
     pub(super) preconditions: Lists,
     pub(super) effects: Lists,
     /// For each fact, the operators that have it as a precondition, and those that have it as an effect.

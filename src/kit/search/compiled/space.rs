@@ -93,6 +93,10 @@ pub(crate) trait CompiledExpander: Send {
 
     /// Returns the heuristic's own count of its work.
     fn evaluate(&mut self, nodes: &mut Nodes) -> u64;
+    /// The edges that it took to get these `children`.
+    fn edges_evaluated(&self, parents: &Nodes, children: &Nodes) -> usize;
+    fn edge_count(&mut self, parent: NodeRef<'_>) -> usize;
+    fn follow_edge(&mut self, parent: NodeRef<'_>, index: usize, child: &mut Nodes);
 }
 
 pub(crate) type Inspector<'a> = Box<dyn FnMut(&[u64]) -> Inspection + 'a>;
@@ -144,7 +148,11 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
     }
 
     fn expander(&self, deadline: Deadline) -> Box<dyn CompiledExpander + '_> {
-        Box::new(TimedExpander { expander: self.0.expander(), evaluation: TimedEvaluation::new(deadline) })
+        Box::new(TimedExpander {
+            expander: self.0.expander(),
+            evaluation: TimedEvaluation::new(deadline),
+            children: Batch::default(),
+        })
     }
 
     fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a> {
@@ -253,6 +261,7 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
 struct TimedExpander<'a, L: Layout> {
     expander: Box<dyn SpaceExpander<L> + 'a>,
     evaluation: TimedEvaluation,
+    children: Batch<L>,
 }
 
 impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
@@ -260,6 +269,22 @@ impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
         let parents = parents.typed::<L>();
         self.expander.expand(parents, children.typed_mut());
         parents.windows(2).all(|pair| pair[0].g.wrapping_add(pair[0].h) == pair[1].g.wrapping_add(pair[1].h))
+    }
+
+    fn edges_evaluated(&self, parents: &Nodes, children: &Nodes) -> usize {
+        let counts = parents.typed::<L>().iter().map(|parent| self.expander.own_edge_count(parent));
+        counts.sum::<Option<usize>>().unwrap_or(children.len())
+    }
+
+    fn edge_count(&mut self, parent: NodeRef<'_>) -> usize {
+        self.expander.own_edge_count(&parent.typed()).unwrap_or_else(|| {
+            self.expander.expand(&[parent.typed()], &mut self.children);
+            self.children.len()
+        })
+    }
+
+    fn follow_edge(&mut self, parent: NodeRef<'_>, index: usize, child: &mut Nodes) {
+        self.expander.follow_edge(&parent.typed(), index, child.typed_mut());
     }
 
     fn evaluate(&mut self, nodes: &mut Nodes) -> u64 {

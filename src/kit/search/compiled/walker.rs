@@ -6,6 +6,7 @@ use crate::options::Ratio;
 use crate::store::{Batch, Budget, Cost, Layout, Node, NodeRef, Nodes, Weighting};
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 /// Cheap expansions are counted against the limits this many at a time.
 const EXPANSIONS_PER_CHECK: u64 = 1024;
@@ -18,6 +19,7 @@ pub(crate) struct WalkRules {
     /// Whether a limit or a delay must see every single expansion.
     pub counts_each_expansion: bool,
     pub deadline: Deadline,
+    pub edge_delay: Duration,
 }
 
 /// One thread's means of searching depth first under a bound on f. The `ancestors` of a node are the path from
@@ -71,6 +73,7 @@ pub(super) struct Walker<'a, L: Layout> {
     budget: &'a Budget,
     charged: usize,
     expansions_per_check: u64,
+    edge_delay: Duration,
     /// The nodes still to visit, the next on top. Each one's `origin` is its depth.
     stack: Batch<L>,
     children: Batch<L>,
@@ -111,7 +114,7 @@ impl<L: Layout> DepthFirstWalker for Walker<'_, L> {
         self.place(ancestors.typed());
         self.stack.clear();
         self.visit(node.typed(), ancestors.len());
-        self.expand(bound)?;
+        self.expand(bound, limits)?;
         for &child in self.stack.iter().rev() {
             children.typed_mut().push(child);
         }
@@ -164,6 +167,7 @@ impl<'a, L: Layout> Walker<'a, L> {
             budget,
             charged: 0,
             expansions_per_check: if is_cheap { EXPANSIONS_PER_CHECK } else { 1 },
+            edge_delay: rules.edge_delay,
             stack: Batch::default(),
             children: Batch::default(),
             path: Batch::default(),
@@ -204,11 +208,15 @@ impl<'a, L: Layout> Walker<'a, L> {
 
     /// Expands the path's end, and stacks those of its children that are within `bound`.
     #[inline(always)]
-    fn expand(&mut self, bound: Cost) -> Result<(), Halt> {
+    fn expand(&mut self, bound: Cost, limits: &dyn LimitCheck) -> Result<(), Halt> {
         let depth = self.path.len();
         self.expander.expand(&self.path[depth - 1..], &mut self.children);
         self.counts.expanded += 1;
         self.counts.generated += self.children.len() as u64;
+        if !self.edge_delay.is_zero() {
+            let edges = self.expander.own_edge_count(&self.path[depth - 1]).unwrap_or(self.children.len());
+            limits.wait(self.edge_delay.saturating_mul(edges as u32));
+        }
         if let Some(on_path) = &self.on_path {
             self.children.retain(|_, child| !on_path.contains(&child.state));
         }
@@ -259,7 +267,7 @@ impl<'a, L: Layout> Walker<'a, L> {
                 );
                 limits.count_expansions(self.expansions_per_check)?;
             }
-            self.expand(bound)?;
+            self.expand(bound, limits)?;
             if self.on_path.is_none() && self.weighting.weight == Ratio::ONE {
                 let until_next_look = self.counts.expanded.wrapping_neg() & (self.expansions_per_check - 1);
                 self.expander.dive(&mut self.stack, &mut self.path, bound, until_next_look, &mut self.counts);

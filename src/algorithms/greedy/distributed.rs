@@ -1,0 +1,73 @@
+//! Hash-distributed greedy best-first search (Kuroiwa and Fukunaga, 2019).
+//!
+//! A worker expands its own best state and sends each successor to its owner, which detects duplicates and then evaluates.
+
+use parsearch::Result;
+use parsearch::search::{
+    Backend, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
+    Step, Worker,
+};
+
+/// Messages leave after every expansion, so this only limits those of a state with very many successors.
+const MAX_MESSAGE_SIZE: usize = 256;
+
+pub fn hdgbfs() -> SearchEntry {
+    SearchEntry::new("hdgbfs", "hash-distributed greedy search", Promise::Any, search)
+        .parallel()
+        .backends(&[Backend::Threads, Backend::Simulator, Backend::Mpi])
+        .uses_distribution()
+        .never_locks()
+        .greedy()
+        .suits("any solution, on several machines")
+}
+
+struct Hdgbfs<'a> {
+    lists: Lists<'a>,
+    expander: Expander<'a>,
+    outbox: Outbox<'a>,
+    parent: Nodes,
+    /// Nodes on their way into the lists. It is empty between steps, but holds the start before the first.
+    nodes: Nodes,
+}
+
+impl Worker for Hdgbfs<'_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        if !self.nodes.is_empty() {
+            self.outbox.keep_own(&mut self.nodes, port)?;
+            self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        }
+        while port.receive(&mut self.nodes).is_some() {
+            if port.incumbent().is_none() {
+                self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+            }
+        }
+        if port.incumbent().is_some()
+            || !self.lists.open.pop_best(&mut self.parent, port)
+            || port.report_goal(&self.parent)
+        {
+            return Ok(Step::Idle);
+        }
+        self.expander.expand(&mut self.parent, &mut self.nodes, port);
+        self.outbox.route(&self.parent, &mut self.nodes, port)?;
+        self.outbox.flush(port);
+        self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        Ok(Step::Busy)
+    }
+}
+
+fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+    let (parts, distribution) = (context.parts(), context.distribution()?);
+    let new_worker = |_| Hdgbfs {
+        lists: Lists {
+            open: parts.greedy_open_list(),
+            closed: parts.worker_closed_list(Duplicates::KeepFirst),
+        },
+        expander: parts.expander(),
+        outbox: parts.outbox(distribution, MAX_MESSAGE_SIZE).for_own_parents(),
+        parent: Nodes::new(),
+        nodes: parts.start(),
+    };
+    let mut workers: Vec<_> = context.local_workers().map(new_worker).collect();
+    context.run(&mut workers)?;
+    context.rebuild_path_by_owner(|position| &workers[position].lists.closed)
+}

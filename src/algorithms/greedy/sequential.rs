@@ -1,0 +1,41 @@
+//! Greedy best-first search (Doran and Michie, 1966), the baseline of its parallel forms.
+
+use parsearch::Result;
+use parsearch::search::{
+    Duplicates, Expander, Lists, Nodes, Port, Promise, SearchContext, SearchEntry, Solution, Step, Worker,
+};
+
+pub fn gbfs() -> SearchEntry {
+    SearchEntry::new("gbfs", "greedy best-first search", Promise::Any, search)
+        .greedy()
+        .suits("any solution will do")
+}
+
+struct Gbfs<'a> {
+    lists: Lists<'a>,
+    expander: Expander<'a>,
+    parent: Nodes,
+    /// The nodes to insert next. At first this is the start.
+    successors: Nodes,
+}
+
+impl Worker for Gbfs<'_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        self.lists.insert(&mut self.successors, &mut self.expander, port)?;
+        if !self.lists.open.pop_best(&mut self.parent, port) || port.report_goal(&self.parent) {
+            return Ok(Step::Idle);
+        }
+        self.expander.expand(&mut self.parent, &mut self.successors, port);
+        Ok(Step::Busy)
+    }
+}
+
+fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+    let parts = context.parts();
+    let lists =
+        Lists { open: parts.greedy_open_list(), closed: parts.whole_closed_list(Duplicates::KeepFirst) };
+    let mut workers =
+        [Gbfs { lists, expander: parts.expander(), parent: Nodes::new(), successors: parts.start() }];
+    context.run(&mut workers)?;
+    context.rebuild_path([&workers[0].lists.closed])
+}

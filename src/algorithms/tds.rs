@@ -1,0 +1,131 @@
+//! Transposition-table-driven scheduling (Romein, Plaat, Bal and Schaeffer, 1999).
+//!
+//! This is IDA* in which each successor within the bound goes to its owner, and no value flows back. The owner drops a state
+//! that its table knows, and stacks any other. The table may forget, which only repeats work, so each node carries its own path.
+
+use parsearch::domain::Cost;
+use parsearch::search::{
+    Backend, Expander, Outbox, Port, Promise, SearchContext, SearchEntry, Solution, Step, TracedNodes,
+    TranspositionTable, Worker,
+};
+use parsearch::{OptionSpec, Result};
+
+/// The nodes that are expanded together, so that their successors' cache misses overlap.
+const BATCH_SIZE: usize = 32;
+
+pub fn entry() -> SearchEntry {
+    SearchEntry::new("tds", "TDS: IDA* with a distributed transposition table", Promise::Optimal, search)
+        .parallel()
+        .backends(&[Backend::Threads, Backend::Simulator, Backend::Mpi])
+        .uses_distribution()
+        .never_locks()
+        .baseline("ida")
+        .suits("A* runs out of memory, even on many machines")
+        .option(
+            OptionSpec::size("table_size", "tds: the transposition tables of all workers together")
+                .default("256MiB"),
+        )
+        .option(
+            OptionSpec::integer("batch_size", 1..=65_536, "hda, tds: nodes in a full message").default("256"),
+        )
+        .counter("transpositions", "nodes that the table dropped")
+        .cost_series("iteration_bounds", "the bound on f in each iteration")
+}
+
+struct Tds<'a> {
+    table: TranspositionTable<'a>,
+    stack: TracedNodes,
+    expander: Expander<'a>,
+    outbox: Outbox<'a>,
+    batch_size: usize,
+    parents: TracedNodes,
+    /// Nodes on their way to the stack. It is empty between steps, but holds the start before an iteration's first.
+    nodes: TracedNodes,
+    bound: Cost,
+    /// The least f that this worker has cut off.
+    next_bound: Cost,
+    solution: Option<Solution>,
+}
+
+impl Worker for Tds<'_> {
+    fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        if !self.nodes.is_empty() {
+            self.outbox.keep_own_traced(&mut self.nodes, port)?;
+            self.push(port);
+        }
+        while port.receive_traced(&mut self.nodes) {
+            self.push(port);
+        }
+        self.stack.move_last(self.batch_size, &mut self.parents);
+        // No solution costs less than the bound, so the first one ends the search.
+        if port.incumbent().is_some() {
+            return Ok(Step::Idle);
+        } else if port.report_goal(self.parents.nodes()) {
+            self.solution = self.expander.solution_among(&self.parents, port);
+            return Ok(Step::Idle);
+        }
+        self.expander.expand_traced(&mut self.parents, &mut self.nodes, port, |successor| {
+            let f = successor.g().saturating_add(successor.h());
+            self.next_bound = self.next_bound.min(if f > self.bound { f } else { Cost::MAX });
+            f <= self.bound
+        });
+        self.outbox.route_traced(&self.parents, &mut self.nodes, port)?;
+        self.push(port);
+        // A worker with little to do holds nothing back, since the others may have as little.
+        if self.stack.len() < self.batch_size {
+            self.outbox.flush(port);
+        }
+        Ok(if self.stack.is_empty() { Step::Idle } else { Step::Busy })
+    }
+}
+
+impl Tds<'_> {
+    fn push(&mut self, port: &mut Port<'_>) {
+        let arrived = self.nodes.len();
+        self.table.drop_transpositions(&mut self.nodes, port);
+        port.count("transpositions", (arrived - self.nodes.len()) as u64);
+        self.stack.take_all(&mut self.nodes, port);
+    }
+}
+
+fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
+    let (parts, settings, distribution) = (context.parts(), context.settings(), context.distribution()?);
+    let (table_size, message_size) = (
+        settings.size("table_size")?.unwrap_or_default() / context.workers() as u64,
+        settings.get("batch_size")?,
+    );
+    let new_worker = |_| Tds {
+        table: parts.transposition_table(table_size),
+        stack: TracedNodes::new(),
+        expander: parts.expander(),
+        outbox: parts.outbox(distribution, message_size).for_own_parents(),
+        batch_size: if parts.expansions_are_delayed() || parts.heuristic_is_costly() {
+            1
+        } else {
+            BATCH_SIZE
+        },
+        parents: TracedNodes::new(),
+        nodes: TracedNodes::new(),
+        bound: 0,
+        next_bound: 0,
+        solution: None,
+    };
+    let mut workers: Vec<Tds<'_>> = context.local_workers().map(new_worker).collect();
+    let (mut bound, mut bounds) = (parts.start().get(0).h(), Vec::new());
+    let mut iterate = || {
+        while bound < Cost::MAX && context.incumbent().is_none() {
+            bounds.push(bound);
+            for worker in &mut workers {
+                (worker.nodes, worker.bound, worker.next_bound) = (parts.traced_start(), bound, Cost::MAX);
+                worker.table.begin_iteration();
+            }
+            context.run(&mut workers)?;
+            bound =
+                context.minimum(workers.iter().map(|worker| worker.next_bound).fold(Cost::MAX, Cost::min))?;
+        }
+        Ok(())
+    };
+    let ended: Result<()> = iterate();
+    context.record_series("iteration_bounds", bounds);
+    ended.map(|()| workers.into_iter().find_map(|worker| worker.solution))
+}
