@@ -151,7 +151,8 @@ pub mod search {
     pub use crate::kit::search::{
         Backend, ClosedList, Control, Duplicates, Expander, IfLocked, Inboxes, Key, Lists, Locked, Message,
         OpenList, Order, Outbox, PartitionedClosedList, Parts, Port, Promise, SearchContext, SearchEntry,
-        SharedClosedList, Solution, Step, TieBreaking, TracedNodes, TranspositionTable, WaitingRoom, Worker,
+        SharedClosedList, Solution, Step, TieBreaking, TracedNodes, TracedStack, TranspositionTable,
+        WaitingRoom, Worker,
     };
     pub use crate::store::{NodeRef, Nodes};
 }

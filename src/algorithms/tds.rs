@@ -6,12 +6,15 @@
 use parsearch::domain::Cost;
 use parsearch::search::{
     Backend, Expander, Outbox, Port, Promise, SearchContext, SearchEntry, Solution, Step, TracedNodes,
-    TranspositionTable, Worker,
+    TracedStack, TranspositionTable, Worker,
 };
 use parsearch::{OptionSpec, Result};
 
 /// The nodes that are expanded together, so that their successors' cache misses overlap.
 const BATCH_SIZE: usize = 32;
+
+/// Partial messages leave this often, which bounds the memory that they take however many workers there are.
+const FLUSH_INTERVAL: usize = 1024;
 
 pub fn entry() -> SearchEntry {
     SearchEntry::new("tds", "TDS: IDA* with a distributed transposition table", Promise::Optimal, search)
@@ -34,10 +37,11 @@ pub fn entry() -> SearchEntry {
 
 struct Tds<'a> {
     table: TranspositionTable<'a>,
-    stack: TracedNodes,
+    stack: TracedStack,
     expander: Expander<'a>,
     outbox: Outbox<'a>,
     batch_size: usize,
+    expansions_since_flush: usize,
     parents: TracedNodes,
     /// Nodes on their way to the stack. It is empty between steps, but holds the start before an iteration's first.
     nodes: TracedNodes,
@@ -56,7 +60,7 @@ impl Worker for Tds<'_> {
         while port.receive_traced(&mut self.nodes) {
             self.push(port);
         }
-        self.stack.move_last(self.batch_size, &mut self.parents);
+        self.stack.pop(self.batch_size, &mut self.parents, port);
         // No solution costs less than the bound, so the first one ends the search.
         if port.incumbent().is_some() {
             return Ok(Step::Idle);
@@ -71,9 +75,11 @@ impl Worker for Tds<'_> {
         });
         self.outbox.route_traced(&self.parents, &mut self.nodes, port)?;
         self.push(port);
+        self.expansions_since_flush += self.parents.len();
         // A worker with little to do holds nothing back, since the others may have as little.
-        if self.stack.len() < self.batch_size {
+        if self.stack.len() < self.batch_size || self.expansions_since_flush >= FLUSH_INTERVAL {
             self.outbox.flush(port);
+            self.expansions_since_flush = 0;
         }
         Ok(if self.stack.is_empty() { Step::Idle } else { Step::Busy })
     }
@@ -84,7 +90,7 @@ impl Tds<'_> {
         let arrived = self.nodes.len();
         self.table.drop_transpositions(&mut self.nodes, port);
         port.count("transpositions", (arrived - self.nodes.len()) as u64);
-        self.stack.take_all(&mut self.nodes, port);
+        self.stack.push(&mut self.nodes, port);
     }
 }
 
@@ -96,7 +102,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     );
     let new_worker = |_| Tds {
         table: parts.transposition_table(table_size),
-        stack: TracedNodes::new(),
+        stack: TracedStack::new(),
         expander: parts.expander(),
         outbox: parts.outbox(distribution, message_size).for_own_parents(),
         batch_size: if parts.expansions_are_delayed() || parts.heuristic_is_costly() {
@@ -104,6 +110,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         } else {
             BATCH_SIZE
         },
+        expansions_since_flush: 0,
         parents: TracedNodes::new(),
         nodes: TracedNodes::new(),
         bound: 0,

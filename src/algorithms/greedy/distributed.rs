@@ -4,8 +4,8 @@
 
 use parsearch::Result;
 use parsearch::search::{
-    Backend, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
-    Step, Worker,
+    Backend, Duplicates, Expander, Lists, Nodes, OpenList, Order, Outbox, Port, Promise, SearchContext,
+    SearchEntry, Solution, Step, TieBreaking, Worker,
 };
 
 /// Messages leave after every expansion, so this only limits those of a state with very many successors.
@@ -23,6 +23,11 @@ pub fn hdgbfs() -> SearchEntry {
 
 struct Hdgbfs<'a> {
     lists: Lists<'a>,
+    /// Nodes from other workers that still lack their own h, with those of the best parents first.
+    unevaluated: OpenList<'a>,
+    is_costly: bool,
+    /// How many of those this worker may still evaluate before its next expansion.
+    evaluations_left: usize,
     expander: Expander<'a>,
     outbox: Outbox<'a>,
     parent: Nodes,
@@ -37,17 +42,29 @@ impl Worker for Hdgbfs<'_> {
             self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
         }
         while port.receive(&mut self.nodes).is_some() {
-            if port.incumbent().is_none() {
-                self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
-            }
+            self.lists.closed.drop_duplicates(&mut self.nodes, port)?;
+            if self.is_costly { &mut self.unevaluated } else { &mut self.lists.open }
+                .push(&self.nodes, port)?;
         }
-        if port.incumbent().is_some()
-            || !self.lists.open.pop_best(&mut self.parent, port)
-            || port.report_goal(&self.parent)
+        if port.incumbent().is_some() {
+            return Ok(Step::Idle);
+        }
+        if (self.evaluations_left > 0 || self.lists.open.is_empty())
+            && self.unevaluated.pop_best(&mut self.nodes, port)
         {
+            self.evaluations_left = self.evaluations_left.saturating_sub(1);
+            self.expander.evaluate(&mut self.nodes, port);
+            self.lists.open.push(&self.nodes, port)?;
+            self.nodes.clear();
+            return Ok(Step::Busy);
+        }
+        if !self.lists.open.pop_best(&mut self.parent, port) || port.report_goal(&self.parent) {
             return Ok(Step::Idle);
         }
         self.expander.expand(&mut self.parent, &mut self.nodes, port);
+        // That is more than arrive for an expansion on average. A worker that evaluated all would soon do nothing else, and
+        // leave the others without its successors.
+        self.evaluations_left = 1 + self.nodes.len();
         self.outbox.route(&self.parent, &mut self.nodes, port)?;
         self.outbox.flush(port);
         self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
@@ -62,6 +79,9 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
             open: parts.greedy_open_list(),
             closed: parts.worker_closed_list(Duplicates::KeepFirst),
         },
+        unevaluated: parts.open_list_by(Order::H, TieBreaking::Fifo),
+        is_costly: parts.heuristic_is_costly(),
+        evaluations_left: 0,
         expander: parts.expander(),
         outbox: parts.outbox(distribution, MAX_MESSAGE_SIZE).for_own_parents(),
         parent: Nodes::new(),

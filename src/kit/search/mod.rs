@@ -24,6 +24,7 @@ mod pruning;
 mod shared;
 mod traced;
 mod traced_parts;
+mod traced_stack;
 mod transpositions;
 mod weighted;
 mod worker;
@@ -54,5 +55,6 @@ pub(crate) use protocol::{
 pub(crate) use pruning::WeightedMode;
 pub use shared::{Locked, WaitingRoom};
 pub use traced::TracedNodes;
+pub use traced_stack::TracedStack;
 pub use transpositions::TranspositionTable;
 pub use worker::Worker;

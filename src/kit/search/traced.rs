@@ -110,9 +110,8 @@ impl TracedNodes {
         self.trails.truncate(written);
     }
 
-    /// Replaces `batch` with its last `count` nodes, or with all if it has fewer, and removes them here.
-    pub fn move_last(&mut self, count: usize, batch: &mut Self) {
-        batch.clear();
+    /// Moves its last `count` nodes, or all if it has fewer, to the end of `batch`.
+    pub(super) fn move_last(&mut self, count: usize, batch: &mut Self) {
         let (first, mut first_word) = (self.len().saturating_sub(count), self.trails.len());
         for position in first..self.len() {
             batch.nodes.push(self.nodes.get(position));

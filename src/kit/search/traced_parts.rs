@@ -1,7 +1,7 @@
 //! How the expander and the port handle [`TracedNodes`].
 
 use super::context::Solution;
-use super::events::{Activity, Event};
+use super::events::Activity;
 use super::expander::Expander;
 use super::port::Port;
 use super::protocol::Content;
@@ -67,18 +67,6 @@ impl Expander<'_> {
 }
 
 impl TracedNodes {
-    /// Moves all of `nodes` to the end of this batch, whose memory then counts against the limit.
-    pub fn take_all(&mut self, nodes: &mut Self, port: &mut Port<'_>) {
-        self.nodes.append(&nodes.nodes);
-        self.trails.extend_from_slice(&nodes.trails);
-        port.environment.pool.budget.track(
-            &mut self.charged,
-            self.nodes.len() * self.nodes.bytes_per_node() + size_of_val(&self.trails[..]),
-        );
-        port.report_one(Activity::Queueing, Event::Queue, 2 * nodes.len());
-        nodes.clear();
-    }
-
     /// Sends them as one message, and leaves this batch empty. The trails and their length follow the nodes.
     pub(super) fn send(&mut self, to: usize, port: &mut Port<'_>) {
         if !self.is_empty() {
