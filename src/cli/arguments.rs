@@ -25,7 +25,7 @@ pub(super) fn command(registry: &Registry) -> Command {
         .arg_required_else_help(true)
         .max_term_width(110)
         .subcommands([init(), run(), summarize(), solve(registry), generate(registry)])
-        .subcommands([calibrate(registry), check(registry)])
+        .subcommands([calibrate(registry), check(registry), bundle(), verify()])
         .subcommand(
             Command::new("list")
                 .about("Show what exists, and what works with what")
@@ -105,7 +105,7 @@ fn summarize() -> Command {
         )
         .arg(out("DIR", "Write a new result folder [default: update the one given]"))
         .arg(valued("only", "NAMES", "Keep these searches, separated by commas, and their baselines"))
-        .arg(valued("reference", "NAME", "Add each search's paired ratios to this one"))
+        .arg(valued("reference", "NAME", "Compare each search with this one, at equal settings"))
         .arg(
             valued("min-baseline", "TIME", "Compare only instances whose baseline takes this long")
                 .value_parser(|text: &str| units::duration(text).map_err(|cause| format!("it {cause}"))),
@@ -116,6 +116,26 @@ fn summarize() -> Command {
              parsearch summarize results/tiles --reference \"hda zobrist\" --min-baseline 1s\n  \
              parsearch summarize results/tiles/shard-* --out results/tiles",
         )
+}
+
+fn bundle() -> Command {
+    Command::new("bundle")
+        .about("Pack a result folder and its inputs into one archive that others can verify")
+        .arg(Arg::new("DIR").required(true).value_parser(value_parser!(PathBuf)).help("A result folder"))
+        .arg(out("FILE", "The archive to write, a .tar.gz").required(true))
+        .arg(
+            valued("config-folder", "DIR", "Where the config's paths start [default: where it was run]")
+                .value_parser(value_parser!(PathBuf)),
+        )
+        .after_help("Example:\n  parsearch bundle results/experiment --out artifact.tar.gz")
+}
+
+fn verify() -> Command {
+    Command::new("verify")
+        .about("Repeat the runs of a bundle, and say what differs")
+        .arg(Arg::new("FILE").required(true).value_parser(value_parser!(PathBuf)).help("A bundle"))
+        .arg(valued("sample", "N", "Repeat only this many runs").value_parser(value_parser!(u64).range(1..)))
+        .after_help("Example:\n  parsearch verify artifact.tar.gz --sample 20")
 }
 
 /// The id of `check --schedules`, and its flag in a program that has an option called `schedules`.

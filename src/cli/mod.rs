@@ -1,6 +1,7 @@
 //! The command line: arguments and printing, no logic.
 
 mod arguments;
+mod bundle;
 mod calibrate;
 mod check;
 mod exit;
@@ -44,6 +45,8 @@ fn dispatch(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         Some(("solve", matches)) => solve::solve(registry, matches),
         Some(("run", matches)) => run::run(registry, matches),
         Some(("summarize", matches)) => summarize::summarize(matches),
+        Some(("bundle", matches)) => bundle::bundle(registry, matches),
+        Some(("verify", matches)) => bundle::verify(registry, matches),
         Some(("check", matches)) => check::check(registry, matches),
         Some(("init", matches)) => init::init(matches),
         Some(("completions", matches)) => {

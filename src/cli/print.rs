@@ -1,6 +1,7 @@
 //! Writing to the terminal.
 
 use crate::error::{Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -62,4 +63,10 @@ pub(super) fn time(seconds: f64) -> String {
 /// Two decimals, with no sign on a zero.
 pub(super) fn ratio(value: f64) -> String {
     format!("{:.2}", if value.abs() < 0.005 { 0.0 } else { value })
+}
+
+/// A bar for this many runs. It is hidden unless standard error is a terminal.
+pub(super) fn progress_bar(runs: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
+    ProgressBar::new(runs as u64).with_style(style.expect("the template is valid"))
 }

@@ -9,7 +9,7 @@ use crate::kit::search::Backend;
 use crate::machine;
 use crate::registry::Registry;
 use clap::ArgMatches;
-use indicatif::{ProgressBar, ProgressStyle};
+
 use std::path::{Path, PathBuf};
 
 /// All of them are in `notices.csv` afterwards.
@@ -81,9 +81,7 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     }
     let (pending, all) = (std::mem::take(&mut folder.pending), plan.runs.len());
     print::warn(format_args!("{all} runs: {} have their rows, {} to go", all - pending.len(), pending.len()));
-    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}")
-        .expect("the template is valid");
-    let progress = ProgressBar::new(pending.len() as u64).with_style(style);
+    let progress = print::progress_bar(pending.len());
     let mut finished = |run: &Run, report: ChildReport| {
         let time =
             report.outcome.figure("search_s").map(|seconds| format!(" after {}", print::time(seconds)));

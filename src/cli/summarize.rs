@@ -89,7 +89,7 @@ fn group_table(rows: &[&Figures]) -> String {
     let ratio = |row: &Figures, column: &str| row.get(column)?.as_f64().map(print::ratio);
     let has_costlier = rows.iter().any(|row| row["cost_ratio"].as_f64().is_some_and(|ratio| ratio > 1.0));
     type Cell<'a> = &'a dyn Fn(&Figures) -> Option<String>;
-    let columns: [(&str, Cell<'_>); 13] = [
+    let columns: [(&str, Cell<'_>); 15] = [
         ("search", &|row| Some(text(row, "search"))),
         ("threads", &|row| {
             Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
@@ -109,6 +109,13 @@ fn group_table(rows: &[&Figures]) -> String {
             Some(format!("{}-{}", ratio(row, "speedup_low")?, ratio(row, "speedup_high")?))
         }),
         ("time/reference", &|row| ratio(row, "time_ratio")),
+        ("wins/ties/losses", &|row| {
+            row.get("wins").map(|_| ["wins", "ties", "losses"].map(|column| text(row, column)).join("/"))
+        }),
+        ("p", &|row| {
+            let p_value = row.get("p_value")?.as_f64()?;
+            Some(if p_value < 0.001 { "<0.001".to_owned() } else { format!("{p_value:.3}") })
+        }),
         ("search ovh", &|row| ratio(row, "search_overhead")),
         ("comm ovh", &|row| ratio(row, "comm_overhead")),
         ("balance", &|row| ratio(row, "load_balance")),

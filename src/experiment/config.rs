@@ -41,6 +41,7 @@ pub(super) struct InstanceSet {
 pub(super) struct Search {
     pub place: String,
     pub name: Option<Value>,
+    pub latex: Option<String>,
     /// The sets that it runs on; all of them if empty.
     pub on: Vec<Value>,
     pub options: Options,
@@ -56,12 +57,19 @@ pub(crate) struct Config {
     pub(super) sets: Vec<InstanceSet>,
     pub(super) searches: Vec<Search>,
     pub(super) baseline: Options,
+    pub(super) baseline_latex: Option<String>,
+    /// The options whose values are paths.
+    pub(super) path_options: Vec<&'static str>,
 }
 
 impl Config {
     /// Reads the file at `path`. `options` holds every option that exists.
     pub fn read(path: &Path, options: &[OptionSpec]) -> Result<Self> {
-        let source = Source::open_within(path, MAX_BYTES)?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        Self::parse(Source::open_within(path, MAX_BYTES)?, folder, options)
+    }
+
+    pub(super) fn parse(source: Source, folder: PathBuf, options: &[OptionSpec]) -> Result<Self> {
         let line_starts = source.text().match_indices('\n').map(|(at, _)| at + 1).collect();
         let reader = Reader { source: &source, line_starts, options };
         let top = DeTable::parse(source.text()).map_err(|error| reader.syntax_error(&error))?.into_inner();
@@ -108,10 +116,11 @@ impl Config {
         }
         let mut searches = Vec::new();
         for (place, table) in reader.tables(&top, "searches")? {
-            let mut options = reader.options(table, &["name", "on"], &[])?;
+            let mut options = reader.options(table, &["name", "latex", "on"], &[])?;
             searches.push(Search {
                 place,
                 name: name_of(&mut options)?,
+                latex: latex_of(&mut options)?,
                 on: options.remove("on").unwrap_or_default(),
                 options,
             });
@@ -120,19 +129,52 @@ impl Config {
             searches.push(Search {
                 place: source.name().to_owned(),
                 name: None,
+                latex: None,
                 on: Vec::new(),
                 options: Options::new(),
             });
         }
-        let baseline = match &reader.tables(&top, "baseline")?[..] {
+        let mut baseline = match &reader.tables(&top, "baseline")?[..] {
             [] => Options::new(),
-            [(_, table)] => reader.options(table, &[], &[])?,
+            [(_, table)] => reader.options(table, &["latex"], &[])?,
             [_, (place, _), ..] => {
                 return Err(Error::input("there is one baseline; write [baseline] once").at(place));
             }
         };
-        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Self { source, folder, repeats, launcher, defaults, sets, searches, baseline })
+        let (baseline_latex, path_options) = (latex_of(&mut baseline)?, OptionSpec::of_paths(options));
+        Ok(Self {
+            source,
+            folder,
+            repeats,
+            launcher,
+            defaults,
+            sets,
+            searches,
+            baseline,
+            baseline_latex,
+            path_options,
+        })
+    }
+
+    /// Each file, folder or built-in set that it reads instances from.
+    pub(super) fn named_inputs(&self) -> impl Iterator<Item = &Value> {
+        self.sets.iter().flat_map(|set| match &set.input {
+            Input::Named(inputs) => &inputs[..],
+            _ => &[],
+        })
+    }
+
+    /// Each path that it gives to an option, with the option's name.
+    pub(super) fn paths(&self) -> Vec<(&'static str, &Value)> {
+        let of_sets = self.sets.iter().map(|set| &set.options);
+        let of_searches = self.searches.iter().map(|search| &search.options);
+        let mut paths = Vec::new();
+        for options in [&self.defaults, &self.baseline].into_iter().chain(of_sets).chain(of_searches) {
+            for &name in &self.path_options {
+                paths.extend(options.get(name).into_iter().flatten().map(|value| (name, value)));
+            }
+        }
+        paths
     }
 }
 
@@ -156,6 +198,18 @@ fn name_of(options: &mut Options) -> Result<Option<Value>> {
             .at(name.place))
         }
         name => Ok(name),
+    }
+}
+
+/// Takes out the LaTeX label of a search.
+fn latex_of(options: &mut Options) -> Result<Option<String>> {
+    match single(options, "latex")? {
+        // Between double quotes, TOML reads the start of a command such as \textbf as a tab.
+        Some(label) if label.text.is_empty() || label.text.contains(char::is_control) => {
+            Err(Error::input("latex is empty or holds a control character; write it in single quotes")
+                .at(label.place))
+        }
+        label => Ok(label.map(|label| label.text)),
     }
 }
 
@@ -191,7 +245,7 @@ impl Reader<'_> {
         } else if text.contains('\u{a0}') {
             "; the line holds a no-break space"
         } else if text.contains('\\') {
-            "; write a path with / or in single quotes"
+            "; write a path with / or in single quotes, and LaTeX in single quotes"
         } else if text
             .split_once('=')
             .is_some_and(|(_, value)| value.contains(char::is_alphabetic) && !value.contains(['"', '\'']))
@@ -244,6 +298,7 @@ impl Reader<'_> {
         }
         let scalar = |item: &Spanned<DeValue<'_>>| {
             let text = match item.get_ref() {
+                DeValue::String(text) if key == "latex" => text.trim_matches(' ').to_owned(),
                 DeValue::String(text) => text.trim().to_owned(),
                 DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                     .map_or_else(|_| number.to_string(), |number| number.to_string()),

@@ -2,11 +2,14 @@
 
 use super::ids::run_id;
 use super::provenance::Provenance;
+use crate::kit::DomainEntry;
 use crate::kit::search::Backend;
 use crate::options::Settings;
+use crate::registry::Registry;
 use crate::run::backend_of;
 
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 /// The runs of one config under one tag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +17,9 @@ pub(crate) struct Design {
     pub tag: String,
     /// The config's text.
     pub config: String,
+    /// The way from the result folder to the folder that the config's paths start from.
+    #[serde(default)]
+    pub config_folder: Option<String>,
     pub repeats: u64,
     pub shard: Option<Shard>,
     pub sets: Vec<Set>,
@@ -68,6 +74,9 @@ pub(crate) struct Variant {
     pub set: String,
     /// Its name in legends and tables, which all thread counts share.
     pub search: String,
+    /// The label that LaTeX tables show in place of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latex: Option<String>,
     /// Resolved, with the seed of the first repeat.
     pub settings: Settings,
     /// The id of the variant that it is compared with.
@@ -131,6 +140,19 @@ pub(crate) struct Run {
 }
 
 impl Design {
+    /// Records that the paths in its config start from `config_folder`, for a result folder at `results`.
+    pub fn locate_config(&mut self, config_folder: &Path, results: &Path) {
+        let real = |path: &Path| path.join(".").canonicalize().ok();
+        let way =
+            real(config_folder).zip(real(results)).and_then(|(to, from)| pathdiff::diff_paths(to, from));
+        self.config_folder = way.map(|way| way.display().to_string());
+    }
+
+    /// The values that its runs have in place of today's defaults.
+    pub fn defaults(&self, registry: &Registry, domain: &DomainEntry, given: &Settings) -> Settings {
+        if self.has_current_defaults { Settings::new() } else { registry.former_defaults(domain, given) }
+    }
+
     /// The instances of a set that belong to this shard, with their positions.
     pub fn members(&self, set: usize) -> impl Iterator<Item = (usize, &Member)> + Clone {
         let before: usize = self.sets[..set].iter().map(|set| set.instances.len()).sum();

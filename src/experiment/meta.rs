@@ -108,15 +108,14 @@ impl Meta {
             workers: list(VERSION_1_WORKER_COLUMNS),
             solutions: Vec::new(),
         };
-        let settings = self
-            .designs
-            .iter()
-            .flat_map(|design| &design.variants)
-            .flat_map(|variant| variant.settings.iter());
-        self.columns.extend(&OwnColumns {
-            runs: settings.map(|(name, _)| name.to_owned()).collect(),
-            ..OwnColumns::default()
-        });
+        let options = self.option_names().map(str::to_owned).collect();
+        self.columns.extend(&OwnColumns { runs: options, ..OwnColumns::default() });
+    }
+
+    /// The options of each variant in turn.
+    pub fn option_names(&self) -> impl Iterator<Item = &str> {
+        let variants = self.designs.iter().flat_map(|design| &design.variants);
+        variants.flat_map(|variant| variant.settings.iter()).map(|(name, _)| name)
     }
 
     /// Adds a design, in place of any with its tag.

@@ -1,7 +1,9 @@
 //! Experiments: a config becomes a plan of runs, each run a child process and a row, and the rows a
 //! summary.
 
+pub(crate) mod bundle;
 pub(crate) mod child;
+mod choices;
 mod config;
 pub(crate) mod csv_reader;
 pub(crate) mod csv_writer;
@@ -16,6 +18,7 @@ mod planner;
 mod provenance;
 pub(crate) mod rows;
 pub(crate) mod runner;
+mod sets;
 pub(crate) mod summary;
 pub(crate) mod table;
 

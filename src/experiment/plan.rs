@@ -16,6 +16,8 @@ pub(crate) struct Plan {
     /// The columns that its rows fill.
     pub columns: OwnColumns,
     pub(super) launcher: Launcher,
+    /// What the paths in its config are relative to.
+    pub(super) config_folder: std::path::PathBuf,
 }
 
 impl Plan {

@@ -1,44 +1,22 @@
 //! Sweeps a config into a plan, and finds every fault before anything runs.
 
-use super::config::{Config, Input, InstanceSet, Options, Search, Value, only};
+use super::choices::{Choice, MAX_VARIANTS, product, thread_counts, too_many};
+use super::config::{Config, InstanceSet, Options, Search, Value, only};
 use super::design::{Design, MAX_RUNS, Set, Shard, Variant};
 use super::ids::variant_id;
 use super::meta::OwnColumns;
 use super::plan::Plan;
+use super::sets::{ReadSet, read_set};
 use super::{names, rows};
 use crate::error::{Error, Result, unknown};
-use crate::input::{Instance, Source};
+use crate::input::Instance;
 use crate::kit::search::Backend;
 use crate::kit::{DomainEntry, InstanceList};
-use crate::machine;
 use crate::metrics::{self, File};
-use crate::options::{Kind, Settings};
+use crate::options::Settings;
 use crate::registry::Registry;
 use crate::run::{LIMITS, RunSpec, backend_of};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-const MAX_VARIANTS: usize = 20_000;
-
-/// One value for each option that the config gives a run.
-#[derive(Clone, Default)]
-struct Choice<'a> {
-    values: BTreeMap<&'a str, &'a Value>,
-}
-
-impl Choice<'_> {
-    fn settings(&self) -> Settings {
-        self.values.iter().fold(Settings::new(), |settings, (name, value)| settings.with(name, &value.text))
-    }
-
-    /// Gives an error about an option the place where that was set.
-    fn locate(&self, error: Error, otherwise: &str) -> Error {
-        let place = error
-            .blamed_option()
-            .and_then(|option| self.values.get(option))
-            .map_or(otherwise, |value| &value.place);
-        error.at(place)
-    }
-}
 
 struct Planner<'a> {
     registry: &'a Registry,
@@ -50,8 +28,6 @@ struct Planner<'a> {
     stated: Vec<Settings>,
     /// The name of each search, and the number 1, as values that a baseline can be given.
     baseline_values: &'a HashMap<&'a str, Value>,
-    /// The options that name files.
-    paths: Vec<&'static str>,
     /// The variant of each id.
     known: HashMap<String, usize>,
     /// For each variant, the table that asked for it; none for one that is only a baseline.
@@ -88,18 +64,12 @@ impl Plan {
             design,
             instances: Vec::new(),
             stated: Vec::new(),
-            paths: registry
-                .options()
-                .iter()
-                .filter(|(_, option)| matches!(option.kind, Kind::Path))
-                .map(|(_, option)| option.name)
-                .collect(),
             known: HashMap::new(),
             tables: Vec::new(),
             used: HashSet::new(),
         };
         let domains: Vec<&DomainEntry> =
-            config.sets.iter().map(|set| planner.read_set(set)).collect::<Result<_>>()?;
+            config.sets.iter().map(|set| planner.add_set(set)).collect::<Result<_>>()?;
         planner.check_set_names()?;
         for (set, domain) in domains.into_iter().enumerate() {
             planner.sweep(set, domain)?;
@@ -121,70 +91,21 @@ impl Plan {
         let solutions = if is_anytime { metrics::header(File::Solutions, [], []) } else { Vec::new() };
         let runs = rows::run_columns(registry, design.variants.iter().map(|variant| &variant.settings));
         let columns = OwnColumns { runs, workers: rows::worker_columns(registry), solutions };
-        Ok(Self { runs: design.runs(), columns, design, instances, launcher: config.launcher.clone() })
+        Ok(Self {
+            runs: design.runs(),
+            columns,
+            design,
+            instances,
+            launcher: config.launcher.clone(),
+            config_folder: config.folder.clone(),
+        })
     }
 }
 
 impl<'a> Planner<'a> {
-    fn read_set(&mut self, set: &'a InstanceSet) -> Result<&'a DomainEntry> {
-        let registry = self.registry;
-        let options: BTreeMap<&str, &Vec<Value>> =
-            self.config.defaults.iter().chain(&set.options).map(|(name, values)| (&**name, values)).collect();
-        let choice = Choice { values: options.iter().map(|(&name, values)| (name, &values[0])).collect() };
-        let given = self.located(&choice);
-        let named_domain =
-            || registry.domain(given.text("domain")).map_err(|error| choice.locate(error, &set.place));
-        let (domain, sources, name) = match &set.input {
-            Input::Named(inputs) => {
-                let (mut domain, mut sources) = (named_domain()?, Vec::new());
-                for input in inputs {
-                    let locate = |error: Error| choice.locate(error.within(), &input.place);
-                    let (first, mut more) =
-                        registry.open_input(&input.text, &self.config.folder, &given).map_err(locate)?;
-                    sources.append(&mut more);
-                    domain = if inputs.len() == 1 {
-                        first
-                    } else {
-                        registry.domain_of_all(&sources, &given).map_err(locate)?
-                    };
-                }
-                let stem = std::path::Path::new(&inputs[0].text).file_stem().filter(|_| inputs.len() == 1);
-                (
-                    domain,
-                    sources,
-                    stem.map_or(domain.name.to_owned(), |stem| stem.to_string_lossy().into_owned()),
-                )
-            }
-            Input::Boards(boards) => (
-                named_domain()?,
-                boards.iter().map(|board| Source::inline(&board.place, &board.text)).collect(),
-                "boards".to_owned(),
-            ),
-            Input::Generated(generate) => {
-                let values = generate.iter().map(|(name, values)| Ok((&**name, only(name, values)?)));
-                let mut own = Choice { values: values.collect::<Result<_>>()? };
-                let domain = match own.values.remove("domain") {
-                    Some(name) => registry.domain(Some(&name.text)).map_err(|error| error.at(&name.place))?,
-                    None => named_domain()?,
-                };
-                // What the set says of its instances, such as their size, holds for generated ones too.
-                let is_of_domain = |name: &str| domain.options.iter().any(|(option, _)| option.name == name);
-                for option in domain.generator_options()?.iter().filter(|option| is_of_domain(option.name)) {
-                    if let Some([value]) = options.get(option.name).map(|values| &values[..]) {
-                        own.values.entry(option.name).or_insert(value);
-                    }
-                }
-                let text = registry
-                    .generate(domain, &own.settings())
-                    .map_err(|error| own.locate(error, &set.place))?;
-                (domain, vec![Source::inline(&set.place, &text)], format!("generated-{}", domain.name))
-            }
-        };
-        for (name, values) in options.iter().filter(|(name, _)| Registry::reads(domain, name)) {
-            only(name, values)?;
-        }
-        let InstanceList { instances, mut warnings, stated } =
-            registry.instances(domain, &sources, &given).map_err(|error| choice.locate(error, &set.place))?;
+    fn add_set(&mut self, set: &'a InstanceSet) -> Result<&'a DomainEntry> {
+        let ReadSet { domain, name, list } = read_set(self.registry, self.config, set)?;
+        let InstanceList { instances, mut warnings, stated } = list;
         for options in [&self.config.defaults, &set.options] {
             self.used.extend(
                 options
@@ -194,7 +115,6 @@ impl<'a> Planner<'a> {
             );
         }
         self.design.warnings.append(&mut warnings);
-        let name = set.name.as_ref().map_or(name, |name| name.text.clone());
         if self.design.sets.iter().any(|other| other.name == name) {
             return Err(Error::input(format!(
                 "another instance set is also called {name:?}; give each a name of its own"
@@ -209,15 +129,6 @@ impl<'a> Planner<'a> {
         self.instances.push(instances);
         self.stated.push(stated);
         Ok(domain)
-    }
-
-    /// The settings of a choice, with each path taken from the config's folder.
-    fn located(&self, choice: &Choice<'_>) -> Settings {
-        let paths = self
-            .paths
-            .iter()
-            .filter_map(|&name| Some((name, self.config.folder.join(&choice.values.get(name)?.text))));
-        paths.fold(choice.settings(), |settings, (name, path)| settings.with(name, path.display()))
     }
 
     fn check_set_names(&self) -> Result<()> {
@@ -282,6 +193,13 @@ impl<'a> Planner<'a> {
                     self.design.variants[baseline].baseline.clone_from(&id);
                 }
                 self.design.variants[variant].baseline = id;
+                // A label that the config gives a search goes before the one that it gives every baseline.
+                if self.design.variants[baseline].latex.is_none() {
+                    self.design.variants[baseline].latex.clone_from(&config.baseline_latex);
+                }
+                if search.latex.is_some() {
+                    self.design.variants[variant].latex.clone_from(&search.latex);
+                }
             }
         }
         Ok(())
@@ -374,12 +292,8 @@ impl<'a> Planner<'a> {
         table: Option<&'a Search>,
     ) -> Result<usize> {
         let locate = |error| choice.locate(error, &self.config.sets[set].place);
-        let given = self.located(choice);
-        let defaults = if self.design.has_current_defaults {
-            Settings::new()
-        } else {
-            self.registry.former_defaults(domain, &given)
-        };
+        let given = choice.located(self.config);
+        let defaults = self.design.defaults(self.registry, domain, &given);
         let settings = self
             .registry
             .resolve(Some(domain), &defaults.overlaid(&self.stated[set]).overlaid(&given))
@@ -431,6 +345,7 @@ impl<'a> Planner<'a> {
                 set: self.design.sets[set].name.clone(),
                 search,
                 settings: settings.clone(),
+                latex: None,
                 baseline: String::new(),
                 problem: Some(domain.defining(&settings)),
                 optimal_for: (spec.is_optimal() && is_admissible).then(|| domain.defining(&settings)),
@@ -471,44 +386,4 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
-}
-
-fn too_many() -> Error {
-    Error::input(format!(
-        "it asks for more than the limit of {MAX_RUNS} runs or {MAX_VARIANTS} combinations of settings"
-    ))
-}
-
-/// `auto` is 1, 2, 4, ... up to the available cores, and the cores themselves.
-fn thread_counts(values: &[Value]) -> Vec<Value> {
-    let cores = machine::cores();
-    let automatic = (0..=cores.ilog2()).map(|power| 1 << power).chain([cores]);
-    let expand = |value: &Value| match &*value.text {
-        "auto" => automatic
-            .clone()
-            .map(|count| Value { text: count.to_string(), place: value.place.clone() })
-            .collect(),
-        _ => vec![value.clone()],
-    };
-    values.iter().flat_map(expand).collect()
-}
-
-/// Every combination of the options' values.
-fn product<'a>(options: &BTreeMap<&'a str, &'a [Value]>) -> Result<Vec<Choice<'a>>> {
-    let mut choices = vec![Choice::default()];
-    for (&name, &values) in options {
-        if name == "seed" || LIMITS.contains(&name) {
-            let advice = if name == "seed" { "; repeat r uses seed + r, so set repeats" } else { "" };
-            only(name, values).map_err(|error| error.followed_by(advice))?;
-        }
-        if choices.len() * values.len() > MAX_VARIANTS {
-            return Err(too_many().at(&values[0].place));
-        }
-        let with = |choice: &Choice<'a>, value| Choice {
-            values: choice.values.clone().into_iter().chain([(name, value)]).collect(),
-        };
-        choices =
-            choices.iter().flat_map(|choice| values.iter().map(move |value| with(choice, value))).collect();
-    }
-    Ok(choices)
 }

@@ -106,6 +106,11 @@ impl OptionSpec {
         Self::new(name, Kind::Path, help)
     }
 
+    /// The names of those of `options` whose values are paths.
+    pub(crate) fn of_paths(options: &[Self]) -> Vec<&'static str> {
+        options.iter().filter(|option| matches!(option.kind, Kind::Path)).map(|option| option.name).collect()
+    }
+
     /// The value where none is given, written as a user would write it.
     pub fn default(self, value: &'static str) -> Self {
         Self { default: Some(value), ..self }

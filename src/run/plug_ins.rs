@@ -6,7 +6,7 @@ use crate::options::OptionSpec;
 use crate::registry::Registry;
 
 /// The flags and config keys that are no options of a run.
-const RESERVED_NAMES: [&str; 19] = [
+const RESERVED_NAMES: [&str; 20] = [
     "baseline",
     "board",
     "flows",
@@ -14,6 +14,7 @@ const RESERVED_NAMES: [&str; 19] = [
     "generate",
     "help",
     "input",
+    "latex",
     "launcher",
     "name",
     "on",

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
-pub(super) struct Contents {
+pub(crate) struct Contents {
     pub meta: Meta,
     pub runs: Table,
     /// The tables of [`DETAIL_FILES`].
@@ -22,7 +22,7 @@ pub(super) struct Contents {
 }
 
 /// The files that have any number of rows for a run. A run's rows in them are written before its row in `runs.csv`.
-pub(super) const DETAIL_FILES: [&str; 2] = ["workers.csv", "solutions.csv"];
+pub(crate) const DETAIL_FILES: [&str; 2] = ["workers.csv", "solutions.csv"];
 
 impl Contents {
     pub fn new() -> Self {
@@ -76,6 +76,15 @@ impl Contents {
         Ok(Some(Self { meta, runs, details }))
     }
 
+    /// As [`Self::read`], for a folder that must hold results.
+    pub fn read_existing(folder: &Path) -> Result<Self> {
+        let missing = || Error::input("it has no meta.json, and so is no result folder").at(folder.display());
+        if !folder.join("meta.json").exists() {
+            return Err(missing());
+        }
+        Self::read(folder)?.ok_or_else(missing)
+    }
+
     /// Refuses to take over a column that the user has filled, and whose name a later version has come to use.
     pub fn refuse_taken_columns(&self, wanted: &OwnColumns) -> Result<()> {
         let own = &self.meta.columns.runs;
@@ -112,17 +121,22 @@ impl Contents {
     }
 
     /// Saves rows that are about to leave `folder` as a result folder of their own inside it, and gives its path.
-    pub fn set_aside(mut self, folder: &Path) -> Result<PathBuf> {
+    pub fn set_aside(self, folder: &Path) -> Result<PathBuf> {
         let numbered = (1..).map(|number: u64| folder.join("replaced").join(number.to_string()));
         let aside = numbered.into_iter().find(|path| !path.exists()).unwrap_or_default();
         for record in &self.runs.records {
             copy_run_files(folder, &aside, self.runs.id(record))?;
         }
+        self.write_whole(&aside)?;
+        Ok(aside)
+    }
+
+    /// Writes all of it into a new folder.
+    pub fn write_whole(mut self, folder: &Path) -> Result<()> {
         for table in self.details.iter_mut().chain([&mut self.runs]) {
             table.needs_rewrite = true;
         }
-        self.write(&aside, &OwnColumns::default())?;
-        Ok(aside)
+        self.write(folder, &OwnColumns::default())
     }
 
     /// Writes what has changed. Whenever this is interrupted, the folder can be read and has lost no row.

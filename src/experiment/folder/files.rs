@@ -15,7 +15,16 @@ pub(super) fn run_file(folder: &Path, (inner, ending): (&str, &str), run_id: &st
 }
 
 pub(super) fn copy_run_files(from: &Path, to: &Path, run_id: &str) -> Result<()> {
-    for file in RUN_FILES {
+    copy_files(&RUN_FILES, from, to, run_id)
+}
+
+pub(crate) fn copy_traces(from: &Path, to: &Path, run_id: &str) -> Result<()> {
+    copy_files(&RUN_FILES[1..], from, to, run_id)
+}
+
+fn copy_files(files: &[(&str, &str)], from: &Path, to: &Path, run_id: &str) -> Result<()> {
+    // An id from an edited table could name any path.
+    for &file in files.iter().filter(|_| !run_id.contains('/')) {
         if let Ok(bytes) = std::fs::read(run_file(from, file, run_id)) {
             replace_file(&run_file(to, file, run_id), &bytes)?;
         }

@@ -12,19 +12,11 @@ use crate::run::{LIMITS, Status};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-fn read(folder: &Path) -> Result<Contents> {
-    let missing = || Error::input("it has no meta.json, and so is no result folder").at(folder.display());
-    if !folder.join("meta.json").exists() {
-        return Err(missing());
-    }
-    Contents::read(folder)?.ok_or_else(missing)
-}
-
 /// Writes the summary of a folder anew. Its rows stay as they are.
 pub(crate) fn in_place(folder: &Path, selection: Selection) -> Result<Summary> {
     // Taking the lock would make a folder that does not exist.
     let _lock = folder.join("meta.json").exists().then(|| lock(folder)).transpose()?;
-    let Contents { mut meta, runs, .. } = read(folder)?;
+    let Contents { mut meta, runs, .. } = Contents::read_existing(folder)?;
     meta.summary = selection;
     let summary = Summary::new(&meta, &runs, Vec::new())?;
     meta.write(folder)?;
@@ -47,21 +39,26 @@ pub(crate) fn into(
         |folder: &Path| folder.canonicalize().is_ok_and(|own| out.canonicalize().is_ok_and(|out| own == out));
     let (own, others): (Vec<&Path>, Vec<&Path>) =
         folders.iter().map(PathBuf::as_path).partition(|folder| is_out(folder));
-    let old = if own.is_empty() { Contents::read(out)? } else { Some(read(out)?) };
+    let old = if own.is_empty() { Contents::read(out)? } else { Some(Contents::read_existing(out)?) };
     let mut merged = old.clone().filter(|_| !own.is_empty()).unwrap_or_else(Contents::new);
     for design in &mut merged.meta.designs {
         design.shard = None;
     }
     merged.meta.summary = selection;
 
-    let (mut notices, mut parts) = (Vec::new(), Vec::new());
+    let (mut notices, mut parts, mut config_folders) = (Vec::new(), Vec::new(), HashMap::new());
     for folder in others {
-        let mut part = read(folder)?;
+        let mut part = Contents::read_existing(folder)?;
         if !adopt_designs(&mut merged.meta, &mut part, allows_mixing)
             .map_err(|error| error.at(folder.display()))?
         {
             let message = format!("{} ran under other limits than the first folder", folder.display());
             notices.push(Notice::warning("mixed", message));
+        }
+        for design in &part.meta.designs {
+            if let Some(way) = &design.config_folder {
+                config_folders.entry(design.tag.clone()).or_insert(folder.join(way));
+            }
         }
         parts.push((folder, part));
     }
@@ -75,6 +72,11 @@ pub(crate) fn into(
     };
     if let Some(old) = old.filter(|_| own.is_empty()) {
         give_way(old, &merged, out)?;
+    }
+    for design in &mut merged.meta.designs {
+        if let Some(config_folder) = config_folders.get(&design.tag).filter(|folder| folder.is_dir()) {
+            design.locate_config(config_folder, out);
+        }
     }
     for (id, folder) in &origins {
         copy_run_files(folder, out, id)?;

@@ -13,4 +13,6 @@ mod repair;
 mod writer;
 
 pub(crate) use builds::Resumption;
+pub(super) use contents::{Contents, DETAIL_FILES};
+pub(super) use files::copy_traces;
 pub(crate) use writer::Folder;

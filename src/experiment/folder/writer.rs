@@ -127,6 +127,7 @@ impl<'a> Folder<'a> {
         if let count @ 1.. = replaced.runs.records.len() {
             remarks.push(format!("{count} old rows are kept in {}", replaced.set_aside(path)?.display()));
         }
+        design.locate_config(&plan.config_folder, path);
         // A rerun counts as begun only once the old rows have left.
         contents.meta.put(Design { reruns: reruns_on_disk, ..design.clone() });
         contents.meta.summary = Selection::default();

@@ -6,7 +6,9 @@ mod gather;
 mod notices;
 
 mod quality;
+mod reference;
 mod series;
+mod significance;
 mod statistics;
 mod tables;
 

@@ -64,29 +64,14 @@ pub(super) fn named<'a>(all: &[Series<'a>], text: &str) -> Result<Vec<&'a str>> 
     split_names(text, &all.iter().map(|series| &*series.variant.search).collect())
 }
 
-/// For each series: its baseline, the same search on one thread, and its `reference`. That is the search
-/// of this name on the same set and clock, at the same thread count unless it has only one.
-pub(super) fn partners(all: &[Series<'_>], reference: Option<&str>) -> Vec<[Option<usize>; 3]> {
+/// For each series: its baseline, and the same search on one thread.
+pub(super) fn partners(all: &[Series<'_>]) -> Vec<[Option<usize>; 2]> {
     let numbered = || all.iter().enumerate();
     let by_id: HashMap<&str, usize> =
         numbered().map(|(index, series)| (&*series.variant.id, index)).collect();
     let on_one_thread = numbered().filter(|(_, series)| series.variant.threads() == 1);
     let alone: HashMap<_, usize> = on_one_thread.map(|(index, series)| (series.family(), index)).collect();
-    let references: Vec<_> =
-        numbered().filter(|(_, series)| Some(&*series.variant.search) == reference).collect();
-    let of = |own: &Series<'_>| {
-        let mut fitting: Vec<_> = references
-            .iter()
-            .filter(|(_, other)| {
-                other.set.name == own.set.name && other.variant.is_simulated() == own.variant.is_simulated()
-            })
-            .collect();
-        // Threads and ranks share a clock, and the search's own backend goes first.
-        fitting.sort_by_key(|(_, other)| other.group().2 != own.group().2);
-        let same_threads = fitting.iter().find(|(_, other)| other.variant.threads() == own.variant.threads());
-        let reference =
-            same_threads.or(fitting.first().filter(|_| fitting.len() == 1)).map(|(index, _)| *index);
-        [by_id.get(&*own.variant.baseline).copied(), alone.get(&own.family()).copied(), reference]
-    };
-    all.iter().map(of).collect()
+    all.iter()
+        .map(|own| [by_id.get(&*own.variant.baseline).copied(), alone.get(&own.family()).copied()])
+        .collect()
 }

@@ -3,10 +3,12 @@
 use super::figures::{Entry, INSTANCE_METRICS};
 use super::gather::gather;
 use super::notices::Notice;
+use super::reference::{Reference, contest, correct_p_values};
 use super::series::{self, Series};
 use super::statistics::{interval, ratio};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::csv_writer;
+use crate::experiment::design::Variant;
 use crate::experiment::meta::{Meta, Selection};
 use crate::experiment::rows::setting_cells;
 use crate::experiment::table::Table;
@@ -49,14 +51,17 @@ impl Summary {
         let counters = Vec::from_iter(counters);
         let all = gather(meta, table, &counters, &mut notices);
         let Selection { only, reference, min_baseline_s } = &meta.summary;
-        let reference =
-            match reference.as_deref().map(|name| series::named(&all, name)).transpose()?.as_deref() {
-                None => None,
-                Some(&[name]) => Some(name),
-                Some(_) => return Err(Error::input("--reference takes the name of one search")),
-            };
+        let reference = reference.as_deref().map(|name| Reference::named(&all, name)).transpose()?;
         let only = only.as_deref().map(|names| series::named(&all, names)).transpose()?;
-        let partners = series::partners(&all, reference);
+        // For each series: its baseline, the same search on one thread, and its reference.
+        let mut partners = Vec::new();
+        for (own, [baseline, alone]) in all.iter().zip(series::partners(&all)) {
+            partners.push([
+                baseline,
+                alone,
+                reference.as_ref().and_then(|reference| reference.partner_of(own, &all)),
+            ]);
+        }
         let is_named =
             |index: &usize| only.as_ref().is_none_or(|names| names.contains(&&*all[*index].variant.search));
         let with_partners = |index: usize| [Some(index), partners[index][0], partners[index][2]];
@@ -115,8 +120,9 @@ impl Summary {
                     .or_default()
                     .extend(lines.iter().filter(is_quick).map(|line| line.instance));
             }
-            summary.add(series, reference.map(|other| &*all[other].variant.search), &lines);
+            summary.add(series, reference.map(|other| all[other].variant), &lines);
         }
+        correct_p_values(&mut summary.variants);
         if let Some(least) = min_baseline_s {
             let is_quick = |(_, entry): &&(&str, Entry)| entry.time.is_some_and(|time| time < *least);
             let baselines = all.iter().filter(|series| series.variant.id == series.variant.baseline);
@@ -130,7 +136,7 @@ impl Summary {
         Ok(summary)
     }
 
-    fn add(&mut self, series: &Series<'_>, reference: Option<&str>, lines: &[Line<'_>]) {
+    fn add(&mut self, series: &Series<'_>, reference: Option<&Variant>, lines: &[Line<'_>]) {
         let Series { design, set, variant, .. } = series;
         let mut row: Figures = setting_cells(&variant.settings).collect();
         let mut put = |column: &str, value: Value| drop(row.insert(column.to_owned(), value));
@@ -142,7 +148,7 @@ impl Summary {
         }
         put("baseline", series.baseline.into());
         put("is_baseline", (variant.id == variant.baseline).into());
-        put("reference", reference.into());
+        put("reference", reference.map(|reference| &*reference.search).into());
 
         let (compared, solved) = (
             || lines.iter().filter(|line| line.compared),
@@ -179,6 +185,10 @@ impl Summary {
         }
         for (position, counter) in (INSTANCE_METRICS.len()..).zip(&self.counters) {
             put(counter, Mean::Arithmetic.of(&values_at(position)).map(rounded).into());
+        }
+        let time_ratios: Vec<f64> = compared().filter_map(|line| line.entry.get("time_ratio")).collect();
+        if !time_ratios.is_empty() && reference.is_some_and(|reference| reference.id != variant.id) {
+            row.extend(contest(&time_ratios));
         }
         self.add_instances(&row, lines);
         self.variants.push(row);

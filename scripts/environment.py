@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parent.parent
+SCRIPTS = Path(__file__).resolve().parent
 FOLDER = SCRIPTS / ".venv"
 PYTHON = FOLDER / "bin" / "python"
 

@@ -1,1 +1,0 @@
-"""The parts of plot.py. They only draw: parsearch computes every statistic."""

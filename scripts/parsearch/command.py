@@ -1,0 +1,127 @@
+"""Draw the figures of a parsearch result folder, and write its tables and report.html."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+import warnings
+from pathlib import Path
+
+import matplotlib
+
+from . import catalogue, fonts, layout, report, style, traces
+from .chart import Chart
+from .results import BadResults, Results
+from .tables import Tables
+
+UNITS_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
+# Without their dates, equal figures are equal files.
+METADATA = {"pdf": {"CreationDate": None}, "png": {}, "svg": {"Date": None}}
+
+
+def inches(text: str) -> float:
+    match = re.fullmatch(r"([0-9]*\.?[0-9]+) *(in|cm|mm|pt)", text.strip().lower())
+    if not match or not 2 <= (width := float(match[1]) / UNITS_PER_INCH[match[2]]) <= 20:
+        raise argparse.ArgumentTypeError(
+            f"it must be from 2in to 20in with its unit, such as 3.3in, 8.5cm or 240pt, not {text!r}"
+        )
+    return width
+
+
+def listed(text: str) -> list[str]:
+    return list(dict.fromkeys(option_name(part) for part in text.split(",") if part.strip()))
+
+
+def option_name(text: str) -> str:
+    return text.strip().replace("-", "_")
+
+
+def formats(text: str) -> list[str]:
+    names = listed(text.lower())
+    if not names or not set(names) <= set(METADATA):
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(METADATA)}, not {text!r}")
+    return names
+
+
+def parser() -> argparse.ArgumentParser:
+    own = argparse.ArgumentParser(description=__doc__)
+    add = own.add_argument
+    add("folder", type=Path, help="a folder that `parsearch run` wrote")
+    add("--x", metavar="OPTION", type=option_name, default="threads", help="also draw against this swept option")
+    add("--y", metavar="OPTION", type=option_name, help="draw which search wins in each cell of --x and this option")
+    add("--width", type=inches, default="6.3in", help="of the figures and tables as printed (default: 6.3in)")
+    add("--format", type=formats, default="pdf,png", help="any of pdf, png and svg (default: pdf,png)")
+    add("--columns", type=listed, help="the columns of summary.csv that the tables show, separated by commas")
+    add("--rows", choices=["set", "instance"], default="set", help="of the table across sets (default: set)")
+    add("--label", nargs=2, metavar=("SEARCH", "LATEX"), action="append", default=[], help="a search's LaTeX label")
+    add("--compare", nargs=2, metavar="SEARCH", help="the searches of the scatter plot, each as NAME or NAME@THREADS")
+    add("--run", metavar="RUN_ID", help="draw the trace of this run, and nothing else")
+    return own
+
+
+def save(chart: Chart, folder: Path, arguments: argparse.Namespace, is_shown: bool) -> list[report.Picture]:
+    """Writes the chart's files. Returns its picture, if the report shows it."""
+    figure, name, png = layout.render(chart, arguments.width), chart.name + chart.stem, io.BytesIO()
+    folder.mkdir(exist_ok=True)
+    if is_shown or "png" in arguments.format:
+        figure.savefig(png, format="png", dpi=max(160, 900 / arguments.width))
+    for ending in arguments.format:
+        path = folder / f"{name}.{ending}"
+        if ending == "png":
+            path.write_bytes(png.getvalue())
+        else:
+            figure.savefig(path, metadata=METADATA[ending])
+        print(path)
+    return [report.Picture(name, chart.heading, chart.caption, png.getvalue(), arguments.width)] if is_shown else []
+
+
+def font_families(results: Results) -> list[str]:
+    names = "".join({*results.summary["search"], *results.summary["set"], *results.instances["instance"]})
+    families, missing = fonts.families_for(names + "".join(results.summary[results.options].astype(str).stack()))
+    if missing:
+        advice = "install one, such as fonts-noto-cjk"
+        print(f"warning: no installed font has {missing[:20]}, so figures show boxes; {advice}", file=sys.stderr)
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+    if foreign := sorted({letter for letter in names if ord(letter) > 0x17F} - {"\N{EN DASH}"}):
+        advice = "use XeLaTeX or LuaLaTeX with a font that has them, or give a LaTeX label"
+        print(f"warning: pdfLaTeX cannot set {''.join(foreign[:20])} in the tables; {advice}", file=sys.stderr)
+    return families
+
+
+def write_all(arguments: argparse.Namespace) -> None:
+    results = Results(arguments.folder)
+    folder, searches = results.folder / "figures", list(dict.fromkeys(results.summary["search"]))
+    for name, label in arguments.label:
+        named = [
+            search for search in searches if search == name or re.fullmatch(re.escape(name) + r"( \S+=\S+)+", search)
+        ]
+        if not named:
+            raise BadResults(f"--label: no search is called {name!r}; choose from {', '.join(searches)}")
+        results.latex_labels |= dict.fromkeys(named, label)
+    with matplotlib.rc_context(style.SETTINGS | {"font.family": font_families(results)}):
+        if arguments.run:
+            for chart in traces.charts(results, arguments.run):
+                save(chart, folder, arguments, is_shown=False)
+            return
+        tables = Tables(results, arguments.columns, arguments.rows == "instance")
+        charts = catalogue.charts(results, arguments.x, arguments.y, arguments.compare)
+        joined = catalogue.across_sets(results, charts)
+        hidden = {id(part) for _, parts in joined for part in parts}
+        pictures = []
+        for chart in [*(chart for chart, _ in joined), *charts, *traces.charts(results, None)]:
+            pictures += save(chart, folder, arguments, is_shown=id(chart) not in hidden)
+    if not pictures:
+        print("nothing to draw: no instance was solved", file=sys.stderr)
+    for path in [*tables.write(results.folder / "tables", arguments.width), report.write(results, pictures, tables)]:
+        print(path)
+
+
+def main() -> int:
+    try:
+        write_all(parser().parse_args())
+    except (BadResults, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, BadResults) else 1
+    return 0

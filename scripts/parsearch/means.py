@@ -1,0 +1,189 @@
+"""Figures of summary.csv: a mean against the workers or any swept option, the overheads, and latencies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from . import style
+from .chart import Chart, Panel, chart_of, panel_of
+from .names import at_threads, shortened, values_of
+from .results import Group, Results
+
+INTERVALS = " Bars are 95% bootstrap intervals over the instances, where there are at least three."
+
+
+@dataclass
+class Measure:
+    name: str
+    column: str
+    label: str
+    caption: str
+    unit: float = 1
+    # Whether it is a ratio to the baseline or between workers, which says nothing of the baseline itself.
+    is_relative: bool = True
+
+    def of(self, rows: pd.DataFrame, end: str = "") -> pd.Series:
+        return rows.get(self.column + end, rows[self.column] * float("nan")) / self.unit
+
+
+SPEEDUP = Measure("speedup", "speedup", "{kind} speedup", "Geometric mean speedup over the baseline." + INTERVALS)
+MEASURES = [
+    SPEEDUP,
+    Measure("efficiency", "efficiency", "{kind} speedup per worker", "Efficiency." + INTERVALS),
+    Measure("balance", "load_balance", "busiest worker over the mean", "Load balance, in expansions." + INTERVALS),
+    Measure("memory", "peak_rss_bytes", "peak memory (MiB)", "Mean peak resident memory of a run.", 2**20, False),
+]
+OVERHEADS = [
+    Measure("comm-overhead", "comm_overhead", "share of nodes sent", "Communication overhead." + INTERVALS),
+    Measure("search-overhead", "search_overhead", "share of extra expansions", "Search overhead." + INTERVALS),
+]
+GREEDY = [
+    Measure("coverage", "coverage", "share of instances solved", "Coverage within the limits.", 1, False),
+    Measure("evaluations", "evaluation_rate", "{kind} evaluations a second", "Evaluation rate." + INTERVALS, 1, False),
+]
+COST = Measure("cost", "cost_ratio", "cost over the best known", "The quality of the solutions." + INTERVALS, 1, False)
+
+
+def against(results: Results, group: Group, measure: Measure, option: str = "threads") -> Chart:
+    """A line per search, or a row per search where there is one thread count."""
+    rows = group.summary.dropna(subset=[measure.column])
+    rows = rows[~rows["is_baseline"]] if measure.is_relative else rows
+    name = measure.name + ("" if option == "threads" else f"-by-{option}")
+    panels: list[Panel] = []
+    if rows.empty or (measure.name in ["balance", "efficiency"] and (rows["threads"] == 1).all()):
+        return chart_of(group, name, measure.caption, panels)
+    rows, lines = shortened(rows, option), Lines(results, group, measure, option)
+    counts = sorted(set(rows[~rows["is_baseline"]]["threads"])) or [1]
+    if option == "threads" and len(counts) > 1:
+        panels.append(panel_of(group, partial(lines.by_threads, rows)))
+    for count in counts if not panels else []:
+        own = rows[(rows["threads"] == count) | rows["is_baseline"]]
+        workers = f"{count} {group.workers}" if count > 1 else "1 worker"
+        if option == "threads":
+            panels.append(panel_of(group, partial(lines.by_search, own), workers, len(own), threads=count))
+        elif len(values_of(own, option)) > 1:
+            panels.append(panel_of(group, partial(lines.by_option, own), workers, threads=count))
+    return chart_of(group, name, measure.caption, panels)
+
+
+class Lines:
+    """The ways to draw one measure."""
+
+    def __init__(self, results: Results, group: Group, measure: Measure, option: str) -> None:
+        self.results, self.group, self.measure, self.option = results, group, measure, option
+        self.palette = style.Palette(results, option)
+        self.label = measure.label.format(kind=group.kind)
+
+    def line(self, axes: Axes, x: Any, rows: pd.DataFrame, look: dict[str, Any]) -> None:
+        axes.plot(x, self.measure.of(rows), **look)
+        ends = self.measure.of(rows, "_low"), self.measure.of(rows, "_high")
+        axes.vlines(x, *ends, color=look["color"], alpha=0.4, linewidth=1.8)
+
+    def fit_y(self, axes: Axes) -> None:
+        low, high = axes.yaxis.get_data_interval()
+        axes.set_ylabel(self.label)
+        axes.yaxis.set_major_formatter(FuncFormatter(style.short_number))
+        if 0 < 16 * low < high:
+            style.logarithmic(axes, axes.yaxis)
+        # The lines to compare with come later, and must not stretch the axis.
+        axes.set_ylim(axes.get_ylim())
+
+    def by_threads(self, rows: pd.DataFrame, axes: Axes) -> None:
+        for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
+            self.line(axes, line["threads"], line, self.palette.look(search))
+        threads = sorted(set(rows["threads"]))
+        is_wide = threads[-1] > 8 * threads[0]
+        if is_wide:
+            axes.set_xscale("log")
+        self.fit_y(axes)
+        if self.measure is SPEEDUP:
+            ideal = [threads[0] * (threads[-1] / threads[0]) ** (step / 40) for step in range(41)]
+            axes.plot(ideal, ideal, **style.guide(linestyle="--", label="ideal"))
+        if self.measure.is_relative:
+            axes.axhline(1, **style.guide())
+        axes.set_xticks(threads, [str(count) for count in threads])
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_xlabel(self.group.workers)
+
+    def by_search(self, rows: pd.DataFrame, axes: Axes) -> None:
+        for place, search in enumerate(rows["search"]):
+            row, look = rows.iloc[[place]], self.palette.look(search, label=None, linestyle="none")
+            axes.plot(self.measure.of(row), [place], **look)
+            ends = self.measure.of(row, "_low"), self.measure.of(row, "_high")
+            axes.hlines([place], *ends, color=look["color"], alpha=0.4, linewidth=1.8)
+        if self.measure.name != "balance":
+            axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
+        if self.measure.is_relative:
+            axes.axvline(1, **style.guide())
+        axes.xaxis.set_major_formatter(FuncFormatter(style.short_number))
+        axes.set_xlabel(self.label)
+        style.list_rows(axes, [style.shown(self.results, search) for search in rows["search"]])
+
+    def by_option(self, rows: pd.DataFrame, axes: Axes) -> None:
+        values = values_of(rows, self.option)
+        level, rows = rows[rows[self.option] == ""], rows[rows[self.option] != ""]
+        rows = rows.assign(position=[values.index(value) for value in rows[self.option]])
+        for search, line in rows.sort_values("position", kind="stable").groupby("search", sort=False):
+            look = self.palette.look(search)
+            if line["position"].duplicated().any():
+                look["linestyle"] = "none"
+            self.line(axes, line["position"], line, look)
+        for search, value in zip(level["search"], self.measure.of(level)):
+            axes.plot([-0.25, len(values) - 0.75], [value, value], linewidth=0.7, **self.palette.look(search))
+        self.fit_y(axes)
+        if self.measure is SPEEDUP:
+            axes.axhline(1, **style.guide(label="baseline"))
+        axes.set_xticks(range(len(values)), [style.plain(value) for value in values])
+        axes.set_xlabel(self.option)
+
+
+def overheads(results: Results, group: Group) -> Chart:
+    rows = group.summary[group.summary["threads"] > 1].dropna(subset=["comm_overhead", "search_overhead"])
+    has_labels = rows["threads"].nunique() > 1 or rows["oversubscribed"].any()
+
+    def draw(axes: Axes) -> None:
+        palette = style.Palette(results)
+        for search, line in rows.sort_values("threads", kind="stable").groupby("search", sort=False):
+            axes.plot(line["comm_overhead"], line["search_overhead"], linewidth=0.7, **palette.look(search))
+            for _, row in (line if len(line) <= 3 else line.iloc[[0, -1]]).iterrows() if has_labels else []:
+                text = f"{row['threads']}{' (oversubscribed)' if row['oversubscribed'] else ''}"
+                point = (row["comm_overhead"], row["search_overhead"])
+                axes.annotate(text, point, xytext=(4, 3), textcoords="offset points", fontsize=style.SMALL)
+        axes.axhline(0, **style.guide())
+        labels = f"\nlabels: {group.workers}" if has_labels else ""
+        axes.set(xlim=(0, 1.08), xlabel="communication overhead" + labels, ylabel="search overhead")
+        if rows["search_overhead"].max() > 3:
+            axes.set_yscale("symlog", linthresh=0.5)
+            axes.set_ylabel("search overhead (logarithmic above 0.5)")
+            top = 1.5 * rows["search_overhead"].max()
+            axes.set_ylim(min(rows["search_overhead"].min(), 0) - 0.05, top)
+            axes.set_yticks([tick for tick in [0, 0.25, 0.5, 1, 2, 5, 10, 30, 100, 1000] if tick < top])
+            axes.yaxis.set_major_formatter("{x:g}")
+
+    workers = "" if has_labels else f"{rows['threads'].max()} {group.workers}"
+    caption = "The two costs of a distribution: the share of extra expansions, and of nodes sent."
+    return chart_of(group, "overheads", caption, [] if rows.empty else [panel_of(group, draw, workers)])
+
+
+def latency(results: Results, group: Group) -> Chart:
+    rows = style.at_most_workers(group.summary[group.summary["latency_p50_s"] > 0])
+
+    def draw(axes: Axes) -> None:
+        palette = style.Palette(results)
+        for place, (_, row) in enumerate(rows.iterrows()):
+            look = palette.look(row["search"], label=None)
+            quantiles = [1e6 * row[f"latency_p{percent}_s"] for percent in (50, 90, 99)]
+            axes.plot(quantiles, [place] * 3, color=look["color"], marker="|", markersize=7)
+            axes.plot(quantiles[0], place, **look)
+        style.logarithmic(axes, axes.xaxis)
+        style.list_rows(axes, [style.shown(results, row["search"]) + at_threads(row) for _, row in rows.iterrows()])
+        axes.set_xlabel(f"{group.kind} latency (µs)")
+
+    caption = "The time from sending a message to reading it: the median, with ticks at 90% and 99%."
+    return chart_of(group, "latency", caption, [] if rows.empty else [panel_of(group, draw, rows=len(rows))])

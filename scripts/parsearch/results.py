@@ -1,0 +1,184 @@
+"""Reading a result folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMAT_VERSION = 2
+# These may look like numbers, and are none.
+TEXT_COLUMNS = ["run_id", "variant", "tag", "set", "search", "instance", "heuristic", "backend", "reference", "message"]
+TEXT_COLUMNS += ["instance_hash", "distribution", "choice", "projection", "translator"]
+GROUP_KEYS = ("set", "heuristic", "backend", "baseline")
+
+
+class BadResults(Exception):
+    """The folder cannot be read, or does not hold what was asked for."""
+
+
+@dataclass
+class Group:
+    """Searches that are compared with each other: one instance set, heuristic, backend and kind of baseline."""
+
+    name: str
+    stem: str
+    summary: pd.DataFrame
+
+    def key(self, column: str) -> str:
+        return str(self.summary[column].iloc[0])
+
+    @property
+    def kind(self) -> str:
+        """Measured or modelled."""
+        return self.key("speedup_kind")
+
+    @property
+    def clock(self) -> str:
+        return "virtual_s" if self.key("backend") == "sim" else "search_s"
+
+    @property
+    def workers(self) -> str:
+        return workers_of(self.key("backend"))
+
+    @property
+    def how(self) -> str:
+        return self.kind + (" over MPI" if self.key("backend") == "mpi" else "")
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name}, {self.how}"
+
+    @property
+    def is_greedy(self) -> bool:
+        return self.key("baseline") == "gbfs"
+
+    @property
+    def compared(self) -> str:
+        counts = sorted(set(self.summary["compared"]))
+        count = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        return f"{count} of {self.summary['instances'].max()} instances"
+
+
+def workers_of(backend: str) -> str:
+    return {"sim": "simulated workers", "mpi": "ranks"}.get(backend, "threads")
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60]
+
+
+class Results:
+    """A result folder. Each table is a data frame with the columns of its file.
+
+    Ids, names and options are text, but for `threads`. Flags are booleans. Counts are integers, which in `runs`,
+    `workers` and `solutions` may be missing. Other cells that do not apply are NaN, or empty text.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            self.meta: dict[str, Any] = json.loads((folder / "meta.json").read_text(encoding="utf-8-sig"))
+            if (version := self.meta["format_version"]) > FORMAT_VERSION:
+                raise BadResults(f"{folder}: format version {version} needs a newer plot.py")
+            variants = {variant["id"]: variant for design in self.meta["designs"] for variant in design["variants"]}
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise BadResults(f"{folder}: not a result folder; `parsearch run` makes one ({error})") from error
+        names = {name for variant in variants.values() for name in variant["settings"]}
+        self.text_columns = {*TEXT_COLUMNS, *names} - {"threads", "seed"}
+        self.baselines: dict[str, str] = {name: variant["baseline"] for name, variant in variants.items()}
+        # By the name of a search.
+        self.latex_labels: dict[str, str] = {
+            variant["search"]: variant["latex"] for variant in variants.values() if variant.get("latex")
+        }
+        self.summary = self.table("summary.csv")
+        self.instances = self.table("instances.csv")
+        self.notices = self.table("notices.csv")
+        self.options = sorted(names & set(self.summary.columns))
+        # A summary that an earlier release wrote lacks these.
+        algorithms = {name: variants[other]["settings"]["algorithm"] for name, other in self.baselines.items()}
+        self.summary["baseline"] = self.summary["variant"].map(algorithms).fillna("")
+        for column in {"cost_ratio", "evaluation_rate", "p_value", "unproved"} - set(self.summary.columns):
+            self.summary[column] = float("nan")
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return with_whole_numbers(self.table("runs.csv"))
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        return with_whole_numbers(self.table("workers.csv"))
+
+    @cached_property
+    def solutions(self) -> pd.DataFrame:
+        """The improvements of anytime runs. It is empty if there are none."""
+        if not self.meta.get("columns", {}).get("solutions"):
+            return pd.DataFrame(columns=["run_id", "time_s", "cost", "lower_bound", "expanded"])
+        return with_whole_numbers(self.table("solutions.csv"))
+
+    def table(self, name: str) -> pd.DataFrame:
+        path = self.folder / name
+        try:
+            text = dict.fromkeys(self.text_columns, str)
+            table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""], low_memory=False)
+        except (OSError, ValueError) as error:
+            advice = "run the experiment to its end, or `parsearch summarize` the folder"
+            raise BadResults(f"{path}: cannot read it; {advice} ({error})") from error
+        if len(table.columns) == 1:
+            advice = "`parsearch summarize FOLDER --out NEW` writes a copy that has them"
+            raise BadResults(f"{path}: its cells are not separated by commas; {advice}")
+        for column in self.text_columns & set(table.columns):
+            # An apostrophe keeps a spreadsheet from running the cell.
+            table[column] = table[column].fillna("").astype(str).str.removeprefix("'")
+        return table.copy()
+
+    def of_variant(self, variant: str) -> pd.DataFrame:
+        """Its rows of instances.csv, by instance."""
+        return self.instances[self.instances["variant"] == variant].set_index("instance")
+
+    def baseline_of(self, row: pd.Series) -> pd.DataFrame:
+        """The baseline's row of the summary, or no row if it was left out."""
+        return self.summary[self.summary["variant"] == self.baselines[row["variant"]]]
+
+    def with_baselines(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """These rows of the summary, below their baselines even where those belong to another group."""
+        own = self.summary["variant"].isin([*rows["variant"], *rows["variant"].map(self.baselines)])
+        return self.summary[own].sort_values("is_baseline", ascending=False, kind="stable")
+
+    def groups(self, *across: str) -> Iterator[Group]:
+        """Groups that differ only in the keys `across` are joined."""
+        keys = [key for key in GROUP_KEYS if key not in across]
+        stems: set[str] = set()
+        for _, summary in self.summary.groupby(keys, sort=False):
+            first = summary.iloc[0]
+            differing = [key for key in keys if self.summary[key].nunique() > 1]
+            stem = "".join("-" + file_name(first[key]) for key in differing)
+            if stem.lower() in stems:
+                stem += f"-{len(stems)}"
+            stems.add(stem.lower())
+            parts = [first[key] for key in keys if key in ("set", "heuristic")]
+            parts += [f"against {first['baseline']}"] if "baseline" in differing else []
+            yield Group(", ".join(parts) or "All sets", stem, summary)
+
+
+def with_whole_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """Gives counts and flags their types back, which pandas takes from a column that has an empty cell."""
+    is_measured = re.compile(r"_s$|_share$|cost$|_bound$|_h$|overhead|balance|^mean_")
+    types = {}
+    for column, cells in table.items():
+        if cells.dtype == float and not is_measured.search(str(column)) and (cells.dropna() % 1 == 0).all():
+            types[column] = "Int64"
+    flags = {"oversubscribed", "shared_cores"} & set(table.columns)
+    return table.astype(types | dict.fromkeys(flags, "boolean"))
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Read the folder that `parsearch run` wrote."""
+    return Results(Path(folder))

@@ -1,0 +1,123 @@
+"""The look of every figure. A search keeps its colour, marker and dashes throughout, so grey print loses nothing."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import FuncFormatter, LogLocator
+
+from .names import latex_parts, without
+from .results import Results
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+MARKERS = "osD^vPX<>*h"
+DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2))]
+GUIDE = "#888888"
+# In points, as printed.
+SMALL = 7
+
+SETTINGS: dict[Any, Any] = {
+    "font.size": 8,
+    **dict.fromkeys(["axes.titlesize", "axes.labelsize", "figure.titlesize", "figure.labelsize"], 8),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.6,
+    "grid.color": "#E6E6E6",
+    "grid.linewidth": 0.5,
+    "hatch.linewidth": 0.4,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.8,
+    "legend.frameon": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "parsearch",
+}
+
+
+def plain(text: str) -> str:
+    """Users' text, in which a dollar sign is only a dollar sign. Legends leave out what starts with an underscore."""
+    return re.sub("^_", "\N{ZERO WIDTH SPACE}_", text).replace("$", r"\$")
+
+
+def shown(results: Results, name: str) -> str:
+    """A search's LaTeX label if matplotlib can set that, and otherwise its name."""
+    label, rest = latex_parts(results, name)
+    if label and not re.search(r"[\\{}]", "".join(label.split("$")[::2])):
+        try:
+            MathTextParser("path").parse(label)
+            return label + plain(rest)
+        except ValueError:
+            pass
+    return plain(name)
+
+
+class Palette:
+    """The look of each search. Baselines come last, to leave the best colours to the rest."""
+
+    def __init__(self, results: Results, *options: str) -> None:
+        self.results = results
+        rows = results.summary.sort_values("is_baseline", kind="stable")
+        whole = list(dict.fromkeys(rows["search"]))
+        shortened = dict.fromkeys(without(row, *options) for _, row in rows.iterrows())
+        # A name that the options do not shorten keeps its look, and the others take those left over.
+        free = (index for index, name in enumerate(whole + [None] * len(shortened)) if name not in shortened)
+        self.indexes = {name: whole.index(name) if name in whole else next(free) for name in shortened}
+
+    def look(self, search: object, suffix: str = "", **more: Any) -> dict[str, Any]:
+        index = self.indexes[str(search)]
+        return {
+            "color": COLOURS[index % len(COLOURS)],
+            "marker": MARKERS[index % len(MARKERS)],
+            "linestyle": DASHES[index % len(DASHES)],
+            "label": shown(self.results, str(search)) + suffix,
+            **more,
+        }
+
+
+def guide(**more: Any) -> dict[str, Any]:
+    """The look of a line to compare with."""
+    return {"color": GUIDE, "linewidth": 0.7, "zorder": 1, **more}
+
+
+def short_number(value: float, _: object = None) -> str:
+    for factor, letter in [(1e9, "G"), (1e6, "M"), (1e3, "k")]:
+        if abs(value) >= factor:
+            return f"{value / factor:g}{letter}"
+    return f"{value:g}"
+
+
+def logarithmic(axes: Axes, axis: Axis) -> None:
+    """Call it once the data is drawn: a narrow range gets more ticks than the powers of ten."""
+    low, high = axis.get_data_interval()
+    if 0 < low < high < 3 * low:
+        axis.set_major_formatter(FuncFormatter(short_number))
+        return
+    axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
+    low, high = axis.get_view_interval()
+    steps = (
+        (1,) if high > 1e3 * low else (1, 3) if high > 60 * low else (1, 2, 5) if high > 8 * low else (1, 2, 3, 5, 7)
+    )
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FuncFormatter(short_number))
+    axis.set_minor_formatter("")
+
+
+def list_rows(axes: Axes, names: list[str]) -> None:
+    """Make the y axis a list of `names`, the first on top."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def at_most_workers(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each search at its most workers that had cores of their own."""
+    fair = rows[~rows["oversubscribed"]].sort_values("threads", kind="stable")
+    return fair.drop_duplicates("search", keep="last").sort_index()

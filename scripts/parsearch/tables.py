@@ -1,0 +1,202 @@
+"""What the tables hold: each group's summary, its times per instance, and the table across instance sets."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import pandas as pd
+
+from .latex import latex
+from .names import at_threads, latex_parts
+from .results import BadResults, Group, Results
+from .style import at_most_workers
+from .table import NONE, Block, Cell, Table, decimals, digits
+
+# The headings of the columns of summary.csv that a summary shows by default, and of some more.
+HEADINGS = {
+    "solved": "solved",
+    "unproved": "stopped with\na solution",
+    "evaluation_rate": "evaluations\na second",
+    "cost_ratio": "cost\nratio",
+    "time": "time (s)",
+    "time_spread": "spread",
+    "speedup": "speedup",
+    "speedup_total": "by total\ntime",
+    "self_speedup": "over one\nthread",
+    "time_ratio": "time over\nreference",
+    "wins": "wins/ties/\nlosses",
+    "p_value": "p",
+    "search_overhead": "search\noverhead",
+    "search_overhead_below": "without\nlast layer",
+    "comm_overhead": "comm.\noverhead",
+    "load_balance": "load\nbalance",
+    "mean_message_size": "message\nsize",
+}
+ACROSS_SETS = ["speedup", "comm_overhead", "search_overhead"]
+SHORT_HEADINGS = {"speedup": "spd", "comm_overhead": "CO", "search_overhead": "SO", "load_balance": "LB"}
+MEANINGS = {"spd": "speedup", "CO": "communication overhead", "SO": "search overhead", "LB": "load balance"}
+MORE_IS_BETTER = {"speedup", "speedup_total", "self_speedup", "efficiency", "solved", "coverage", "evaluation_rate"}
+
+
+def search_cell(results: Results, name: str, suffix: str = "") -> Cell:
+    label, rest = latex_parts(results, name)
+    return Cell(name + suffix, latex=(label, rest + suffix) if label else None)
+
+
+def value_of(row: pd.Series, column: str) -> float:
+    clock = "virtual_s" if row["backend"] == "sim" else "search_s"
+    return float(row.get(clock if column == "time" else column, math.nan))
+
+
+def number(value: float, column: str) -> str:
+    if column in ["solved", "unproved", "wins", "ties", "losses", "instances", "compared"]:
+        return NONE if math.isnan(value) else f"{value:.0f}"
+    if column == "p_value" and value < 0.001:
+        return "<0.001"
+    return decimals(value) if any(word in column for word in ["overhead", "balance", "spread"]) else digits(value)
+
+
+def summary_text(row: pd.Series, column: str) -> str:
+    text, low, high = number(value_of(row, column), column), *(row.get(column + end) for end in ["_low", "_high"])
+    if column == "solved":
+        return f"{text}/{row['instances']}"
+    if column == "wins" and text != NONE:
+        return "/".join(number(row[each], each) for each in ["wins", "ties", "losses"])
+    if column in ["speedup", "time_ratio"] and low is not None and high is not None and low < high:
+        return f"{text} [{digits(low)}, {digits(high)}]"
+    return NONE if column == "self_speedup" and row["threads"] == 1 else text
+
+
+def default_columns(group: Group) -> list[str]:
+    """Those that say something of this group."""
+    rows = group.summary
+    is_shown = {
+        "unproved": rows["unproved"].max() > 0,
+        "evaluation_rate": group.is_greedy,
+        "cost_ratio": rows["cost_ratio"].max() > 1,
+    }
+    return [column for column in HEADINGS if is_shown.get(column, True)]
+
+
+def summary(results: Results, group: Group, columns: list[str] | None = None) -> Table:
+    rows = [row for _, row in group.summary.iterrows()]
+    searches = [search_cell(results, row["search"]) for row in rows]
+    workers = [Cell(f"{row['threads']}{'*' if row['oversubscribed'] else ''}") for row in rows]
+    names = Block([Cell("search"), Cell(group.workers.replace(" ", "\n"))], [searches, workers])
+    table, shown = Table("summary" + group.stem, f"{group.heading}. ", [names]), {}
+    for column in columns or default_columns(group):
+        cells = [summary_text(row, column) for row in rows]
+        if set(cells) != {NONE}:
+            table.add(HEADINGS.get(column, column.replace("_", " ")), cells)
+            shown[column] = cells
+    if group.summary["compared"].any():
+        table.caption += f"Means over {group.compared} that every search solved; ratios have geometric means."
+    else:
+        table.caption += "No instance was solved by every search, so there are no means."
+    compared = results.of_variant(group.key("variant")).query("compared").index
+    least, reference = (results.meta["summary"][key] for key in ["min_baseline_s", "reference"])
+    notes = [
+        (0 < len(compared) <= 8, f"The instances: {', '.join(compared)}."),
+        (least, f"Instances whose baseline takes under {least or 0:g} s are left out."),
+        (any("[" in cell for cells in shown.values() for cell in cells), "Brackets hold 95% bootstrap intervals."),
+        ("time_spread" in shown, "The spread is the range of the repeats' times over their median."),
+        ({"time_ratio", "wins", "p_value"} & set(shown), f"The reference is {reference}."),
+        ("p_value" in shown, "p is from Wilcoxon's signed-rank test, with Holm's correction."),
+        (group.summary["oversubscribed"].any(), "*More threads than cores, so no speedup is given."),
+    ]
+    table.caption += "".join(f" {note}" for applies, note in notes if applies)
+    return table
+
+
+def per_instance(results: Results, group: Group) -> Table:
+    variants = [row for _, row in results.with_baselines(group.summary).iterrows()]
+    own = [results.of_variant(row["variant"]) for row in variants]
+    instances = list(dict.fromkeys(instance for rows in own for instance in rows.index))
+    costs = pd.concat([rows["cost"] for rows in own]).groupby(level=0).min().reindex(instances)
+    first = [[Cell(name) for name in instances], [Cell(NONE if math.isnan(cost) else f"{cost:.10g}") for cost in costs]]
+    caption = f"{group.heading}. The least cost found, and each search's median seconds; a dash is unsolved."
+    table = Table(f"instances{group.stem}-1", caption, [Block([Cell("instance"), Cell("cost")], first)])
+    for row, rows in zip(variants, own):
+        name = search_cell(results, row["search"], at_threads(row) + ("*" if row["oversubscribed"] else ""))
+        table.add(name, [digits(time) for time in rows[group.clock].reindex(instances)])
+    return table
+
+
+def across_sets(results: Results, joined: Group, columns: list[str] | None, by_instance: bool) -> Table | None:
+    """A row per set or instance, and some columns per search, at the most workers that any search has on that set."""
+    lines: list[tuple[str, dict[tuple[str, int], pd.Series]]] = []
+    parts = joined.summary[~joined.summary["is_baseline"]].groupby(["set", "heuristic"], sort=False)
+    has_heuristics, counts = parts.ngroups > joined.summary["set"].nunique(), set()
+    for _, rows in parts:
+        rows = at_most_workers(rows)
+        if rows.empty:
+            continue
+        rows, first = rows[rows["threads"].isin([1, rows["threads"].max()])], rows.iloc[0]
+        counts.add(rows["threads"].max())
+        name = first["set"] + (f", {first['heuristic']}" if has_heuristics else "")
+        own = {(row["search"], row["threads"]): row for _, row in rows.iterrows()}
+        if not by_instance:
+            lines.append((name, own))
+            continue
+        frames = {key: results.of_variant(row["variant"]) for key, row in own.items()}
+        for instance in next(iter(frames.values())).index:
+            cells = {key: frame.loc[[instance]].iloc[0] for key, frame in frames.items() if instance in frame.index}
+            lines.append((f"{name} {instance}" if parts.ngroups > 1 else instance, cells))
+    if not lines:
+        return None
+
+    columns = columns or ACROSS_SETS
+    headings = [SHORT_HEADINGS.get(column, HEADINGS.get(column, column.replace("_", " "))) for column in columns]
+    workers = f" on {max(counts)} {joined.workers}" if len(counts) == 1 and max(counts) > 1 else ""
+    meanings = "".join(f" {short}: {MEANINGS[short]}." for short in headings if short in MEANINGS)
+    means = "" if by_instance else " Means are over the instances of a set that every search solved."
+    caption = (
+        f"{joined.heading}{workers}, against {joined.key('baseline')}. The best of each row is bold.{meanings}{means}"
+    )
+    table = Table("across" + joined.stem, caption)
+    table.add("instance" if by_instance else "set", [name for name, _ in lines])
+    for key in dict.fromkeys(key for _, rows in lines for key in rows):
+        search, threads = key
+        block = Block([], [], search_cell(results, search, "" if workers and threads > 1 else f" @ {threads}"))
+        for column, heading in zip(columns, headings):
+            cells = [ranked_cell(rows, key, column) for _, rows in lines]
+            if any(cell.text != NONE for cell in cells):
+                block.header.append(Cell(heading))
+                block.columns.append(cells)
+        table.blocks += [block] if block.columns else []
+    return table
+
+
+def ranked_cell(rows: dict[tuple[str, int], pd.Series], key: tuple[str, int], column: str) -> Cell:
+    """Figures that print alike are equally good."""
+    values = {other: value for other, row in rows.items() if not math.isnan(value := value_of(row, column))}
+    if key not in values:
+        return Cell(NONE)
+    best, text = (max if column in MORE_IS_BETTER else min)(values.values()), number(values[key], column)
+    return Cell(text, is_bold=len(values) > 1 and text == number(best, column))
+
+
+class Tables:
+    """All the tables of a folder. `columns` are those of summary.csv, or `time`."""
+
+    def __init__(self, results: Results, columns: list[str] | None = None, by_instance: bool = False) -> None:
+        numeric = ["time", *results.summary.select_dtypes("number").columns]
+        for column in (column for column in columns or [] if column not in numeric):
+            raise BadResults(f"--columns: summary.csv has no figure {column!r}; some are {', '.join(HEADINGS)}")
+        self.summaries = [summary(results, group, columns) for group in results.groups()]
+        self.instances = [per_instance(results, group) for group in results.groups()]
+        across = (across_sets(results, group, columns, by_instance) for group in results.groups("set", "heuristic"))
+        self.across = [table for table in across if table]
+
+    def write(self, folder: Path, inches: float) -> list[Path]:
+        files = {"summary": self.summaries, "instances": self.instances, "across": self.across}
+        texts = {f"{name}.md": [table.markdown() for table in tables] for name, tables in files.items()}
+        for tables in [self.summaries, self.across]:
+            files |= {table.key: [table] for table in tables if len(tables) > 1}
+        for name, tables in files.items():
+            texts[f"{name}.tex"] = ["% Needs booktabs.", *(latex(table, inches) for table in tables)]
+        folder.mkdir(exist_ok=True)
+        for name, parts in texts.items():
+            (folder / name).write_text("\n".join(parts), encoding="utf-8")
+        return [folder / name for name in texts]

@@ -1,0 +1,143 @@
+//! Makes a bundle from a result folder and the inputs that its configs name.
+
+use super::archive::{self, Files};
+use super::manifest::{Manifest, RESULTS, store_instances};
+use super::paths::KnownPaths;
+use crate::error::{Error, Result};
+use crate::experiment::config::Config;
+use crate::experiment::design::{Design, Set};
+use crate::experiment::folder::{Contents, copy_traces};
+use crate::experiment::meta::Meta;
+use crate::experiment::rows::member;
+use crate::experiment::sets::{ReadSet, read_set};
+use crate::experiment::summary::Summary;
+use crate::input::{Instance, Source};
+use crate::registry::Registry;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Writes the bundle of `folder` to `out`, and gives the number of its rows. `config_folder` is what the paths in its
+/// configs are relative to, if that is not where the folder says.
+pub(crate) fn pack(
+    registry: &Registry,
+    folder: &Path,
+    config_folder: Option<&Path>,
+    out: &Path,
+) -> Result<usize> {
+    if out.exists() && !archive::is_bundle(out) {
+        return Err(Error::input("it exists and is no bundle; choose another with --out").at(out.display()));
+    }
+    let mut contents = Contents::read_existing(folder)?;
+    if contents.runs.records.is_empty() {
+        return Err(Error::input("it has no rows yet, and so nothing to verify").at(folder.display()));
+    }
+    let mut packer = Packer { registry, files: Files::new(), paths: KnownPaths::default() };
+    packer.paths.add(folder);
+    for (index, design) in contents.meta.designs.iter_mut().enumerate() {
+        let recorded = design.config_folder.take().map(|relative| folder.join(relative));
+        let base = config_folder.map(Path::to_owned).or(recorded.filter(|base| base.is_dir()));
+        packer.add_inputs(index, design, &base.unwrap_or(".".into())).map_err(|error| {
+            error.followed_by("; if the config's folder has moved, name it with --config-folder")
+        })?;
+    }
+    let rows = contents.runs.records.len();
+    packer.add_results(contents, folder)?;
+    Manifest::add_to(&mut packer.files);
+    archive::write(out, &packer.files)?;
+    Ok(rows)
+}
+
+struct Packer<'a> {
+    registry: &'a Registry,
+    files: Files,
+    paths: KnownPaths,
+}
+
+impl Packer<'_> {
+    fn add_inputs(&mut self, index: usize, design: &mut Design, base: &Path) -> Result<()> {
+        let source = Source::new("the folder's config", &design.config);
+        let config = Config::parse(source, base.to_owned(), &self.registry.option_specs())?;
+        self.paths.add(base);
+        for input in config.named_inputs() {
+            self.paths.add(&base.join(&input.text));
+        }
+        for (position, (set, recorded)) in config.sets.iter().zip(&design.sets).enumerate() {
+            let ReadSet { list, .. } = read_set(self.registry, &config, set)?;
+            store_instances(&mut self.files, index, position, &as_recorded(recorded, list.instances)?);
+        }
+        self.add_files_of_options(design, &config)?;
+        let name = if index == 0 { "config.toml".to_owned() } else { format!("config-{}.toml", index + 1) };
+        self.files.insert(name, self.paths.shortened(&design.config).into());
+        Ok(())
+    }
+
+    /// Adds files such as the cost model. A run that reads one itself gets the path of its copy.
+    fn add_files_of_options(&mut self, design: &mut Design, config: &Config) -> Result<()> {
+        for (option, value) in config.paths() {
+            let path = config.folder.join(&value.text);
+            self.paths.add(&path);
+            let users = design.variants.iter_mut().map(|variant| &mut variant.settings);
+            let mut users: Vec<_> = users
+                .filter(|settings| settings.text(option).is_some_and(|own| own.ends_with(&value.text)))
+                .collect();
+            if option == "cache_dir" || path.is_dir() && users.is_empty() {
+                continue;
+            }
+            let bytes =
+                std::fs::read(&path).map_err(|error| Error::io(&path, "bundle it", error).into_input())?;
+            let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+            let name = format!("inputs/{option}/{:016x}/{file_name}", xxhash_rust::xxh3::xxh3_64(&bytes));
+            for settings in &mut users {
+                settings.set(option, &name);
+            }
+            self.files.insert(name, bytes);
+        }
+        Ok(())
+    }
+
+    /// Adds the result folder, with a summary of the very rows that it has.
+    fn add_results(&mut self, mut contents: Contents, folder: &Path) -> Result<()> {
+        let failed = |error: std::io::Error| Error::failure(format!("cannot copy the results: {error}"));
+        let mut meta = serde_json::to_value(&contents.meta).map_err(|error| failed(error.into()))?;
+        self.paths.shorten_json(&mut meta);
+        contents.meta = Meta::parse(meta.to_string().as_bytes())?;
+        for table in contents.details.iter_mut().chain([&mut contents.runs]) {
+            self.paths.shorten_cells(table);
+        }
+        let copy = tempfile::tempdir().map_err(failed)?;
+        for record in &contents.runs.records {
+            copy_traces(folder, copy.path(), contents.runs.id(record))?;
+        }
+        Summary::new(&contents.meta, &contents.runs, Vec::new())?.write(copy.path())?;
+        contents.write_whole(copy.path())?;
+        let mut paths = vec![copy.path().to_owned()];
+        while let Some(path) = paths.pop() {
+            if path.is_dir() {
+                for entry in std::fs::read_dir(&path).map_err(failed)? {
+                    paths.push(entry.map_err(failed)?.path());
+                }
+            } else if let Ok(name) = path.strip_prefix(copy.path()) {
+                self.files
+                    .insert(format!("{RESULTS}/{}", name.display()), std::fs::read(&path).map_err(failed)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The instances that the rows were made from, in their order. A folder of inputs may have grown since.
+fn as_recorded(set: &Set, read: Vec<Instance>) -> Result<Vec<Instance>> {
+    let mut by_id: HashMap<String, Instance> =
+        read.into_iter().map(|own| (own.id().to_owned(), own)).collect();
+    let mut instances = Vec::new();
+    for recorded in &set.instances {
+        let instance = by_id.remove(&recorded.id).filter(|instance| member(instance) == *recorded);
+        instances.push(instance.ok_or_else(|| {
+            Error::input(format!(
+                "the instance {} of {} is gone, or has changed since it was run",
+                recorded.id, set.name
+            ))
+        })?);
+    }
+    Ok(instances)
+}

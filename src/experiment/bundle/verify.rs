@@ -1,0 +1,192 @@
+//! Opens a bundle, and repeats its runs.
+
+use super::archive::{self, stays_inside};
+use super::comparison;
+use super::manifest::{Manifest, RESULTS, load_instances};
+use crate::error::{Error, Result};
+use crate::experiment::child::ChildReport;
+use crate::experiment::design::{Design, Run, Variant};
+use crate::experiment::folder::Contents;
+use crate::experiment::launcher::Launcher;
+use crate::experiment::meta::Meta;
+use crate::experiment::plan::Plan;
+use crate::experiment::provenance::Provenance;
+use crate::experiment::rows::member;
+use crate::experiment::runner;
+use crate::experiment::table::Table;
+use crate::kit::search::Backend;
+use crate::machine;
+use crate::options::{OptionSpec, Settings};
+use crate::registry::Registry;
+use crate::run::RunSpec;
+use csv::StringRecord;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+/// This machine may be slower than the one that made the rows, so its runs get this many times as long.
+const PATIENCE: u32 = 10;
+
+/// An unpacked bundle.
+pub(crate) struct Bundle {
+    folder: PathBuf,
+    contents: Contents,
+    /// One for each design of the result folder.
+    plans: Vec<Plan>,
+    /// The files that are not as they were packed.
+    pub changed_files: Vec<String>,
+    _unpacked: tempfile::TempDir,
+}
+
+/// What became of one repeated run.
+pub(crate) struct Repetition {
+    pub description: String,
+    pub is_simulated: bool,
+    pub differences: Vec<String>,
+}
+
+/// The rows of a table, by run.
+fn by_run(table: &Table) -> HashMap<&str, Vec<&StringRecord>> {
+    let mut rows: HashMap<_, Vec<_>> = HashMap::new();
+    for record in &table.records {
+        rows.entry(table.id(record)).or_default().push(record);
+    }
+    rows
+}
+
+/// The columns that hold settings. Rows that an earlier config left may have options that no design has.
+fn options_among<'a>(registry: &Registry, meta: &'a Meta) -> HashSet<&'a str> {
+    meta.option_names().chain(registry.option_specs().iter().map(|option| option.name)).collect()
+}
+
+impl Bundle {
+    pub fn open(registry: &Registry, path: &Path) -> Result<Self> {
+        let unpacked = tempfile::tempdir().map_err(|error| Error::io(path, "unpack it", error))?;
+        let folder = archive::unpack(path, unpacked.path())?;
+        let locate = |error: Error| error.within().at(path.display());
+        let manifest = Manifest::read(&folder).map_err(locate)?;
+        let changed_files = manifest.changed_files(&folder).into_iter().map(str::to_owned).collect();
+        let contents = Contents::read_existing(&folder.join(RESULTS)).map_err(locate)?;
+        let designs = contents.meta.designs.iter().enumerate();
+        let plans = designs.map(|(index, design)| plan_of(registry, &folder, index, design).map_err(locate));
+        Ok(Self {
+            plans: plans.collect::<Result<_>>()?,
+            folder,
+            contents,
+            changed_files,
+            _unpacked: unpacked,
+        })
+    }
+
+    /// What a reader should know before trusting a comparison with this program.
+    pub fn other_versions(&self) -> BTreeSet<String> {
+        let own = Provenance::current();
+        let name = |build: &Provenance| format!("{} (commit {})", build.version, build.commit);
+        let builds = self.contents.meta.designs.iter().flat_map(|design| &design.provenance);
+        builds
+            .filter(|build| name(build) != name(&own))
+            .map(|build| format!("version {} made its rows, and this is {}", name(build), name(&own)))
+            .collect()
+    }
+
+    /// The ids of the runs that can be repeated, and the number of those that a limit of the machine stopped. Ids are
+    /// hashes, so any first few are a fair sample.
+    pub fn repeatable_runs(&self) -> (BTreeSet<&str>, usize) {
+        let (table, rows) = (&self.contents.runs, by_run(&self.contents.runs));
+        let ids = self.plans.iter().flat_map(|plan| &plan.runs).map(|run| &*run.id);
+        let (stopped, others): (BTreeSet<&str>, _) = ids
+            .filter(|id| rows.contains_key(id))
+            .partition(|id| comparison::depends_on_machine(table, rows[id][0]));
+        (others, stopped.len())
+    }
+
+    /// Repeats the runs with these `ids`, and hands what became of each to `finished`.
+    pub fn repeat(
+        &self,
+        registry: &Registry,
+        ids: &HashSet<&str>,
+        finished: &mut dyn FnMut(Repetition) -> Result<()>,
+    ) -> Result<()> {
+        let (table, rows) = (&self.contents.runs, by_run(&self.contents.runs));
+        let details = self.contents.details.each_ref().map(by_run);
+        let options = options_among(registry, &self.contents.meta);
+        for (plan, stored) in self.plans.iter().zip(&self.contents.meta.designs) {
+            let runs: Vec<&Run> = plan.runs.iter().filter(|run| ids.contains(&*run.id)).collect();
+            plan.fill_caches(registry, &runs)?;
+            let mut compare = |run: &Run, ChildReport { outcome, .. }: ChildReport| {
+                let (variant, record) = (&plan.design.variants[run.variant], rows[&*run.id][0]);
+                let mut differences = Vec::from_iter(comparison::of_status(table, record, &outcome));
+                if differences.is_empty() && variant.is_simulated() {
+                    let own =
+                        details.each_ref().map(|rows| rows.get(&*run.id).map_or(&[][..], Vec::as_slice));
+                    differences = comparison::of_simulated(&self.contents, record, own, &options, &outcome);
+                } else if differences.is_empty() {
+                    let spec = RunSpec::new(registry, &variant.settings)?;
+                    let is_admissible = spec.has_admissible_heuristic(&registry.problem(&plan.job(run))?);
+                    let bound = spec.parameters.cost_bound.filter(|_| is_admissible);
+                    differences.extend(comparison::of_measured(table, record, &outcome, bound));
+                }
+                let description = format!("run {} ({})", run.id, stored.describe(run));
+                finished(Repetition { description, is_simulated: variant.is_simulated(), differences })
+            };
+            runner::execute(plan, &self.folder, &runs, machine::cores(), &|_| {}, &mut compare)?;
+        }
+        Ok(())
+    }
+}
+
+fn plan_of(registry: &Registry, folder: &Path, index: usize, stored: &Design) -> Result<Plan> {
+    let (mut design, mut instances) = (stored.clone(), Vec::new());
+    for (position, set) in stored.sets.iter().enumerate() {
+        let own = load_instances(folder, index, position)?;
+        if !own.iter().map(member).eq(set.instances.iter().cloned()) {
+            return Err(Error::failure(format!("the instances of {} are not those that were run", set.name)));
+        }
+        instances.push(own);
+    }
+    for (position, set, variant) in stored.placed_variants() {
+        design.variants[position].settings =
+            settings_here(registry, folder, stored, set, variant).map_err(|error| {
+                error.followed_by("; if a plug-in made the bundle, verify it with that program")
+            })?;
+    }
+    // The ids are those of the stored runs. No run has ranks, so the bundle's launcher is never started.
+    Ok(Plan {
+        runs: stored.runs(),
+        design,
+        instances,
+        columns: Default::default(),
+        launcher: Launcher(Vec::new()),
+        config_folder: folder.to_owned(),
+    })
+}
+
+/// The settings with which this machine repeats the runs of `variant`.
+fn settings_here(
+    registry: &Registry,
+    folder: &Path,
+    design: &Design,
+    set: usize,
+    variant: &Variant,
+) -> Result<Settings> {
+    let mut given = variant.settings.clone();
+    given.retain(|option, _| option != "cache_dir");
+    for option in OptionSpec::of_paths(&registry.option_specs()) {
+        match given.text(option).map(Path::new) {
+            Some(path) if stays_inside(path) => given.set(option, folder.join(path).display()),
+            Some(_) => return Err(Error::input(format!("its {option} points outside the bundle's folder"))),
+            None => {}
+        }
+    }
+    for limit in ["time_limit", "setup_limit"] {
+        if let Some(time) = given.duration(limit)? {
+            let longer = time.saturating_mul(PATIENCE).as_secs_f64().ceil().min(1e6).max(time.as_secs_f64());
+            given.set(limit, format!("{longer}s"));
+        }
+    }
+    // A search guarantees the same on threads, which need no cluster.
+    if variant.backend() == Backend::Mpi {
+        given.set("backend", "threads");
+    }
+    let domain = registry.domain(Some(&design.sets[set].domain))?;
+    registry.resolve(Some(domain), &design.defaults(registry, domain, &given).overlaid(&given))
+}
