@@ -79,7 +79,8 @@ def save(chart: Chart, folder: Path, arguments: argparse.Namespace, is_shown: bo
 
 def font_families(results: Results) -> list[str]:
     names = "".join({*results.summary["search"], *results.summary["set"], *results.instances["instance"]})
-    families, missing = fonts.families_for(names + "".join(results.summary[results.options].astype(str).stack()))
+    values = "".join(str(value) for option in results.options for value in set(results.summary[option]))
+    families, missing = fonts.families_for(names + values)
     if missing:
         advice = "install one, such as fonts-noto-cjk"
         print(f"warning: no installed font has {missing[:20]}, so figures show boxes; {advice}", file=sys.stderr)

@@ -44,7 +44,7 @@ def cactus(results: Results, group: Group) -> Chart:
 def scatter(results: Results, group: Group, name: str, pairs: list[tuple[pd.Series, pd.Series]], column: str) -> Chart:
     """A point for each instance and each pair of searches, of which the first is on the x axis."""
     points = [
-        pd.concat([by_instance(results, row, column) for row in pair], axis="columns", keys="xy", join="inner")
+        pd.concat([by_instance(results, row, column) for row in pair], axis="columns", keys=["x", "y"], join="inner")
         for pair in pairs
     ]
     unit = "expansions" if column else f"{group.kind} time (s)"
@@ -57,7 +57,8 @@ def scatter(results: Results, group: Group, name: str, pairs: list[tuple[pd.Seri
             look = style.Palette(results).look(up["search"], at_threads(up), linestyle="none", alpha=0.8)
             solved, unsolved = both.dropna(), both[both.isna().any(axis="columns")].fillna(edge)
             axes.plot(solved["x"], solved["y"], **look)
-            axes.plot(unsolved["x"], unsolved["y"], **(look | {"markerfacecolor": "none", "label": None}))
+            look.update(markerfacecolor="none", label=None)
+            axes.plot(unsolved["x"], unsolved["y"], **look)
         axes.plot([low, edge], [low, edge], **style.guide(linestyle="--"))
         if np.isnan(values).any():
             axes.plot([low, edge, edge], [edge, edge, low], **style.guide(label="unsolved"))

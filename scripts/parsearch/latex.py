@@ -1,4 +1,4 @@
-"""Tables in LaTeX. None is scaled down: one that is too wide or too long is split, and repeats the names of its rows."""
+"""Tables in LaTeX. None is scaled down: one that is too wide or too long is split."""
 
 from __future__ import annotations
 

@@ -14,7 +14,6 @@ from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
-from . import style
 from .chart import Chart
 
 # Of text in 8 points, with some to spare.
@@ -121,7 +120,7 @@ def untangle_ticks(axis: Axis) -> None:
         axis.set_tick_params(labelrotation=90 if axis is axis.axes.xaxis else 0)
         return
     step = next(step for step in range(2, len(ticks) + 2) if not collide([label for _, label in ticks[::-step]]))
-    kept, limits = ticks[::-step][::-1], axis.get_view_interval().copy()
+    kept, limits = ticks[::-step][::-1], list(axis.get_view_interval())
     texts = [label.get_text() for _, label in kept]
     axis.set_major_locator(FixedLocator([place for place, _ in kept]))
     axis.set_ticklabels(texts)

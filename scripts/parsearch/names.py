@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
+from itertools import takewhile
 
 import pandas as pd
 
@@ -40,8 +40,9 @@ def latex_parts(results: Results, name: str) -> tuple[str, str]:
     """
     for search, label in results.latex_labels.items():
         alike = [other.split(" ") for other, own in results.latex_labels.items() if own == label]
-        common, words = os.path.commonprefix(alike), name.split(" ")
-        if words[: len(common)] == list(common) and set(words) <= set(search.split(" ")):
+        common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*alike))]
+        words = name.split(" ")
+        if words[: len(common)] == common and set(words) <= set(search.split(" ")):
             return label, "".join(f" {word}" for word in words[len(common) :])
     return "", name
 

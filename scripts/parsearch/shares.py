@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +13,8 @@ from . import style
 from .chart import Chart, chart_of, panel_of
 from .results import Group, Results
 
-# From the bottom of a bar up: the work that A* does too, then what the search adds to it. Hatches tell them apart in grey.
+# From the bottom of a bar up: the work that A* does too, then what the search adds to it.
+# Hatches tell them apart in grey.
 PARTS = {
     "expanding": ("expanding, with no optimum known", "#004C77", ""),
     "below_share": ("below the optimum", "#0072B2", ""),
@@ -45,7 +47,7 @@ def time_shares(results: Results, group: Group) -> Chart:
         bottoms = parts.cumsum(axis="columns") - parts
         for name in parts:
             label, colour, hatch = PARTS[str(name)]
-            look = {"color": colour, "hatch": hatch, "edgecolor": "#333333", "linewidth": 0.3}
+            look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "#333333", "linewidth": 0.3}
             axes.bar(places, parts[name], 0.8, bottoms[name], label=label, **look)
         axes.set_xticks(range(len(counts)), [str(count) for count in counts])
         axes.set(xlim=(-0.6, len(counts) - 0.4), ylim=(0, 1), xlabel=group.workers, ylabel=f"{group.kind} time")

@@ -141,8 +141,8 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
             continue
         frames = {key: results.of_variant(row["variant"]) for key, row in own.items()}
         for instance in next(iter(frames.values())).index:
-            cells = {key: frame.loc[[instance]].iloc[0] for key, frame in frames.items() if instance in frame.index}
-            lines.append((f"{name} {instance}" if parts.ngroups > 1 else instance, cells))
+            figures = {key: frame.loc[[instance]].iloc[0] for key, frame in frames.items() if instance in frame.index}
+            lines.append((f"{name} {instance}" if parts.ngroups > 1 else instance, figures))
     if not lines:
         return None
 

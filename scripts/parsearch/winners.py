@@ -15,7 +15,7 @@ from .contest import NOISE, judge
 from .names import values_of, without
 from .results import Group, Results
 
-CAPTION = "The fastest search in each cell, and its lead over the next. Hatched, with the lead in brackets: within the noise. "
+CAPTION = "The fastest search in each cell, and its lead over the next. A hatched cell is within the noise. "
 
 
 def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
@@ -42,8 +42,8 @@ def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
             labelled.add(name)
             has_noise |= verdict.is_noise
         if has_noise:
-            noise = {"facecolor": "#C4C4C4", "edgecolor": "white", "hatch": "////", "label": "(lead within the noise)"}
-            axes.add_patch(Rectangle((0, 0), 0, 0, **noise))
+            label = "(lead within the noise)"
+            axes.add_patch(Rectangle((0, 0), 0, 0, facecolor="#C4C4C4", edgecolor="white", hatch="////", label=label))
         axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
         axes.set_xticks(range(len(across)), [style.plain(value) for value in across])
         axes.set_yticks(range(len(up)), [style.plain(value) for value in up])
@@ -55,7 +55,7 @@ def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
     parts = [(0, rows)] if "threads" in (x, y) else list(rows.groupby("threads"))
     for count, own in parts:
         if len(values_of(own, x)) > 1 and len(values_of(own, y)) > 1:
-            detail = f"{count} {group.workers}" if count else group.kind
+            detail = f"{count!s} {group.workers}" if count else group.kind
             chart.panels.append(panel_of(group, partial(draw, own), detail, threads=count))
             chart.panel_width = max(chart.panel_width, 0.7 + 0.42 * len(values_of(own, x)))
             chart.least_height = max(chart.least_height, 0.4 + 0.3 * len(values_of(own, y)))

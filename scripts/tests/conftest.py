@@ -1,11 +1,30 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug" / "parsearch"
+SWEEP = """
+[[instances]]
+board = "8 0 6 5 4 7 2 3 1"
+[[searches]]
+algorithm = "hda"
+threads = [1, 2]
+distribution = ["zobrist", "abstraction"]
+[[searches]]
+name = '_=$\\bad$'
+algorithm = "hda"
+threads = [1, 2]
+distribution = "hash"
+"""
+
+
+def plot(folder, *options):
+    command = [sys.executable, ROOT / "scripts" / "plot.py", folder, *options]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 @pytest.fixture

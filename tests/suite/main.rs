@@ -2,6 +2,7 @@
 
 mod alignment;
 mod boards;
+mod bundles;
 mod cases;
 mod cautions;
 mod command_line;

@@ -247,3 +247,21 @@ fn ranks_account_for_their_time_and_calibrate_the_costs_between_machines() {
         );
     }
 }
+
+#[test]
+fn the_other_searches_that_send_keep_their_promises_over_ranks() {
+    let scratch = Scratch::new();
+    let solve = |options: &str| {
+        let line = format!("solve korf100 --select 12 --backend mpi --format json --algorithm {options}");
+        mpirun(&scratch, SHARED_MEMORY, &[(3, &line)]).exits(0).objects().remove(0)
+    };
+    assert_eq!(solve("tds")["cost"], 45);
+    assert!((45.0..=67.5).contains(&solve("hda --weight 1.5").number("cost")));
+    let greedy = solve("hdgbfs");
+    assert!(greedy.number("cost") >= 45.0 && greedy.number("sent") > 0.0);
+    let anytime = solve("hda --weight 3 --anytime");
+    let solutions = anytime["solutions"].as_array().unwrap();
+    assert_eq!(anytime["cost"], 45);
+    assert!(solutions.iter().all(|solution| solution["lower_bound"].as_f64().unwrap() <= 45.0));
+    assert!(!solutions.is_empty() && solutions.is_sorted_by(|a, b| a["cost"].as_f64() > b["cost"].as_f64()));
+}

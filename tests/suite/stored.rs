@@ -121,3 +121,21 @@ fn a_tag_with_todays_defaults_keeps_them_beside_rows_of_version_1() {
     scratch.run("run study.toml --out untagged").exits(0);
     scratch.run("summarize folder untagged --allow-mixed --out mixed").refuses("different defaults");
 }
+
+#[test]
+fn a_stored_bundle_verifies_and_its_anytime_rows_open() {
+    let scratch = stored(2);
+    assert!(scratch.run("verify bundle.tar.gz").exits(0).out.contains("repeated 6 of 6 runs"));
+    let bundle = flate2::read::GzDecoder::new(std::fs::File::open(scratch.path("bundle.tar.gz")).unwrap());
+    tar::Archive::new(bundle).unpack(scratch.path("")).unwrap();
+    let before = scratch.rows("parsearch-bundle/results/solutions.csv");
+    scratch.run("summarize parsearch-bundle/results --out copy").exits(0);
+    assert!(before.len() > 2 && scratch.rows("copy/solutions.csv") == before);
+}
+
+#[test]
+fn a_folder_of_version_1_can_be_bundled_and_verified() {
+    let scratch = stored(1);
+    scratch.run("bundle folder --out a.tar.gz").exits(0);
+    assert!(scratch.run("verify a.tar.gz").exits(0).out.contains("made its rows"));
+}

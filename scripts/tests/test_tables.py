@@ -1,0 +1,71 @@
+"""The tables and the report."""
+
+import csv
+import shutil
+import subprocess
+
+import pytest
+from conftest import plot
+
+from parsearch.table import digits
+
+TWO_SETS = r"""
+backend = "sim"
+threads = [2, 4]
+[[instances]]
+name = "boards"
+generate = { size = "3x3", count = 45 }
+[[instances]]
+name = "a_rather_long_name_of_a_set_of_grids & more"
+generate = { domain = "grid", size = "20x20", count = 3 }
+[[searches]]
+algorithm = "hda"
+[[searches]]
+latex = 'AZHDA$^*$'
+algorithm = "hda"
+distribution = "abstract-zobrist"
+[baseline]
+latex = 'A$^*$'
+"""
+
+
+def test_users_text_stays_text_in_every_table(experiment, tmp_path):
+    (tmp_path / "boards.csv").write_text("id,tiles\n=1+1<b>_$,1 0 2 3\n")
+    folder = experiment('[[instances]]\ninput = "boards.csv"\nname = "<script>|%"\n[[searches]]\nname = "<script>"')
+    assert plot(folder).returncode == 0
+    report = (folder / "report.html").read_text()
+    assert "<td>=1+1&lt;b&gt;_$</td>" in report and "<td>&lt;script&gt;</td>" in report
+    # The one script sorts the tables.
+    assert report.count("<script") == 1
+    assert 'src="http' not in report
+    assert r"=1+1\textless{}b\textgreater{}\_\$ & 1 &" in (folder / "tables" / "instances.tex").read_text()
+    assert r"| =1+1\<b\>\_\$ | 1 |" in (folder / "tables" / "instances.md").read_text()
+
+
+def test_numbers_keep_three_digits():
+    assert [digits(value) for value in [0.012345, 1.999, 123456.7, 0]] == ["0.0123", "2.00", "123,457", "0"]
+
+
+def test_the_table_across_sets_has_labels_and_the_best_in_bold_and_fits_one_column(experiment):
+    folder = experiment(TWO_SETS)
+    assert plot(folder, "--width", "3.05in", "--format", "pdf").returncode == 0
+    across = (folder / "tables" / "across.tex").read_text()
+    assert "AZHDA$^*$" in across and "{}A$^*$ &" in (folder / "tables" / "summary.tex").read_text()
+    rows = [row for row in csv.DictReader((folder / "summary.csv").open()) if row["threads"] == "4"]
+    best = max(float(row["speedup"]) for row in rows if row["set"] == "boards")
+    [line] = [line for line in across.splitlines() if "boards &" in line]
+    assert rf"\textbf{{{digits(best)}}}" in line
+    report = (folder / "report.html").read_text()
+    assert (
+        report.index("<button>fastest") < report.index("<img") < report.index("<button>speedup", report.index("<img"))
+    )
+
+    if not shutil.which("pdflatex"):
+        pytest.skip("there is no pdflatex to compile the tables with")
+    tables = "".join(rf"\input{{tables/{name}}}" for name in ["across", "summary", "instances"])
+    opening = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
+    (folder / "all.tex").write_text(opening + "Text." + tables + r"\end{document}")
+    log = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all.tex"], cwd=folder, capture_output=True, text=True, check=True
+    )
+    assert "Overfull" not in log.stdout and "too large" not in log.stdout
