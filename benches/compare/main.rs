@@ -4,6 +4,7 @@
 
 mod measure;
 mod model;
+mod modes;
 mod peer;
 mod rivals;
 
@@ -255,6 +256,8 @@ fn main() {
         ("databases", Bench::databases),
         ("grid", Bench::grid),
         ("planning", Bench::planning),
+        ("costs", Bench::costs),
+        ("greedy", Bench::greedy),
         ("simulator", Bench::simulator),
         ("model", Bench::model),
         ("runner", Bench::runner),

@@ -11,6 +11,7 @@ pub struct Totals {
     pub seconds: f64,
     pub virtual_seconds: f64,
     pub expanded: f64,
+    pub evaluated: f64,
     pub peak_bytes: f64,
     cost: f64,
 }
@@ -21,6 +22,7 @@ impl Totals {
             seconds: self.seconds + other.seconds,
             virtual_seconds: self.virtual_seconds + other.virtual_seconds,
             expanded: self.expanded + other.expanded,
+            evaluated: self.evaluated + other.evaluated,
             peak_bytes: self.peak_bytes + other.peak_bytes,
             cost: self.cost + other.cost,
         }
@@ -42,7 +44,12 @@ pub fn argument(key: &str) -> Option<String> {
 
 pub fn output(command: &mut Command) -> String {
     let output = command.output().expect("the program starts");
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    // A suite may stop its runs at a limit, for which `solve` exits with 4.
+    assert!(
+        matches!(output.status.code(), Some(0 | 4)),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
@@ -72,10 +79,10 @@ fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
     }
     output(&mut command).lines().fold(Totals::default(), |sum, line| {
         let row: serde_json::Value = serde_json::from_str(line).expect("the contestant prints JSON");
-        let [seconds, virtual_seconds, expanded, peak_bytes, cost] =
-            ["search_s", "virtual_s", "expanded", "peak_rss_bytes", "cost"]
+        let [seconds, virtual_seconds, expanded, evaluated, peak_bytes, cost] =
+            ["search_s", "virtual_s", "expanded", "evaluated", "peak_rss_bytes", "cost"]
                 .map(|column| row[column].as_f64().unwrap_or(f64::NAN));
-        sum.plus(Totals { seconds, virtual_seconds, expanded, peak_bytes, cost })
+        sum.plus(Totals { seconds, virtual_seconds, expanded, evaluated, peak_bytes, cost })
     })
 }
 

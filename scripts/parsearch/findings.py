@@ -2,51 +2,18 @@
 
 from __future__ import annotations
 
-import pandas as pd
-
+from .conditions import fields
 from .contest import NOISE, judge
-from .names import SELF_EXPLAINING
 from .results import Group, Results
 from .table import NONE, Table, decimals, digits
 
-# These make it another problem or another machine, so searches are compared only where they are equal.
-CONDITIONS = [
-    "weight",
-    "anytime",
-    "expansion_delay",
-    "edge_delay",
-    "moves",
-    "move_cost",
-    "tile_cost",
-    "goal",
-    "gap_cost",
-]
-CONDITIONS += ["latency", "remote_latency", "bandwidth", "workers_per_machine", "expansion_time", "jitter"]
-
-
-def conditions_of(rows: pd.DataFrame) -> list[str]:
-    """Those that some search sweeps, or in which searches promise different costs."""
-    kinds = rows.groupby(SELF_EXPLAINING)
-    present = [option for option in CONDITIONS if option in rows]
-    promises = [option for option in ["weight", "anytime"] if option in rows and rows[option].nunique() > 1]
-    return [option for option in present if option in promises or kinds[option].nunique().max() > 1]
-
 
 def of_group(results: Results, group: Group) -> list[dict[str, str]]:
-    rows, found = group.summary[~group.summary["is_baseline"]], []
-    if "weight" in rows:
-        # A search that takes no weight has that of its baseline.
-        weights = results.summary.set_index("variant")["weight"]
-        rows = rows.assign(
-            weight=rows["weight"]
-            .where(rows["weight"] != "", rows["variant"].map(results.baselines).map(weights))
-            .fillna("")
-        )
-    conditions = conditions_of(rows)
-    for _, own in rows.groupby([*conditions, "threads"], sort=False):
+    found = []
+    by_field = fields(results, group.summary[~group.summary["is_baseline"]])
+    for setting, own in [(field.label, own) for field in by_field for _, own in field.rows.groupby("threads")]:
         if verdict := judge(results, own):
             first, winner = own.iloc[0], verdict.winner
-            setting = ", ".join(f"{option} {first[option]}" for option in conditions if first[option])
             found.append(
                 {
                     "set": group.heading,

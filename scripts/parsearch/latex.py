@@ -105,7 +105,7 @@ def latex(table: Table, inches: float) -> str:
             caption = rf"Table~\ref{{tab:{table.key}}}, continued." if floats else escaped(table.caption)
             label = table.key + (f"-part-{len(floats) + 1}" if floats else "")
             lines = [rf"\begin{{{kind}}}[tp]", r"\centering", rf"\caption{{{caption}}}\label{{tab:{label}}}"]
-            lines += [rf"\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP}pt}}"]
+            lines += [rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP}pt}}"]
             lines += tabular([names, *part], first_column, slice(first_row, first_row + MOST_ROWS))
             floats.append("\n".join([*lines, rf"\end{{{kind}}}", ""]))
     # LaTeX holds only so many floats, and places none before a paragraph ends.

@@ -85,11 +85,11 @@ class Lines:
         ends = self.measure.of(rows, "_low"), self.measure.of(rows, "_high")
         axes.vlines(x, *ends, color=look["color"], alpha=0.4, linewidth=1.8)
 
-    def fit_y(self, axes: Axes) -> None:
+    def fit_y(self, axes: Axes, prefers_logarithmic: bool = False) -> None:
         low, high = axes.yaxis.get_data_interval()
         axes.set_ylabel(self.label)
         axes.yaxis.set_major_formatter(FuncFormatter(style.short_number))
-        if 0 < 16 * low < high:
+        if 0 < (3 if prefers_logarithmic else 16) * low < high:
             style.logarithmic(axes, axes.yaxis)
         # The lines to compare with come later, and must not stretch the axis.
         axes.set_ylim(axes.get_ylim())
@@ -101,7 +101,8 @@ class Lines:
         is_wide = threads[-1] > 8 * threads[0]
         if is_wide:
             axes.set_xscale("log")
-        self.fit_y(axes)
+        # On two logarithmic axes, the ideal is a straight line.
+        self.fit_y(axes, prefers_logarithmic=is_wide and self.measure is SPEEDUP)
         if self.measure is SPEEDUP:
             ideal = [threads[0] * (threads[-1] / threads[0]) ** (step / 40) for step in range(41)]
             axes.plot(ideal, ideal, **style.guide(linestyle="--", label="ideal"))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from .conditions import Field, fields
 from .latex import latex
-from .names import at_threads, latex_parts
+from .names import at_threads, latex_parts, without
 from .results import BadResults, Group, Results
 from .style import at_most_workers
 from .table import NONE, Block, Cell, Table, decimals, digits
@@ -37,6 +39,25 @@ ACROSS_SETS = ["speedup", "comm_overhead", "search_overhead"]
 SHORT_HEADINGS = {"speedup": "spd", "comm_overhead": "CO", "search_overhead": "SO", "load_balance": "LB"}
 MEANINGS = {"spd": "speedup", "CO": "communication overhead", "SO": "search overhead", "LB": "load balance"}
 MORE_IS_BETTER = {"speedup", "speedup_total", "self_speedup", "efficiency", "solved", "coverage", "evaluation_rate"}
+MORE_IS_BETTER |= {"wins"}
+LESS_IS_BETTER = {
+    "time",
+    "search_s",
+    "virtual_s",
+    "time_ratio",
+    "losses",
+    "cost_ratio",
+    "peak_rss_bytes",
+    "load_balance",
+}
+LESS_IS_BETTER |= {
+    "comm_overhead",
+    "search_overhead",
+    "search_overhead_below",
+    "expanded",
+    "expanded_ratio",
+    "idle_share",
+}
 
 
 def search_cell(results: Results, name: str, suffix: str = "") -> Cell:
@@ -123,26 +144,40 @@ def per_instance(results: Results, group: Group) -> Table:
     return table
 
 
+@dataclass
+class Line:
+    """A row of the table across sets, with the figures of each search at its thread count."""
+
+    name: str
+    figures: dict[tuple[str, int], pd.Series]
+
+
+def lines_of(results: Results, name: str, field: Field, by_instance: bool) -> list[Line]:
+    """Only searches that have the field's most workers, or one, can stand side by side."""
+    rows = at_most_workers(field.rows)
+    rows = rows[rows["threads"].isin([1, rows["threads"].max()])]
+    own = {(without(row, *field.settings), row["threads"]): row for _, row in rows.iterrows()}
+    name = ", ".join(filter(None, [name, field.label]))
+    if not own or not by_instance:
+        return [Line(name, own)] if own else []
+    frames, lines = {key: results.of_variant(row["variant"]) for key, row in own.items()}, []
+    for instance in next(iter(frames.values())).index:
+        figures = {key: frame.loc[[instance]].iloc[0] for key, frame in frames.items() if instance in frame.index}
+        lines.append(Line(f"{name} {instance}".strip(), figures))
+    return lines
+
+
 def across_sets(results: Results, joined: Group, columns: list[str] | None, by_instance: bool) -> Table | None:
-    """A row per set or instance, and some columns per search, at the most workers that any search has on that set."""
-    lines: list[tuple[str, dict[tuple[str, int], pd.Series]]] = []
-    parts = joined.summary[~joined.summary["is_baseline"]].groupby(["set", "heuristic"], sort=False)
-    has_heuristics, counts = parts.ngroups > joined.summary["set"].nunique(), set()
+    """A row per set or instance, and some columns per search."""
+    searches = joined.summary[~joined.summary["is_baseline"]]
+    parts, lines = searches.groupby(["set", "heuristic"], sort=False), []
     for _, rows in parts:
-        rows = at_most_workers(rows)
-        if rows.empty:
-            continue
-        rows, first = rows[rows["threads"].isin([1, rows["threads"].max()])], rows.iloc[0]
-        counts.add(rows["threads"].max())
-        name = first["set"] + (f", {first['heuristic']}" if has_heuristics else "")
-        own = {(row["search"], row["threads"]): row for _, row in rows.iterrows()}
-        if not by_instance:
-            lines.append((name, own))
-            continue
-        frames = {key: results.of_variant(row["variant"]) for key, row in own.items()}
-        for instance in next(iter(frames.values())).index:
-            figures = {key: frame.loc[[instance]].iloc[0] for key, frame in frames.items() if instance in frame.index}
-            lines.append((f"{name} {instance}" if parts.ngroups > 1 else instance, figures))
+        name = rows["set"].iloc[0] if parts.ngroups > 1 or not by_instance else ""
+        name += f", {rows['heuristic'].iloc[0]}" if parts.ngroups > searches["set"].nunique() else ""
+        for field in fields(results, rows):
+            lines += lines_of(results, name, field, by_instance)
+    counts = {max(threads for _, threads in line.figures) for line in lines}
+    shown = {row["search"] for line in lines for row in line.figures.values()}
     if not lines:
         return None
 
@@ -154,13 +189,15 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
     caption = (
         f"{joined.heading}{workers}, against {joined.key('baseline')}. The best of each row is bold.{meanings}{means}"
     )
+    if left_out := [search for search in dict.fromkeys(searches["search"]) if search not in shown]:
+        caption += f" Left out, for lack of a run on as many workers: {', '.join(left_out)}."
     table = Table("across" + joined.stem, caption)
-    table.add("instance" if by_instance else "set", [name for name, _ in lines])
-    for key in dict.fromkeys(key for _, rows in lines for key in rows):
+    table.add("instance" if by_instance else "set", [line.name for line in lines])
+    for key in dict.fromkeys(key for line in lines for key in line.figures):
         search, threads = key
         block = Block([], [], search_cell(results, search, "" if workers and threads > 1 else f" @ {threads}"))
         for column, heading in zip(columns, headings):
-            cells = [ranked_cell(rows, key, column) for _, rows in lines]
+            cells = [ranked_cell(line.figures, key, column) for line in lines]
             if any(cell.text != NONE for cell in cells):
                 block.header.append(Cell(heading))
                 block.columns.append(cells)
@@ -173,8 +210,11 @@ def ranked_cell(rows: dict[tuple[str, int], pd.Series], key: tuple[str, int], co
     values = {other: value for other, row in rows.items() if not math.isnan(value := value_of(row, column))}
     if key not in values:
         return Cell(NONE)
-    best, text = (max if column in MORE_IS_BETTER else min)(values.values()), number(values[key], column)
-    return Cell(text, is_bold=len(values) > 1 and text == number(best, column))
+    figure = column.removesuffix("_low").removesuffix("_high")
+    best = (max if figure in MORE_IS_BETTER else min)(values.values())
+    is_best = figure in MORE_IS_BETTER | LESS_IS_BETTER and number(values[key], column) == number(best, column)
+    text = summary_text(rows[key], column) if column == "wins" else number(values[key], column)
+    return Cell(text, is_bold=is_best and len(values) > 1)
 
 
 class Tables:

@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 
 from . import style
 from .chart import Chart, chart_of, panel_of
+from .conditions import fields
 from .contest import NOISE, judge
 from .names import values_of, without
 from .results import Group, Results
@@ -52,11 +53,13 @@ def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
 
     rows = group.summary[~group.summary["is_baseline"] & (group.summary["compared"] > 0)]
     chart = chart_of(group, f"winners-by-{x}-{y}", CAPTION + NOISE, [])
-    parts = [(0, rows)] if "threads" in (x, y) else list(rows.groupby("threads"))
-    for count, own in parts:
-        if len(values_of(own, x)) > 1 and len(values_of(own, y)) > 1:
-            detail = f"{count!s} {group.workers}" if count else group.kind
-            chart.panels.append(panel_of(group, partial(draw, own), detail, threads=count))
-            chart.panel_width = max(chart.panel_width, 0.7 + 0.42 * len(values_of(own, x)))
-            chart.least_height = max(chart.least_height, 0.4 + 0.3 * len(values_of(own, y)))
+    for field in fields(results, rows, x, y):
+        for count, own in [(0, field.rows)] if "threads" in (x, y) else list(field.rows.groupby("threads")):
+            if len(values_of(own, x)) > 1 and len(values_of(own, y)) > 1:
+                detail = ", ".join(filter(None, [f"{count!s} {group.workers}" if count else group.kind, field.label]))
+                panel = panel_of(group, partial(draw, own), detail, threads=count)
+                panel.keys |= field.settings
+                chart.panels.append(panel)
+                chart.panel_width = max(chart.panel_width, 0.7 + 0.42 * len(values_of(own, x)))
+                chart.least_height = max(chart.least_height, 0.4 + 0.3 * len(values_of(own, y)))
     return chart

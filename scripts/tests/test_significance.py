@@ -62,5 +62,7 @@ def test_p_values_equal_scipys_with_and_without_ties_and_zeros(experiment, count
 
 
 def test_a_whole_name_is_the_reference_at_every_setting(experiment):
-    rows = summarize(experiment(CONFIG.format(count=3)), "--reference", "hda zobrist latency=1us")
+    folder = experiment(CONFIG.format(count=3))
+    rows = summarize(folder, "--reference", "hda zobrist latency=1us")
+    assert "hda hash latency=50us in latency" in (folder / "notices.csv").read_text()
     assert {row["reference"] for row in rows} == {"hda zobrist latency=1us"}

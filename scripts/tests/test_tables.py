@@ -6,8 +6,11 @@ import subprocess
 
 import pytest
 from conftest import plot
+from matplotlib.figure import Figure
 
+import parsearch
 from parsearch.table import digits
+from parsearch.tables import Tables
 
 TWO_SETS = r"""
 backend = "sim"
@@ -53,7 +56,7 @@ def test_the_table_across_sets_has_labels_and_the_best_in_bold_and_fits_one_colu
     assert "AZHDA$^*$" in across and "{}A$^*$ &" in (folder / "tables" / "summary.tex").read_text()
     rows = [row for row in csv.DictReader((folder / "summary.csv").open()) if row["threads"] == "4"]
     best = max(float(row["speedup"]) for row in rows if row["set"] == "boards")
-    [line] = [line for line in across.splitlines() if "boards &" in line]
+    line = " ".join(line for line in across.splitlines() if "boards &" in line)
     assert rf"\textbf{{{digits(best)}}}" in line
     report = (folder / "report.html").read_text()
     assert (
@@ -69,3 +72,25 @@ def test_the_table_across_sets_has_labels_and_the_best_in_bold_and_fits_one_colu
         ["pdflatex", "-halt-on-error", "all.tex"], cwd=folder, capture_output=True, text=True, check=True
     )
     assert "Overfull" not in log.stdout and "too large" not in log.stdout
+
+
+def test_searches_that_promise_different_costs_are_never_ranked_against_each_other(experiment):
+    config = """
+    backend = "sim"
+    threads = [2, 4]
+    [[instances]]
+    generate = { size = "3x3", count = 3 }
+    [[searches]]
+    algorithm = "hda"
+    weight = [1, 3]
+    batch_size = [1, 8]
+    [[searches]]
+    algorithm = "spa"
+    threads = 2
+    """
+    results = parsearch.load(experiment(config))
+    [table] = Tables(results).across
+    assert [row[0].text for row in table.rows()] == ["generated-tiles, weight 1", "generated-tiles, weight 3"]
+    assert table.caption.endswith("on as many workers: spa.")
+    axes = parsearch.draw(results, "winners", Figure().subplots(), x="threads", y="batch_size", weight=1)
+    assert axes.texts and not any("weight=3" in line.get_label() for line in axes.get_lines())

@@ -16,7 +16,10 @@ pub(super) fn bundle(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     exit_on_interrupt("interrupted");
     let path = |name| matches.get_one::<PathBuf>(name).map(PathBuf::as_path);
     let Some((folder, out)) = path("DIR").zip(path("out")) else { return Ok(Exit::BadInput) };
-    let rows = bundle::pack(registry, folder, path("config-folder"), out)?;
+    let (rows, warnings) = bundle::pack(registry, folder, path("config-folder"), out)?;
+    for warning in warnings {
+        print::warn(format_args!("warning: {warning}"));
+    }
     print::out(format!("{} holds {rows} runs with their inputs\n", out.display()))?;
     Ok(Exit::Success)
 }
@@ -29,8 +32,10 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     for note in bundle.other_versions() {
         say(format!("note: {note}"))?;
     }
-    for file in &bundle.changed_files {
-        say(format!("{file} has changed since it was packed"))?;
+    let changes = bundle.changed_files.iter().map(|file| format!("{file} has changed since it was packed"));
+    let faults: Vec<String> = changes.chain(bundle.faults_of_summary()?).collect();
+    for fault in &faults {
+        say(fault.clone())?;
     }
     let (repeatable, stopped) = bundle.repeatable_runs();
     let sample = matches.get_one::<u64>("sample").map_or(usize::MAX, |&count| count as usize);
@@ -67,7 +72,10 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
             "{stopped} are left out, since a limit stopped them at a point that depends on the machine"
         ))?;
     }
-    let is_verified = !ids.is_empty() && differing == 0 && bundle.changed_files.is_empty();
+    if let count @ 1.. = bundle.uncounted_rows() {
+        say(format!("{count} more rows are of an earlier config, and are neither counted nor repeated"))?;
+    }
+    let is_verified = !ids.is_empty() && differing == 0 && faults.is_empty();
     say(if is_verified { "verified" } else { "not verified" }.to_owned())?;
     Ok(if is_verified { Exit::Success } else { Exit::Failure })
 }

@@ -23,6 +23,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "parsearch/catalogue.py",
     "parsearch/chart.py",
     "parsearch/command.py",
+    "parsearch/conditions.py",
     "parsearch/contest.py",
     "parsearch/findings.py",
     "parsearch/fonts.py",

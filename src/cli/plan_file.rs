@@ -1,9 +1,10 @@
 //! `solve --plan-file`: each solution as a file of its own, which for planning is what plan validators read.
 
+use super::print;
 use crate::error::{Error, Result};
 use crate::input::Instance;
 use crate::kit::Problem;
-use crate::machine::replace_file;
+
 use crate::run::Outcome;
 use std::path::{Path, PathBuf};
 
@@ -14,16 +15,18 @@ pub(super) enum PlanFiles {
 }
 
 impl PlanFiles {
-    /// Refuses before the search what would fail after it, or overwrite an input.
-    pub fn new(path: &Path, instances: usize, inputs: &[&str]) -> Result<Self> {
+    /// Refuses before the search what would fail after it, or overwrite an input. `extensions` are those of the domain's files.
+    pub fn new(path: &Path, instances: usize, inputs: &[&str], extensions: &[&str]) -> Result<Self> {
         let is_input = |input: &&str| {
             path.canonicalize()
                 .is_ok_and(|path| Path::new(input).canonicalize().is_ok_and(|input| input == path))
         };
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
-            Ok(Self::InFolder(path.to_owned()))
-        } else if inputs.iter().any(is_input) || path.exists() && extension == "pddl" {
+            Self::InFolder(path.to_owned()).with_folder(path)
+        } else if inputs.iter().any(is_input)
+            || path.exists() && extensions.iter().any(|own| extension == *own)
+        {
             Err(Error::input("the plan would replace this input; name another --plan-file")
                 .at(path.display()))
         } else if instances > 1 {
@@ -31,21 +34,34 @@ impl PlanFiles {
                 "there are {instances} instances, so --plan-file must name a folder, such as plans/"
             )))
         } else {
-            Ok(Self::One(path.to_owned()))
+            Self::One(path.to_owned()).with_folder(path.parent().unwrap_or(path))
         }
+    }
+
+    fn with_folder(self, folder: &Path) -> Result<Self> {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Error::io(folder, "write a plan there", error).into_input())?;
+        Ok(self)
     }
 
     /// Writes nothing if there is no solution.
     pub fn write(&self, instance: &Instance, problem: &Problem, outcome: &Outcome) -> Result<()> {
-        if outcome.cost.is_none() {
-            return Ok(());
-        }
         let path = match self {
             Self::One(path) => path.clone(),
             // An id may hold the names of folders, and must not lead out of this one.
             Self::InFolder(folder) => folder.join(instance.id().replace('/', "-") + ".plan"),
         };
+        if outcome.cost.is_none() {
+            if path.is_file() {
+                print::warn(format_args!(
+                    "warning: there is no solution, so {} still holds an earlier one",
+                    path.display()
+                ));
+            }
+            return Ok(());
+        }
         let text = outcome.solution_text(problem).unwrap_or_else(|| outcome.solution.join("\n"));
-        replace_file(&path, (text + "\n").as_bytes())
+        // It is written in place, since it may be a pipe or a link.
+        std::fs::write(&path, text + "\n").map_err(|error| Error::io(&path, "write it", error))
     }
 }

@@ -184,7 +184,7 @@ impl<'a> Request<'a> {
         let inputs: Vec<&str> = text("INPUT").into_iter().chain(given.text("pddl_domain")).collect();
         let plan_files = matches
             .get_one::<PathBuf>("plan-file")
-            .map(|path| PlanFiles::new(path, instances.len(), &inputs))
+            .map(|path| PlanFiles::new(path, instances.len(), &inputs, domain.extensions))
             .transpose()?;
         let spec = RunSpec::new(registry, &settings)?;
         let (mut note, mut with_tables) = (None, Vec::new());

@@ -95,7 +95,7 @@ fn group_table(rows: &[&Figures]) -> String {
             Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
         }),
         ("solved", &|row| Some(text(row, "solved"))),
-        ("unproved", &|row| (row["unproved"] != 0).then(|| text(row, "unproved"))),
+        ("unproved runs", &|row| (row["unproved"] != 0).then(|| text(row, "unproved"))),
         ("evaluations/s", &|row| {
             row["evaluation_rate"]
                 .as_f64()

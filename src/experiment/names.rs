@@ -46,6 +46,11 @@ fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
         let backend = variant.settings.text("backend").map(str::to_owned);
         families.entry((variant.set.clone(), backend, variant.search.clone())).or_default().push(index);
     }
+    // Beside an anytime search, a name must say what its search promises.
+    let has_anytime = variants.iter().any(|variant| variant.settings.is_on("anytime"));
+    let is_promise = |setting: (&str, &str)| {
+        has_anytime && (setting == ("anytime", "true") || setting.0 == "weight" && setting.1 != "1")
+    };
     for family in families.values() {
         // An option names a search if it differs, or is sometimes absent, among the runs of its kind.
         let kind = |variant: &Variant| {
@@ -82,7 +87,7 @@ fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
                 varies(setting.0)
                     || alike[&(kind.clone(), setting)] + implied.get(&(kind.clone(), setting.0)).unwrap_or(&0)
                         < members[&kind]
-                    || setting.0 == "distribution" && !named[index]
+                    || (setting.0 == "distribution" || is_promise(setting)) && !named[index]
             });
             parts.sort_by_key(|(option, _)| !SELF_EXPLAINING.contains(option));
             parts.iter().fold(variant.search.clone(), |name, (option, value)| {

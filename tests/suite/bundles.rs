@@ -17,7 +17,7 @@ fn study() -> Scratch {
     scratch.write("in puts/a.scen", scratch.run(&format!("{grid} --part scenario")).out);
     scratch.write("in puts/model.toml", "version = 1\nexpansion_time = \"150ns\"\n");
     let config = format!(
-        "backend = ['threads', 'sim']\ncost_model = '{0}/model.toml'\n\
+        "backend = ['threads', 'sim']\ncost_model = '{0}/model.toml'\nlauncher = ['/opt/some-one/mpirun']\n\
          [[instances]]\ninput = '{0}/a.scen'\n\
          [[instances]]\nboard = '8 0 6 5 4 7 2 3 1'\nheuristic = 'pdb'\ncache_dir = '{0}/cache'\n\
          [[searches]]\nalgorithm = ['hda', 'kpgbfs']\nthreads = 2\n\
@@ -94,10 +94,14 @@ fn a_bundle_has_no_absolute_path_and_verifies_once_its_inputs_are_gone() {
     let files = files_of(&bundle);
     let home = scratch.path("").display().to_string();
     for (name, text) in &files {
-        assert!(!text.contains(home.trim_end_matches('/')), "{name}");
+        assert!(!text.contains(home.trim_end_matches('/')) && !text.contains("some-one"), "{name}");
     }
     assert!(files["parsearch-bundle/config.toml"].contains("input = 'a.scen'"));
     assert!(files.iter().any(|(name, text)| name.ends_with("model.toml") && text.contains("150ns")));
+    scratch.write("in puts/model.toml", "version = 1\nexpansion_time = \"151ns\"\n");
+    assert!(
+        scratch.run("bundle out --out b.tar.gz").exits(0).errors.contains("no longer gives the constants")
+    );
     drop(scratch);
 
     let elsewhere = Scratch::new();
@@ -145,6 +149,7 @@ fn a_change_after_packing_is_found_and_another_version_is_named() {
     *meta = meta.replace(env!("CARGO_PKG_VERSION"), "0.0.7");
     let out = scratch.write("b.tar.gz", repacked(&files)).run("verify b.tar.gz --sample 1").exits(1).out;
     assert!(out.contains("results/runs.csv has changed") && out.contains("version 0.0.7"), "{out}");
+    assert!(out.contains("results/summary.csv does not follow from the rows"), "{out}");
 
     files.insert("parsearch-bundle/bundle.json".to_owned(), r#"{"format_version": 2}"#.to_owned());
     scratch.write("b.tar.gz", repacked(&files)).run("verify b.tar.gz").refuses("needs a newer parsearch");

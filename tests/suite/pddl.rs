@@ -132,6 +132,7 @@ fn bad_pddl_is_refused_with_its_file_and_cause() {
         ("walk/domain.pddl walk/p01.pddl", "solve PROBLEM --pddl-domain DOMAIN"),
         ("walk/domain.pddl", "this is a PDDL domain file"),
         ("walk/p01.pddl --plan-file walk/domain.pddl", "would replace this input"),
+        ("walk/p01.pddl --plan-file walk/p01.pddl/plan", "write a plan there"),
     ] {
         scratch.run(&format!("solve {input} --cache-dir cache")).refuses(message);
     }

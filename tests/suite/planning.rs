@@ -315,6 +315,20 @@ fn stronger_heuristics_expand_less_on_the_shipped_tasks() {
 }
 
 #[test]
+fn no_greedy_search_on_one_worker_evaluates_a_dead_end_twice() {
+    let (scratch, mut random) = (Scratch::new(), Random::new(5, "dead ends"));
+    let tasks: Vec<String> = (0..150).map(|_| Task::random(&mut random, false, 0).text()).collect();
+    scratch.write("tasks.sas", tasks.concat());
+    let [sequential, puhf, obat] = ["gbfs", "puhf --threads 1", "obat --threads 1"].map(|search| {
+        let rows = scratch
+            .run(&format!("solve tasks.sas --heuristic ff --format json --algorithm {search}"))
+            .objects();
+        rows.iter().filter_map(|row| row.0.get("evaluated")?.as_u64()).sum::<u64>()
+    });
+    assert!(sequential > 300 && [puhf, obat] == [sequential; 2], "{sequential} {puhf} {obat}");
+}
+
+#[test]
 fn a_plan_is_printed_in_the_competitions_form_however_the_file_was_saved() {
     for text in [LAMPS.to_owned(), format!("\u{feff}\n{}", LAMPS.replace('\n', " \r\n").trim_end())] {
         let out = Scratch::new().write("lamps.sas", text).run("solve lamps.sas").exits(0).out;

@@ -144,3 +144,20 @@ fn only_asynchronous_sends_put_several_nodes_into_one_delivery() {
         "{sync}"
     );
 }
+
+#[test]
+fn a_stopped_anytime_search_has_the_mean_cost_ratio_of_its_last_solutions() {
+    let scratch = Scratch::new();
+    let config = "expansion_limit = 20000\n[[instances]]\ninput = 'korf100'\nselect = '1,2'\n\
+                  [[searches]]\nalgorithm = 'hda'\nthreads = 1\nweight = 5\nanytime = true\n";
+    scratch.write("study.toml", config).run("run study.toml --out out").exits(0);
+    let of_hda = |file: &str| {
+        scratch.rows(file).into_iter().filter(|row| row["algorithm"] == "hda").collect::<Vec<_>>()
+    };
+    let product: f64 = of_hda("out/runs.csv").iter().map(|row| row["cost"].parse::<f64>().unwrap()).product();
+    let row = &of_hda("out/summary.csv")[0];
+    // The optima are 57 and 55.
+    let expected = (product / 57.0 / 55.0).sqrt();
+    assert!(expected > 1.05 && (row["cost_ratio"].parse::<f64>().unwrap() - expected).abs() < 1e-4);
+    assert_eq!(row["search"], "hda zobrist anytime=true weight=5");
+}

@@ -45,15 +45,15 @@ fn least_h(open: &mut OpenList<'_>) -> Cost {
     open.best_key().map_or(Cost::MAX, |key| key.value)
 }
 
-impl<'a> Rule<'a> {
-    pub fn certain(parts: Parts<'a>) -> Self {
-        Self::Certain {
-            certain: parts.greedy_open_list(),
-            estimates: FxHashMap::default(),
-            is_lifo: parts.tie_breaking() == TieBreaking::Lifo,
-        }
+pub(super) fn certain(parts: Parts<'_>) -> Rule<'_> {
+    Rule::Certain {
+        certain: parts.greedy_open_list(),
+        estimates: FxHashMap::default(),
+        is_lifo: parts.tie_breaking() == TieBreaking::Lifo,
     }
+}
 
+impl Rule<'_> {
     /// Takes all the successors of a state at once. Under PUHF and OBAT none of them has been recorded as seen yet, or another
     /// state with the same successor would look as if it had no better one.
     pub fn finish(
@@ -67,10 +67,9 @@ impl<'a> Rule<'a> {
         match self {
             Self::Any => {}
             Self::Certain { certain, estimates, .. } => {
-                let least = duplicates
-                    .iter()
-                    .map(|hash| estimates.get(hash).copied().unwrap_or(0))
-                    .fold(least_new, Cost::min);
+                // A duplicate without an estimate is a dead end.
+                let known = duplicates.iter().filter_map(|hash| estimates.get(hash).copied());
+                let least = known.fold(least_new, Cost::min);
                 lists.closed.drop_duplicates(successors, port)?;
                 estimates.extend(successors.iter().map(|node| (hash_of(node), node.h())));
                 port.charge_memory(successors.len() * BYTES_PER_ESTIMATE);

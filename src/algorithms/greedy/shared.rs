@@ -3,7 +3,7 @@
 //! Workers expand and evaluate outside the lock. With separate generation and evaluation (Shimoda and Fukunaga, 2024), new
 //! successors go to a shared queue, which every worker serves before anything else.
 
-use super::rules::{Expansion, Rule, hash_of};
+use super::rules::{Expansion, Rule, certain, hash_of};
 use parsearch::domain::Cost;
 use parsearch::search::{
     ClosedList, Duplicates, Expander, Lists, Locked, Nodes, Parts, Port, Promise, SearchContext, SearchEntry,
@@ -18,7 +18,7 @@ pub fn kpgbfs() -> SearchEntry {
 }
 
 pub fn puhf() -> SearchEntry {
-    entry("puhf", "PUHF3: expands only what greedy search could", |parts| Rule::certain(parts))
+    entry("puhf", "PUHF3: expands only what greedy search could", certain)
         .suits("kpgbfs expands far more than gbfs")
 }
 
@@ -75,6 +75,7 @@ struct Greedy<'a, 'b> {
     expander: Expander<'a>,
     task: Option<Task>,
     parent: Nodes,
+    dead_ends: Nodes,
     /// What the task has given. Before the first step, the first worker has the start here.
     result: Expansion,
 }
@@ -100,7 +101,7 @@ impl Worker for Greedy<'_, '_> {
             self.generate(port)?;
         }
         if matches!(task, Task::Evaluate(_)) || !self.evaluates_separately {
-            self.expander.evaluate(&mut self.result.successors, port);
+            self.evaluate(port)?;
         }
         Ok(Step::Busy)
     }
@@ -118,6 +119,21 @@ impl Greedy<'_, '_> {
         self.closed.drop_seen(successors, port, |node| {
             duplicates.extend(self.keeps_duplicates.then(|| hash_of(node)))
         });
+        Ok(())
+    }
+
+    /// Evaluating drops the dead ends. They never reach OPEN, so they are recorded here, or each would be evaluated again.
+    fn evaluate(&mut self, port: &mut Port<'_>) -> Result<()> {
+        let successors = &mut self.result.successors;
+        self.dead_ends.clear();
+        if !self.closes_early {
+            self.dead_ends.append(successors);
+        }
+        self.expander.evaluate(successors, port);
+        if self.dead_ends.len() > successors.len() {
+            self.dead_ends.retain(|node| successors.iter().all(|kept| kept.state() != node.state()));
+            self.closed.drop_duplicates(&mut self.dead_ends, port)?;
+        }
         Ok(())
     }
 
@@ -203,6 +219,7 @@ fn search(
         expander: parts.expander(),
         task: None,
         parent: Nodes::new(),
+        dead_ends: Nodes::new(),
         result: Expansion {
             successors: if number == 0 { parts.start() } else { Nodes::new() },
             ..Expansion::default()

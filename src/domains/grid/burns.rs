@@ -11,9 +11,12 @@ use crate::options::Settings;
 pub(super) const COSTS: [(&str, &str); 2] = [("Unit", "unit"), ("Life", "life")];
 pub(super) const MOVES: [(&str, &str); 2] = [("Four-way", "4"), ("Eight-way", "8")];
 
+/// Either end of the file will do, so that damage to the other gets its own message.
 pub(super) fn recognises(source: &Source) -> bool {
     let lines = source.text().lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.take(2).any(|line| line.eq_ignore_ascii_case("Board:"))
+    let names_moves = |line: &str| MOVES.iter().any(|(word, _)| line.eq_ignore_ascii_case(word));
+    lines.clone().take(3).any(|line| line.eq_ignore_ascii_case("Board:"))
+        || lines.rev().take(5).any(names_moves)
 }
 
 struct Reader<'a> {

@@ -3,7 +3,7 @@
 
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::machine::{default_cache_folder, replace_file, run_tool};
+use crate::machine::{default_cache_folder, default_memory_limit, replace_file, run_tool};
 use crate::options::Settings;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +15,8 @@ const PACKAGE: &str = "fast-downward-translate";
 /// The version of a cached translation's format. It is in the file's name, so other versions are left alone.
 const CACHE_VERSION: u32 = 1;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(3600);
+/// With less, Python fails before the translator can say why.
+const LEAST_MEMORY: u64 = 128 << 20;
 /// The translator's exit codes.
 const OUT_OF_MEMORY: i32 = 20;
 const BAD_INPUT: i32 = 31;
@@ -118,7 +120,8 @@ fn run(
     // The order of a Python set depends on this seed, and the task must not.
     command.current_dir(folder.path()).env("PYTHONHASHSEED", "0");
     let time_limit = settings.duration("setup_limit")?.unwrap_or(DEFAULT_TIME_LIMIT);
-    let (status, output) = run_tool(command, time_limit, settings.size("memory_limit")?).map_err(broken)?;
+    let memory_limit = settings.size("memory_limit")?.unwrap_or_else(default_memory_limit).max(LEAST_MEMORY);
+    let (status, output) = run_tool(command, time_limit, Some(memory_limit)).map_err(broken)?;
     let fail = |cause: String| Err(Error::input(cause).at(problem.name()));
     match status.map(|status| (status, status.code())) {
         Some((_, Some(0))) => Ok(Source::open(&folder.path().join("task.sas"))
@@ -126,7 +129,7 @@ fn run(
             .text()
             .to_owned()),
         None => fail("translating it takes more than the setup_limit; raise that".to_owned()),
-        Some((_, Some(OUT_OF_MEMORY))) => {
+        Some((_, code)) if code == Some(OUT_OF_MEMORY) || output.contains("MemoryError") => {
             fail("translating it takes more than the memory_limit; raise that".to_owned())
         }
         Some((_, Some(BAD_INPUT))) => {

@@ -3,7 +3,7 @@
 use crate::experiment::csv_writer::cell;
 use crate::experiment::folder::{Contents, DETAIL_FILES};
 use crate::experiment::table::Table;
-use crate::metrics::{self, Figures};
+use crate::metrics::{self, Figures, Kind};
 use crate::options::Ratio;
 use crate::run::{Outcome, Status};
 use csv::StringRecord;
@@ -109,4 +109,25 @@ pub(super) fn of_simulated(
         }
     }
     differences
+}
+
+/// The first difference between two summaries. Machines may round the last of a ratio's six digits differently.
+pub(super) fn of_summaries(stored: &Table, computed: &Table) -> Option<String> {
+    if stored.records.len() != computed.records.len() {
+        let [stored, computed] = [stored, computed].map(|table| table.records.len().to_string());
+        return Some(difference("the number of its rows", &stored, &computed));
+    }
+    for (number, (own, other)) in (1..).zip(stored.records.iter().zip(&computed.records)) {
+        for column in &stored.columns {
+            let numbers = stored.number(own, column).zip(computed.number(other, column));
+            let is_rounded = metrics::column(column.trim_end_matches("_low").trim_end_matches("_high"))
+                .is_some_and(|known| known.kind == Kind::Number);
+            let is_close = numbers.is_some_and(|(a, b)| is_rounded && (a - b).abs() <= 2e-5 * a.abs());
+            let (own, other) = (stored.get(own, column), computed.get(other, column));
+            if own != other && !is_close {
+                return Some(format!("in row {number}, {}", difference(column, own, other)));
+            }
+        }
+    }
+    None
 }

@@ -8,6 +8,7 @@ use crate::experiment::config::Config;
 use crate::experiment::design::{Design, Set};
 use crate::experiment::folder::{Contents, copy_traces};
 use crate::experiment::meta::Meta;
+use crate::experiment::plan::Plan;
 use crate::experiment::rows::member;
 use crate::experiment::sets::{ReadSet, read_set};
 use crate::experiment::summary::Summary;
@@ -16,14 +17,18 @@ use crate::registry::Registry;
 use std::collections::HashMap;
 use std::path::Path;
 
-/// Writes the bundle of `folder` to `out`, and gives the number of its rows. `config_folder` is what the paths in its
+const CONFIG_HEADING: &str =
+    "# A record of the config that ran. `parsearch verify` repeats its runs from the bundle's own inputs.\n";
+
+/// Writes the bundle of `folder` to `out`, and gives the number of its rows with any warnings.
+/// `config_folder` is what the paths in its
 /// configs are relative to, if that is not where the folder says.
 pub(crate) fn pack(
     registry: &Registry,
     folder: &Path,
     config_folder: Option<&Path>,
     out: &Path,
-) -> Result<usize> {
+) -> Result<(usize, Vec<String>)> {
     if out.exists() && !archive::is_bundle(out) {
         return Err(Error::input("it exists and is no bundle; choose another with --out").at(out.display()));
     }
@@ -31,7 +36,8 @@ pub(crate) fn pack(
     if contents.runs.records.is_empty() {
         return Err(Error::input("it has no rows yet, and so nothing to verify").at(folder.display()));
     }
-    let mut packer = Packer { registry, files: Files::new(), paths: KnownPaths::default() };
+    let mut packer =
+        Packer { registry, files: Files::new(), paths: KnownPaths::default(), warnings: Vec::new() };
     packer.paths.add(folder);
     for (index, design) in contents.meta.designs.iter_mut().enumerate() {
         let recorded = design.config_folder.take().map(|relative| folder.join(relative));
@@ -44,13 +50,14 @@ pub(crate) fn pack(
     packer.add_results(contents, folder)?;
     Manifest::add_to(&mut packer.files);
     archive::write(out, &packer.files)?;
-    Ok(rows)
+    Ok((rows, packer.warnings))
 }
 
 struct Packer<'a> {
     registry: &'a Registry,
     files: Files,
     paths: KnownPaths,
+    warnings: Vec<String>,
 }
 
 impl Packer<'_> {
@@ -58,6 +65,7 @@ impl Packer<'_> {
         let source = Source::new("the folder's config", &design.config);
         let config = Config::parse(source, base.to_owned(), &self.registry.option_specs())?;
         self.paths.add(base);
+        self.paths.add_all_in(&design.config);
         for input in config.named_inputs() {
             self.paths.add(&base.join(&input.text));
         }
@@ -67,13 +75,20 @@ impl Packer<'_> {
         }
         self.add_files_of_options(design, &config)?;
         let name = if index == 0 { "config.toml".to_owned() } else { format!("config-{}.toml", index + 1) };
-        self.files.insert(name, self.paths.shortened(&design.config).into());
+        self.files.insert(name, (CONFIG_HEADING.to_owned() + &self.paths.shortened(&design.config)).into());
         Ok(())
     }
 
     /// Adds files such as the cost model. A run that reads one itself gets the path of its copy.
     fn add_files_of_options(&mut self, design: &mut Design, config: &Config) -> Result<()> {
         for (option, value) in config.paths() {
+            if option == "cost_model" && !self.has_same_constants(design, config) {
+                self.warnings.push(format!(
+                    "{} no longer gives the constants of the rows, and is left out; the rows hold their own",
+                    value.text
+                ));
+                continue;
+            }
             let path = config.folder.join(&value.text);
             self.paths.add(&path);
             let users = design.variants.iter_mut().map(|variant| &mut variant.settings);
@@ -93,6 +108,14 @@ impl Packer<'_> {
             self.files.insert(name, bytes);
         }
         Ok(())
+    }
+
+    /// Whether the config's cost models still give the runs that `design` records. The constants are part of their ids.
+    fn has_same_constants(&self, design: &Design, config: &Config) -> bool {
+        let plan = Plan::new(self.registry, config, &design.tag, design.shard, design.has_current_defaults);
+        let ids =
+            |design: &Design| design.variants.iter().map(|variant| variant.id.clone()).collect::<Vec<_>>();
+        plan.is_ok_and(|plan| ids(&plan.design) == ids(design))
     }
 
     /// Adds the result folder, with a summary of the very rows that it has.

@@ -17,6 +17,16 @@ impl KnownPaths {
         }
     }
 
+    /// Adds each word of a config that looks like an absolute path, as in its launcher or its comments.
+    pub fn add_all_in(&mut self, config: &str) {
+        let words = config.split(|letter: char| letter.is_whitespace() || "\"'`=,()[]".contains(letter));
+        for word in words
+            .filter(|word| word.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic)))
+        {
+            self.add(Path::new(word));
+        }
+    }
+
     /// `text` with each known path cut down to its last name.
     pub fn shortened(&self, text: &str) -> String {
         let mut text = text.to_owned();

@@ -5,6 +5,7 @@ use super::comparison;
 use super::manifest::{Manifest, RESULTS, load_instances};
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
+use crate::experiment::csv_reader::read_table;
 use crate::experiment::design::{Design, Run, Variant};
 use crate::experiment::folder::Contents;
 use crate::experiment::launcher::Launcher;
@@ -13,6 +14,7 @@ use crate::experiment::plan::Plan;
 use crate::experiment::provenance::Provenance;
 use crate::experiment::rows::member;
 use crate::experiment::runner;
+use crate::experiment::summary::Summary;
 use crate::experiment::table::Table;
 use crate::kit::search::Backend;
 use crate::machine;
@@ -86,6 +88,30 @@ impl Bundle {
             .filter(|build| name(build) != name(&own))
             .map(|build| format!("version {} made its rows, and this is {}", name(build), name(&own)))
             .collect()
+    }
+
+    /// The first cell of each summary file that does not follow from the rows.
+    pub fn faults_of_summary(&self) -> Result<Vec<String>> {
+        let fresh = tempfile::tempdir().map_err(|error| Error::io(&self.folder, "summarize it", error))?;
+        Summary::new(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
+        let mut faults = Vec::new();
+        for file in ["summary.csv", "instances.csv"] {
+            let (stored, computed) =
+                (read_table(&self.folder.join(RESULTS).join(file))?, read_table(&fresh.path().join(file))?);
+            let fault = comparison::of_summaries(&stored, &computed);
+            faults.extend(
+                fault.map(|fault| format!("{RESULTS}/{file} does not follow from the rows: {fault}")),
+            );
+        }
+        Ok(faults)
+    }
+
+    /// The number of rows that an earlier config left, which no summary counts.
+    pub fn uncounted_rows(&self) -> usize {
+        let planned: HashSet<&str> =
+            self.plans.iter().flat_map(|plan| &plan.runs).map(|run| &*run.id).collect();
+        let runs = &self.contents.runs;
+        runs.records.iter().filter(|record| !planned.contains(runs.id(record))).count()
     }
 
     /// The ids of the runs that can be repeated, and the number of those that a limit of the machine stopped. Ids are
@@ -182,6 +208,12 @@ fn settings_here(
             let longer = time.saturating_mul(PATIENCE).as_secs_f64().ceil().min(1e6).max(time.as_secs_f64());
             given.set(limit, format!("{longer}s"));
         }
+    }
+    // Real threads expand other nodes each time, so a run that ended just within this limit may pass it now.
+    if let Some(limit) =
+        given.optional::<u64>("expansion_limit")?.filter(|_| !variant.is_simulated() && variant.threads() > 1)
+    {
+        given.set("expansion_limit", limit.saturating_mul(PATIENCE.into()).min(u64::MAX >> 1));
     }
     // A search guarantees the same on threads, which need no cluster.
     if variant.backend() == Backend::Mpi {

@@ -5,6 +5,7 @@ mod figures;
 mod gather;
 mod notices;
 
+mod pairing;
 mod quality;
 mod reference;
 mod series;

@@ -1,10 +1,10 @@
 //! How far each solution is from the best that is known.
 
 use super::figures::has_usable_cost;
-use super::series::Series;
+use super::series::{Group, Series};
 use crate::experiment::table::Table;
 use crate::options::Settings;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// An instance's domain and hash, and the settings that decide its optimum.
 type Problem<'a> = (&'a str, &'a str, &'a Settings);
@@ -45,4 +45,22 @@ pub(super) fn add_cost_ratios(all: &mut [Series<'_>], table: &Table) {
             entry.set("cost_ratio", ratio.filter(|ratio| ratio.is_finite()));
         }
     }
+}
+
+/// For each group in which a limit stopped an anytime run, the instances on which every search but the baselines has a
+/// cost. On the solved instances alone, an anytime search would always look optimal.
+pub(super) fn instances_with_costs<'a: 'b, 'b>(
+    kept: impl Iterator<Item = &'b Series<'a>> + Clone,
+) -> HashMap<Group<'a>, HashSet<&'a str>> {
+    let stopped: HashSet<Group<'a>> =
+        kept.clone().filter(|series| series.unproved > 0).map(Series::group).collect();
+    let mut instances: HashMap<_, HashSet<&str>> = HashMap::new();
+    for series in kept
+        .filter(|series| stopped.contains(&series.group()) && series.variant.id != series.variant.baseline)
+    {
+        let with_cost = series.entries.iter().filter(|(_, entry)| entry.get("cost_ratio").is_some());
+        let own: HashSet<&str> = with_cost.map(|&(id, _)| id).collect();
+        instances.entry(series.group()).or_insert_with(|| own.clone()).retain(|id| own.contains(id));
+    }
+    instances
 }

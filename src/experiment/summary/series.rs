@@ -9,6 +9,9 @@ use crate::run::{LIMITS, Status};
 use csv::StringRecord;
 use std::collections::HashMap;
 
+/// An instance set, a heuristic, a backend and the algorithm of a baseline.
+pub(super) type Group<'a> = (&'a str, Option<&'a str>, Option<&'a str>, &'a str);
+
 pub(super) struct Series<'a> {
     pub design: &'a Design,
     pub set: &'a Set,
@@ -27,7 +30,7 @@ pub(super) struct Series<'a> {
 
 impl<'a> Series<'a> {
     /// The searches of one group are compared on the same instances.
-    pub fn group(&self) -> (&'a str, Option<&'a str>, Option<&'a str>, &'a str) {
+    pub fn group(&self) -> Group<'a> {
         (
             &self.set.name,
             self.variant.settings.text("heuristic"),

@@ -3,6 +3,8 @@
 use super::figures::{Entry, INSTANCE_METRICS};
 use super::gather::gather;
 use super::notices::Notice;
+use super::pairing;
+use super::quality;
 use super::reference::{Reference, contest, correct_p_values};
 use super::series::{self, Series};
 use super::statistics::{interval, ratio};
@@ -68,6 +70,9 @@ impl Summary {
         let kept: BTreeSet<usize> =
             (0..all.len()).filter(is_named).flat_map(with_partners).flatten().collect();
 
+        notices.extend(pairing::notices(
+            kept.iter().map(|&index| (&all[index], partners[index][2].map(|other| &all[other]))),
+        ));
         let entries: Vec<_> = all.iter().map(Series::by_instance).collect();
         let entry = |series: Option<usize>, id: &str| entries[series?].get(id).copied();
         let mut compared: BTreeMap<_, HashSet<&str>> = BTreeMap::new();
@@ -86,6 +91,7 @@ impl Summary {
             });
         }
 
+        let costed = quality::instances_with_costs(kept.iter().map(|&index| &all[index]));
         let names = kept.iter().flat_map(|&index| all[index].variant.settings.iter()).map(|(name, _)| name);
         let options: BTreeSet<&str> =
             names.filter(|name| !LIMITS.contains(name) && *name != "seed").collect();
@@ -109,6 +115,7 @@ impl Summary {
                 entry: own.compared(series.variant.threads(), partners[index].map(|other| entry(other, id))),
                 baseline_time: entry(baseline, id).and_then(Entry::comparable_time),
                 compared: compared[&series.group()].contains(id),
+                has_all_costs: costed.get(&series.group()).unwrap_or(&compared[&series.group()]).contains(id),
             });
             let lines: Vec<Line<'_>> = lines.collect();
             if !series.variant.is_simulated() && baseline != Some(index) {
@@ -176,7 +183,14 @@ impl Summary {
             |position| compared().filter_map(|line| line.entry.at(position)).collect::<Vec<f64>>();
         for (position, column) in INSTANCE_METRICS.iter().enumerate() {
             let Some(mean) = column.mean else { continue };
-            let values = values_at(position);
+            let values = match column.name {
+                "cost_ratio" => lines
+                    .iter()
+                    .filter(|line| line.has_all_costs)
+                    .filter_map(|line| line.entry.at(position))
+                    .collect(),
+                _ => values_at(position),
+            };
             put(column.name, mean.of(&values).map(rounded).into());
             if let Some([low, high]) = column.has_interval.then(|| interval(mean, &values)).flatten() {
                 put(&format!("{}_low", column.name), rounded(low).into());
@@ -270,4 +284,6 @@ struct Line<'a> {
     entry: Entry,
     baseline_time: Option<f64>,
     compared: bool,
+    /// Whether it is behind the mean `cost_ratio`.
+    has_all_costs: bool,
 }

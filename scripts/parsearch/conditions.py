@@ -1,0 +1,56 @@
+"""Splits searches into fields that may be ranked: those that keep one promise, on one problem and one machine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .names import SELF_EXPLAINING
+from .results import Results
+
+PROMISES = ["weight", "anytime"]
+PROBLEM = ["expansion_delay", "edge_delay", "moves", "move_cost", "tile_cost", "goal", "gap_cost"]
+MACHINE = ["latency", "remote_latency", "bandwidth", "workers_per_machine", "expansion_time", "message_time", "jitter"]
+
+
+@dataclass
+class Field:
+    # The values that set it apart from the other fields.
+    settings: dict[str, str]
+    rows: pd.DataFrame
+
+    @property
+    def label(self) -> str:
+        return ", ".join(
+            option if value == "true" else f"{option} {value}" for option, value in self.settings.items() if value
+        )
+
+
+def promised(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """What each row promises. A search that takes no weight has that of its baseline."""
+    promises = rows.reindex(columns=PROMISES, fill_value="").replace({"anytime": {"false": ""}})
+    if "weight" in rows:
+        of_baselines = rows["variant"].map(results.baselines).map(results.summary.set_index("variant")["weight"])
+        promises["weight"] = promises["weight"].where(promises["weight"] != "", of_baselines.fillna(""))
+    return promises
+
+
+def fields(results: Results, rows: pd.DataFrame, *free: str) -> list[Field]:
+    """Rows that differ only in the `free` options stay together."""
+    found, promises = [Field({}, rows)], promised(results, rows)
+    # The simulator's constants differ from search to search without being swept.
+    kinds = rows.groupby(SELF_EXPLAINING)
+    swept = [option for option in PROBLEM + MACHINE if option in rows and kinds[option].nunique().max() > 1]
+    for option in [*(option for option in PROMISES if promises[option].nunique() > 1), *swept]:
+        if option in free:
+            continue
+        parts = []
+        for field in found:
+            values = (promises if option in PROMISES else rows)[option][field.rows.index]
+            # A search that a part of the machine does not affect runs in each of its fields.
+            is_everywhere = (values == "") & (option not in PROMISES)
+            for value in list(dict.fromkeys(values[~is_everywhere])) or [""]:
+                parts.append(Field(field.settings | {option: value}, field.rows[(values == value) | is_everywhere]))
+        found = parts
+    return found
