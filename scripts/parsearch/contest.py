@@ -12,9 +12,7 @@ from .results import Results
 
 # Student's t at 97.5%, from one degree of freedom on.
 T_QUANTILES = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228]
-NOISE = (
-    "A lead is within the noise if its paired 95% t interval over the instances includes zero, or with one instance."
-)
+NOISE = "A lead in brackets is within the noise: its paired 95% t interval includes zero, or there is one instance."
 
 
 @dataclass

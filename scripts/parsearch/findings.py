@@ -33,7 +33,7 @@ def of_group(results: Results, group: Group) -> list[dict[str, str]]:
 
 def findings(results: Results) -> Table | None:
     found = [line for group in results.groups() for line in of_group(results, group)]
-    caption = "Times are compared on the instances that every search solved. A lead in brackets is within the noise. "
+    caption = "Times are compared on the instances that every search solved. "
     table = Table("findings", caption + NOISE)
     for column in found[0] if found else []:
         if any(line[column] != NONE for line in found):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from typing import Any
 
@@ -28,6 +29,8 @@ def wrapped(text: str, inches: float) -> str:
     if "$" in text.replace(r"\$", ""):
         return text
     width = max(6, int(LETTERS_PER_INCH * inches))
+    # A setting that fits no line is better broken after its sign than within its name.
+    text = re.sub(r"\S+", lambda word: word[0].replace("=", "=\n") if len(word[0]) > width else word[0], text)
     return "\n".join(textwrap.fill(line, width, max_lines=5, break_on_hyphens=False) for line in text.split("\n"))
 
 

@@ -89,7 +89,9 @@ class Lines:
         low, high = axes.yaxis.get_data_interval()
         axes.set_ylabel(self.label)
         axes.yaxis.set_major_formatter(FuncFormatter(style.short_number))
-        if 0 < (3 if prefers_logarithmic else 16) * low < high:
+        if self.measure.name == "coverage":
+            axes.set_ylim(0, 1.05)
+        elif 0 < (3 if prefers_logarithmic else 16) * low < high:
             style.logarithmic(axes, axes.yaxis)
         # The lines to compare with come later, and must not stretch the axis.
         axes.set_ylim(axes.get_ylim())
@@ -103,7 +105,7 @@ class Lines:
             axes.set_xscale("log")
         # On two logarithmic axes, the ideal is a straight line.
         self.fit_y(axes, prefers_logarithmic=is_wide and self.measure is SPEEDUP)
-        if self.measure is SPEEDUP:
+        if self.measure is SPEEDUP and threads[0] < axes.get_ylim()[1]:
             ideal = [threads[0] * (threads[-1] / threads[0]) ** (step / 40) for step in range(41)]
             axes.plot(ideal, ideal, **style.guide(linestyle="--", label="ideal"))
         if self.measure.is_relative:

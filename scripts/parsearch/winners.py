@@ -16,7 +16,7 @@ from .contest import NOISE, judge
 from .names import values_of, without
 from .results import Group, Results
 
-CAPTION = "The fastest search in each cell, and its lead over the next. A hatched cell is within the noise. "
+CAPTION = "The fastest search in each cell, and its lead over the next. "
 
 
 def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:

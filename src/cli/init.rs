@@ -32,6 +32,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "parsearch/layout.py",
     "parsearch/means.py",
     "parsearch/names.py",
+    "parsearch/py.typed",
     "parsearch/quality.py",
     "parsearch/report.css",
     "parsearch/report.js",

@@ -146,6 +146,9 @@ impl Registry {
     }
 
     fn format_error(&self, source: &Source, given: &Settings) -> Option<String> {
+        if self.domains.iter().any(|domain| (domain.recognises)(source)) {
+            return None;
+        }
         for domain in &self.domains {
             if let Some(format) = (domain.other_format)(source) {
                 return Some(format!("this is {format}; parsearch reads {}", domain.formats));

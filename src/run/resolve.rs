@@ -96,7 +96,7 @@ impl Registry {
             Backend::Threads => format!("{} does not run on threads", search.name),
             Backend::Simulator => format!("{} cannot be simulated", search.name),
             Backend::Mpi => {
-                format!("only {} runs over MPI, and this is {}", others.join(" or "), search.name)
+                format!("{} does not run over MPI, as only {} do", search.name, others.join(", "))
             }
         };
         Err(Error::option("backend", format!("{lack}; give it the backend {}", own.join(" or "))))

@@ -7,6 +7,7 @@ use std::io::Read;
 
 type Files = BTreeMap<String, String>;
 
+const MODEL: &str = "version = 2\nparts = [{ nanoseconds = { latency = 150.0 }, of = {}, spread = {} }]\n";
 const RUNS: &str = "parsearch-bundle/results/runs.csv";
 
 /// A study whose config names a map, a scenario, a cost model and a cache by their absolute paths.
@@ -15,7 +16,7 @@ fn study() -> Scratch {
     let grid = "generate grid --size 30x30 --count 2 --seed 3";
     scratch.write("in puts/generated.map", scratch.run(&format!("{grid} --part map")).out);
     scratch.write("in puts/a.scen", scratch.run(&format!("{grid} --part scenario")).out);
-    scratch.write("in puts/model.toml", "version = 1\nexpansion_time = \"150ns\"\n");
+    scratch.write("in puts/model.toml", MODEL);
     let config = format!(
         "backend = ['threads', 'sim']\ncost_model = '{0}/model.toml'\nlauncher = ['/opt/some-one/mpirun']\n\
          [[instances]]\ninput = '{0}/a.scen'\n\
@@ -97,8 +98,8 @@ fn a_bundle_has_no_absolute_path_and_verifies_once_its_inputs_are_gone() {
         assert!(!text.contains(home.trim_end_matches('/')) && !text.contains("some-one"), "{name}");
     }
     assert!(files["parsearch-bundle/config.toml"].contains("input = 'a.scen'"));
-    assert!(files.iter().any(|(name, text)| name.ends_with("model.toml") && text.contains("150ns")));
-    scratch.write("in puts/model.toml", "version = 1\nexpansion_time = \"151ns\"\n");
+    assert!(files.iter().any(|(name, text)| name.ends_with("model.toml") && text == MODEL));
+    scratch.write("in puts/model.toml", MODEL.replace("150", "151"));
     assert!(
         scratch.run("bundle out --out b.tar.gz").exits(0).errors.contains("no longer gives the constants")
     );

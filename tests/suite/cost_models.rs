@@ -136,6 +136,7 @@ fn a_burns_file_sets_its_options_however_it_was_saved() {
         (EXAMPLE.replace("0 0 3 0", "1 0 3 0"), "board.txt:8: the start (1,0) is blocked"),
         (EXAMPLE.replace("3 0\n", "3 3\n"), "board.txt:8: the goal (3,3) is off the board"),
         (EXAMPLE.replace("0 0 3 0\n", ""), "board.txt:7: the file ends here"),
+        (EXAMPLE.replace("Board:", "Board"), "board.txt:2: Board: belongs here"),
         (EXAMPLE.replace("3 4", "90000 90000"), "board.txt:1: a map has sides"),
         (
             format!("{EXAMPLE}{}", EXAMPLE.replace("Life", "Unit")),

@@ -75,10 +75,10 @@ fn each_event_is_charged_as_often_as_it_happens_and_to_the_worker_that_has_it() 
         (1e3 * solve(&problem, &format!("{} threads={workers}", only(event))).figure("virtual_s").unwrap())
             .round()
     };
-    // HDA* evaluates the start too.
+    // The start is evaluated once, before the workers begin.
     let alone =
         ["parent", "successor", "owner", "evaluation", "heuristic_work"].map(|event| milliseconds(event, 1));
-    assert_eq!(alone, [1001.0, 1001.0, 1001.0, 1002.0, 3006.0]);
+    assert_eq!(alone, [1001.0, 1001.0, 1001.0, 1001.0, 3003.0]);
     // One worker generates the successors, and their owners evaluate them.
     assert!(milliseconds("successor", 10) >= 1000.0);
     assert!((100.0..150.0).contains(&milliseconds("evaluation", 10)));

@@ -316,16 +316,32 @@ fn stronger_heuristics_expand_less_on_the_shipped_tasks() {
 
 #[test]
 fn no_greedy_search_on_one_worker_evaluates_a_dead_end_twice() {
-    let (scratch, mut random) = (Scratch::new(), Random::new(5, "dead ends"));
-    let tasks: Vec<String> = (0..150).map(|_| Task::random(&mut random, false, 0).text()).collect();
-    scratch.write("tasks.sas", tasks.concat());
+    // Three switches can be set in any order, and a trap, once sprung, keeps the goal out of reach.
+    let set = |variable: usize, needs: Vec<Fact>| Operator {
+        needs,
+        effects: vec![(vec![], (variable, 1))],
+        cost: 1,
+    };
+    let mut operators: Vec<Operator> = (0..3).map(|switch| set(switch, vec![(3, 0)])).collect();
+    // Springing it also resets the switches, so every state leads to the same dead end.
+    operators.push(Operator {
+        needs: vec![],
+        effects: [(0, 0), (1, 0), (2, 0), (3, 1)].map(|fact| (vec![], fact)).into(),
+        cost: 1,
+    });
+    let scratch = Scratch::new();
+    let goal = vec![(0, 1), (1, 1), (2, 1)];
+    scratch.write(
+        "tasks.sas",
+        Task { sizes: vec![2; 4], start: vec![0; 4], goal, operators, axioms: vec![] }.text(),
+    );
     let [sequential, puhf, obat] = ["gbfs", "puhf --threads 1", "obat --threads 1"].map(|search| {
         let rows = scratch
             .run(&format!("solve tasks.sas --heuristic ff --format json --algorithm {search}"))
             .objects();
         rows.iter().filter_map(|row| row.0.get("evaluated")?.as_u64()).sum::<u64>()
     });
-    assert!(sequential > 300 && [puhf, obat] == [sequential; 2], "{sequential} {puhf} {obat}");
+    assert!([sequential, puhf, obat] == [8; 3], "{sequential} {puhf} {obat}");
 }
 
 #[test]

@@ -194,11 +194,11 @@ fn init_writes_a_valid_config_and_the_whole_script_and_overwrites_nothing() {
     let scratch = Scratch::new();
     scratch.run("init study").exits(0);
     scratch.run("run study/experiment.toml --dry-run").exits(0);
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/figures"))
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/parsearch"))
         .unwrap()
         .map(Result::unwrap)
     {
-        let written = std::fs::read(scratch.path("study/scripts/figures").join(entry.file_name()));
+        let written = std::fs::read(scratch.path("study/scripts/parsearch").join(entry.file_name()));
         assert_eq!(written.ok(), std::fs::read(entry.path()).ok(), "{entry:?}");
     }
     scratch.write("study/experiment.toml", "mine").run("init study").exits(0);

@@ -94,7 +94,7 @@ fn ranks_that_differ_refuse_to_start() {
         reply.refuses(cause);
     }
     mpirun(&scratch, TCP, &[(2, &format!("solve a.txt {HDA} --threads 3"))]).refuses("2 ranks were launched");
-    mpirun(&scratch, TCP, &[(2, "solve a.txt --backend mpi")]).refuses("only hda runs over MPI");
+    mpirun(&scratch, TCP, &[(2, "solve a.txt --backend mpi")]).refuses("astar does not run over MPI");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! successors go to a shared queue, which every worker serves before anything else.
 
 use super::rules::{Expansion, Rule, certain, hash_of};
-use parsearch::domain::Cost;
+use parsearch::domain::{Cost, DEAD_END};
 use parsearch::search::{
     ClosedList, Duplicates, Expander, Lists, Locked, Nodes, Parts, Port, Promise, SearchContext, SearchEntry,
     Solution, Step, WaitingRoom, Worker,
@@ -122,7 +122,8 @@ impl Greedy<'_, '_> {
         Ok(())
     }
 
-    /// Evaluating drops the dead ends. They never reach OPEN, so they are recorded here, or each would be evaluated again.
+    /// A dead end never reaches OPEN, so it is recorded here, as it was before its evaluation. Otherwise each of its
+    /// parents would evaluate it again.
     fn evaluate(&mut self, port: &mut Port<'_>) -> Result<()> {
         let successors = &mut self.result.successors;
         self.dead_ends.clear();
@@ -130,11 +131,9 @@ impl Greedy<'_, '_> {
             self.dead_ends.append(successors);
         }
         self.expander.evaluate(successors, port);
-        if self.dead_ends.len() > successors.len() {
-            self.dead_ends.retain(|node| successors.iter().all(|kept| kept.state() != node.state()));
-            self.closed.drop_duplicates(&mut self.dead_ends, port)?;
-        }
-        Ok(())
+        let mut evaluated = successors.iter();
+        self.dead_ends.retain(|_| evaluated.next().is_some_and(|node| node.h() == DEAD_END));
+        self.closed.drop_duplicates(&mut self.dead_ends, port)
     }
 
     /// Gives the result of the last task to the others.

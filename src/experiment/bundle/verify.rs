@@ -5,7 +5,7 @@ use super::comparison;
 use super::manifest::{Manifest, RESULTS, load_instances};
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
-use crate::experiment::csv_reader::read_table;
+
 use crate::experiment::design::{Design, Run, Variant};
 use crate::experiment::folder::Contents;
 use crate::experiment::launcher::Launcher;
@@ -55,6 +55,17 @@ fn by_run(table: &Table) -> HashMap<&str, Vec<&StringRecord>> {
     rows
 }
 
+fn read_summary(path: &Path) -> Result<Table> {
+    let damaged =
+        |error: csv::Error| Error::failure(format!("a summary file of the bundle is damaged: {error}"));
+    let (mut reader, mut table) = (csv::Reader::from_path(path).map_err(damaged)?, Table::default());
+    for column in reader.headers().map_err(damaged)? {
+        table.add_column(column);
+    }
+    table.records = reader.records().collect::<Result<_, _>>().map_err(damaged)?;
+    Ok(table)
+}
+
 /// The columns that hold settings. Rows that an earlier config left may have options that no design has.
 fn options_among<'a>(registry: &Registry, meta: &'a Meta) -> HashSet<&'a str> {
     meta.option_names().chain(registry.option_specs().iter().map(|option| option.name)).collect()
@@ -96,8 +107,10 @@ impl Bundle {
         Summary::new(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
         let mut faults = Vec::new();
         for file in ["summary.csv", "instances.csv"] {
-            let (stored, computed) =
-                (read_table(&self.folder.join(RESULTS).join(file))?, read_table(&fresh.path().join(file))?);
+            let (stored, computed) = (
+                read_summary(&self.folder.join(RESULTS).join(file))?,
+                read_summary(&fresh.path().join(file))?,
+            );
             let fault = comparison::of_summaries(&stored, &computed);
             faults.extend(
                 fault.map(|fault| format!("{RESULTS}/{file} does not follow from the rows: {fault}")),

@@ -81,7 +81,10 @@ impl Context<'_> {
     /// A Zobrist distribution in which features of one `group` share a key, and those of none have
     /// no key.
     pub fn zobrist(&self, group: impl Fn(usize) -> Option<usize>) -> Result<Box<dyn Distribution>> {
-        self.zobrist_with_keys(Zobrist::new(self.features()?, self.seed, self.workers, group).keys)
+        let keys = Zobrist::new(self.features()?, self.seed, self.workers, group).keys;
+        // Only independent keys are told apart by their groups alone, so chosen ones are not recorded.
+        self.preparation.borrow_mut().keys.push(keys.clone());
+        self.zobrist_with_keys(keys)
     }
 
     /// A Zobrist distribution with this key for each feature. The owner comes from the high bits of their xor.
@@ -94,7 +97,6 @@ impl Context<'_> {
                 features.count()
             )));
         }
-        self.preparation.borrow_mut().keys.push(keys.clone());
         Ok(Box::new(Zobrist::with_keys(features, keys, self.workers)))
     }
 }
