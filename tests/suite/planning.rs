@@ -315,14 +315,14 @@ fn stronger_heuristics_expand_less_on_the_shipped_tasks() {
 }
 
 #[test]
-fn no_greedy_search_on_one_worker_evaluates_a_dead_end_twice() {
-    // Three switches can be set in any order, and a trap, once sprung, keeps the goal out of reach.
+fn no_greedy_search_on_one_worker_evaluates_a_state_twice() {
+    // Three switches can be set in any order and by two operators each, and a trap, once sprung, keeps the goal out of reach.
     let set = |variable: usize, needs: Vec<Fact>| Operator {
         needs,
         effects: vec![(vec![], (variable, 1))],
         cost: 1,
     };
-    let mut operators: Vec<Operator> = (0..3).map(|switch| set(switch, vec![(3, 0)])).collect();
+    let mut operators: Vec<Operator> = (0..6).map(|number| set(number / 2, vec![(3, 0)])).collect();
     // Springing it also resets the switches, so every state leads to the same dead end.
     operators.push(Operator {
         needs: vec![],

@@ -10,6 +10,7 @@ use parsearch::search::{
     Solution, Step, WaitingRoom, Worker,
 };
 use parsearch::{OptionSpec, Result};
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, VecDeque};
 
 pub fn kpgbfs() -> SearchEntry {
@@ -76,6 +77,8 @@ struct Greedy<'a, 'b> {
     task: Option<Task>,
     parent: Nodes,
     dead_ends: Nodes,
+    /// The hashes of the new successors of one state.
+    siblings: FxHashSet<u64>,
     /// What the task has given. Before the first step, the first worker has the start here.
     result: Expansion,
 }
@@ -119,6 +122,9 @@ impl Greedy<'_, '_> {
         self.closed.drop_seen(successors, port, |node| {
             duplicates.extend(self.keeps_duplicates.then(|| hash_of(node)))
         });
+        // Several moves may lead to one new state, which one evaluation serves.
+        self.siblings.clear();
+        successors.retain(|node| self.siblings.insert(hash_of(node)));
         Ok(())
     }
 
@@ -219,6 +225,7 @@ fn search(
         task: None,
         parent: Nodes::new(),
         dead_ends: Nodes::new(),
+        siblings: FxHashSet::default(),
         result: Expansion {
             successors: if number == 0 { parts.start() } else { Nodes::new() },
             ..Expansion::default()
