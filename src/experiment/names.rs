@@ -16,6 +16,9 @@ fn may_name(option: &str) -> bool {
 
 /// Extends each `search`, which so far is its table's name (if `named`) or its algorithm.
 pub(super) fn name_searches(registry: &Registry, design: &mut Design, named: &[bool]) -> Result<()> {
+    // `weighted_rules` comes with a weight above 1, so its default would split a sweep of weights in two.
+    let has_other_rules =
+        design.variants.iter().any(|variant| variant.settings.text("weighted_rules") == Some("textbook"));
     // The simulator's shipped constants are nobody's choice, so they name nothing.
     let mut chosen = Vec::new();
     for (_, set, variant) in design.placed_variants() {
@@ -23,6 +26,7 @@ pub(super) fn name_searches(registry: &Registry, design: &mut Design, named: &[b
             .shipped_constants_in(registry.domain(Some(&design.sets[set].domain))?, &variant.settings);
         let mut variant = variant.clone();
         variant.settings.retain(|option, value| shipped.text(option) != Some(value));
+        variant.settings.retain(|option, _| option != "weighted_rules" || has_other_rules);
         chosen.push(variant);
     }
     tell_apart(registry, &mut chosen, named);

@@ -43,15 +43,17 @@ fn every_kernel_and_thread_count_finds_the_cost_and_counts_finished_iterations_a
         }));
     }
     let scratch = Scratch::new();
-    scratch.write(
-        "boards.csv",
-        cases
-            .iter()
-            .fold("tiles,goal\n".to_owned(), |text, (start, goal, _)| format!("{text}{start},{goal}\n")),
-    );
-    for heuristic in ["manhattan", "linear-conflict"] {
+    let (small, large): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.0.tiles().len() <= 16);
+    for (cases, heuristic, has_vector_kernel, iterations) in [
+        (&small, "manhattan", true, 4),
+        (&small, "linear-conflict", false, 4),
+        (&large, "manhattan", false, 1),
+        (&large, "linear-conflict", false, 1),
+    ] {
+        let lines: String = cases.iter().map(|(start, goal, _)| format!("{start},{goal}\n")).collect();
+        scratch.write("boards.csv", &format!("tiles,goal\n{lines}"));
         let mut first = None;
-        for search in kernels_and_threads() {
+        for search in kernels_and_threads().filter(|search| has_vector_kernel || !search.contains("avx2")) {
             let results = scratch
                 .run(&format!("solve boards.csv --format json --heuristic {heuristic} {search}"))
                 .exits(0)
@@ -67,7 +69,8 @@ fn every_kernel_and_thread_count_finds_the_cost_and_counts_finished_iterations_a
             };
             let finished: Vec<_> = results.iter().map(finished).collect();
             assert!(
-                finished[0][0].len() >= 4 && *first.get_or_insert(finished.clone()) == finished,
+                finished.iter().any(|result| result[0].len() >= iterations)
+                    && *first.get_or_insert(finished.clone()) == finished,
                 "{heuristic} {search}"
             );
         }

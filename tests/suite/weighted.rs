@@ -161,3 +161,15 @@ fn a_stopped_anytime_search_has_the_mean_cost_ratio_of_its_last_solutions() {
     assert!(expected > 1.05 && (row["cost_ratio"].parse::<f64>().unwrap() - expected).abs() < 1e-4);
     assert_eq!(row["search"], "hda zobrist anytime=true weight=5");
 }
+
+#[test]
+fn a_sweep_of_weights_names_its_searches_by_the_weight_alone() {
+    let scratch = Scratch::new();
+    let config = "[[instances]]\ninput = 'korf100'\nselect = '12'\n\
+                  [[searches]]\nalgorithm = 'hda'\nthreads = 1\nweight = [1, 2]\n";
+    scratch.write("study.toml", config).run("run study.toml --out out").exits(0);
+    let rows = scratch.rows("out/summary.csv");
+    let names: Vec<_> =
+        rows.iter().filter(|row| row["algorithm"] == "hda").map(|row| &row["search"]).collect();
+    assert_eq!(names, ["hda zobrist weight=1", "hda zobrist weight=2"]);
+}
