@@ -139,9 +139,10 @@ def place_labels(axes: Axes) -> None:
         for across, up, alignment in LABEL_PLACES:
             label.set(position=(across, up), horizontalalignment=alignment)
             box = label.get_window_extent()
-            is_inside = all(axes.bbox.padded(3).contains(x, y) for x, y in box.corners())
+            is_inside = all(axes.bbox.contains(x, y) for x, y in box.corners())
             if is_inside and not any(box.overlaps(other) for other in taken):
-                taken.append(box)
+                # Two numbers with no gap between them read as one.
+                taken.append(box.padded(3 * axes.figure.dpi / 72, 0))
                 break
         else:
             label.set_visible(False)

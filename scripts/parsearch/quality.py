@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 
 from . import style
 from .chart import Chart, chart_of, panel_of
@@ -31,9 +32,12 @@ def over_weights(results: Results, group: Group) -> Chart:
         for search, line in ordered.groupby("search", sort=False):
             seconds = [results.of_variant(variant).query("compared")[group.clock] for variant in line["variant"]]
             means = [float(np.exp(np.log(own.clip(lower=1e-9)).mean())) for own in seconds]
-            axes.plot(means, line["cost_ratio"], **palette.look(search, at_threads(line.iloc[0])))
+            (drawn,) = axes.plot(means, line["cost_ratio"], **palette.look(search, at_threads(line.iloc[0])))
             for weight, point in zip(line["weight"], zip(means, line["cost_ratio"])):
-                axes.annotate(weight, point, xytext=(4, 3), textcoords="offset points", fontsize=style.SMALL)
+                label = axes.annotate(weight, point, xytext=(4, 3), textcoords="offset points", fontsize=style.SMALL)
+                # The line's colour says whose label it is; darkened, it stays legible in greyscale.
+                label.set_color(tuple(0.65 * part for part in to_rgb(drawn.get_color())))
+        axes.margins(0.14)
         style.logarithmic(axes, axes.xaxis)
         axes.set(xlabel=f"{group.kind} time (s)\nlabels: weight", ylabel="cost over the best known")
 
