@@ -38,7 +38,7 @@ impl Bench {
     }
 
     pub fn greedy(&mut self) {
-        let tasks = generated("greedy.sas", "planning --kind delivery --size 40 --count 3 --seed 9");
+        let tasks = generated("greedy.sas", "planning --kind delivery --size 30 --count 3 --seed 9");
         let contestants = ["gbfs", "kpgbfs --threads 2", "hdgbfs --threads 2"]
             .map(|search| format!("--heuristic ff --expansion-limit 3000 --algorithm {search}"));
         let contest = Contest::hold("Greedy search with ff", &tasks, &[""], &contestants, self.repeats);
