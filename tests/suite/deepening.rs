@@ -51,7 +51,7 @@ fn every_kernel_and_thread_count_finds_the_cost_and_counts_finished_iterations_a
         (&large, "linear-conflict", false, 1),
     ] {
         let lines: String = cases.iter().map(|(start, goal, _)| format!("{start},{goal}\n")).collect();
-        scratch.write("boards.csv", &format!("tiles,goal\n{lines}"));
+        scratch.write("boards.csv", format!("tiles,goal\n{lines}"));
         let mut first = None;
         for search in kernels_and_threads().filter(|search| has_vector_kernel || !search.contains("avx2")) {
             let results = scratch
