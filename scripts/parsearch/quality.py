@@ -33,10 +33,10 @@ def over_weights(results: Results, group: Group) -> Chart:
             seconds = [results.of_variant(variant).query("compared")[group.clock] for variant in line["variant"]]
             means = [float(np.exp(np.log(own.clip(lower=1e-9)).mean())) for own in seconds]
             (drawn,) = axes.plot(means, line["cost_ratio"], **palette.look(search, at_threads(line.iloc[0])))
+            # The line's colour says whose label it is; darkened, it stays legible in greyscale.
+            ink = 0.65 * np.array(to_rgb(drawn.get_color()))
             for weight, point in zip(line["weight"], zip(means, line["cost_ratio"])):
-                label = axes.annotate(weight, point, xytext=(4, 3), textcoords="offset points", fontsize=style.SMALL)
-                # The line's colour says whose label it is; darkened, it stays legible in greyscale.
-                label.set_color(tuple(0.65 * part for part in to_rgb(drawn.get_color())))
+                axes.annotate(weight, point, xytext=(4, 3), textcoords="offset points", fontsize=style.SMALL, color=ink)
         axes.margins(0.14)
         style.logarithmic(axes, axes.xaxis)
         axes.set(xlabel=f"{group.kind} time (s)\nlabels: weight", ylabel="cost over the best known")
