@@ -7,6 +7,7 @@ use parsearch::domain::rotation::RotationView;
 use parsearch::domain::tiles::TilesView;
 use parsearch::domain::{Cost, DEAD_END, PackedHeuristic};
 use parsearch::{HeuristicEntry, OptionSpec, Registry, Settings};
+use std::collections::HashMap;
 
 /// A consistent heuristic that is a function of a view and a state.
 #[derive(Clone)]
@@ -57,23 +58,27 @@ fn octile(grid: &Grid, state: &[u64]) -> Cost {
 fn pairwise(family: &AlignmentView, state: &[u64]) -> Cost {
     let rests: Vec<&[u8]> =
         family.sequences().enumerate().map(|(index, all)| &all[family.position(state, index)..]).collect();
-    let mut sum = 0;
-    for (index, first) in rests.iter().enumerate() {
-        for second in &rests[..index] {
-            let mut row: Vec<Cost> =
-                (0..=second.len() as Cost).map(|gaps| gaps * family.gap_cost()).collect();
-            for &residue in *first {
-                let above = row.clone();
-                row[0] += family.gap_cost();
-                for (column, &other) in second.iter().enumerate() {
-                    let with_gap = above[column + 1].min(row[column]) + family.gap_cost();
-                    row[column + 1] = with_gap.min(above[column] + family.pair_cost(residue, other));
-                }
-            }
-            sum += row[second.len()];
+    // The widest family of the tests repeats one sequence, so most of its pairs are the same.
+    let (mut sum, mut known) = (0, HashMap::new());
+    for (index, &first) in rests.iter().enumerate() {
+        for &second in &rests[..index] {
+            sum += *known.entry((first, second)).or_insert_with(|| align(family, first, second));
         }
     }
     sum
+}
+
+fn align(family: &AlignmentView, first: &[u8], second: &[u8]) -> Cost {
+    let mut row: Vec<Cost> = (0..=second.len() as Cost).map(|gaps| gaps * family.gap_cost()).collect();
+    for &residue in first {
+        let above = row.clone();
+        row[0] += family.gap_cost();
+        for (column, &other) in second.iter().enumerate() {
+            let with_gap = above[column + 1].min(row[column]) + family.gap_cost();
+            row[column + 1] = with_gap.min(above[column] + family.pair_cost(residue, other));
+        }
+    }
+    row[second.len()]
 }
 
 fn h_max(task: &TaskView, state: &[u64]) -> Cost {

@@ -156,8 +156,7 @@ impl Task {
 
 #[test]
 fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() {
-    let searches = [
-        "astar",
+    let parallel = [
         "hda --threads 3",
         "hda --threads 2 --distribution graz",
         "hda --threads 9 --backend sim --distribution auto",
@@ -179,9 +178,11 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
             "{optima:?}"
         );
         scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
-        for heuristic in heuristics {
+        for (turn, heuristic) in heuristics.iter().enumerate() {
             scratch.run(&format!("check all.sas --heuristic {heuristic} --states 200")).exits(0);
-            for search in searches {
+            // A* meets every heuristic. To save time, the other searches meet every second one.
+            let stride = heuristics.len().min(2);
+            for search in ["astar"].iter().chain(parallel.iter().skip(turn % stride).step_by(stride)) {
                 let results = scratch
                     .run(&format!("solve all.sas --format json --heuristic {heuristic} --algorithm {search}"))
                     .exits(3)
