@@ -3,7 +3,7 @@
 
 use crate::support::program::{Scratch, distinct, process_status, wait_until};
 use parsearch::Random;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -235,7 +235,11 @@ fn a_child_that_stays_stopped_is_replaced() {
 
 #[test]
 fn a_child_that_is_told_to_terminate_leaves_no_row_and_resuming_runs_it() {
-    for ending in [Signal::TERM, Signal::INT, Signal::HUP] {
+    // Under `nohup` every process ignores SIGHUP, as it should. That is the lowest bit of the mask.
+    let ignored =
+        u64::from_str_radix(&process_status(getpid().as_raw_pid(), "SigIgn:").unwrap(), 16).unwrap();
+    let hang_up = (ignored & 1 == 0).then_some(Signal::HUP);
+    for ending in [Signal::TERM, Signal::INT].into_iter().chain(hang_up) {
         let scratch = Scratch::new();
         let (mut runner, child) = start_six(&scratch, "100s");
         signal(child, ending);
