@@ -35,7 +35,7 @@ pub fn entry() -> SearchEntry {
         .best_first()
         .weighted_modes()
         .option(batch_size)
-        .option(flush.formerly("interval"))
+        .option(flush)
         .option(flush_interval.implies("flush", "interval"))
 }
 

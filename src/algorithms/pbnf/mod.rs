@@ -37,7 +37,7 @@ pub fn entry() -> SearchEntry {
         .best_first()
         .weighted_modes()
         .option(min_expansions.default("32"))
-        .option(switch_rule.added_later())
+        .option(switch_rule)
         .counter("switches", "nblocks acquired")
         .counter("hot_markings", "nblocks made hot")
 }

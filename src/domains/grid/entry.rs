@@ -64,14 +64,11 @@ pub(crate) fn entry() -> DomainEntry {
         UsedBy::Reading,
     )
     .option(OptionSpec::choice("moves", &["8", "4"], "the moves from a cell"))
-    .option(
-        OptionSpec::choice(
-            "move_cost",
-            &["unit", "life"],
-            "life: a move costs the number of the row that it leaves",
-        )
-        .added_later(),
-    )
+    .option(OptionSpec::choice(
+        "move_cost",
+        &["unit", "life"],
+        "life: a move costs the number of the row that it leaves",
+    ))
     .option(OptionSpec::text("start", "x,y on a map without scenarios").list())
     .option(OptionSpec::text("goal", "x,y on a map without scenarios").list())
     .option_for(Capability::AbstractFeatures, side("block_size", "for abstract-zobrist: the side of a block"))

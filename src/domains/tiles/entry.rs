@@ -39,9 +39,7 @@ pub(crate) fn entry() -> DomainEntry {
             UsedBy::Reading,
         )
         .option(goal.list())
-        .option(
-            OptionSpec::choice("tile_cost", &["unit", "heavy"], "heavy: moving tile t costs t").added_later(),
-        )
+        .option(OptionSpec::choice("tile_cost", &["unit", "heavy"], "heavy: moving tile t costs t"))
         .option_for(
             Capability::AbstractFeatures,
             OptionSpec::text(
@@ -63,7 +61,6 @@ pub(crate) fn entry() -> DomainEntry {
                 "for pbnf: the tiles whose cells, with the blank's, make an nblock; or none",
             )
             .default(AUTO)
-            .formerly("1,2")
             .list(),
         )
         .example("1 0 2 3 4 5 6 7 8")

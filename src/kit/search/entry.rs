@@ -84,7 +84,7 @@ impl SearchEntry {
             &["low-h", "lifo", "fifo"],
             "which of the nodes with equal f goes first",
         );
-        self.option(open_list).option(tie_breaking.added_later())
+        self.option(open_list).option(tie_breaking)
     }
 
     /// Declares a search that orders by h alone. It gets a `tie_breaking` for [`Parts::greedy_open_list`](super::Parts::greedy_open_list),
@@ -120,13 +120,13 @@ impl SearchEntry {
             &["burns", "textbook"],
             "with a weight: prune more and reopen less, in batches; or plain weighted search",
         );
-        self.option(anytime).option(rules.formerly("textbook"))
+        self.option(anytime).option(rules)
     }
 
     /// Gives it the option `shared_table`, which [`Parts::shared_closed_list`](super::Parts::shared_closed_list) follows.
     pub fn shares_closed_list(self) -> Self {
         let help = "the closed list that the workers share: our table in locked shards, or a dashmap";
-        self.option(OptionSpec::choice("shared_table", &["sharded", "dashmap"], help).added_later())
+        self.option(OptionSpec::choice("shared_table", &["sharded", "dashmap"], help))
     }
 
     /// Declares a counter for [`Port::count`](super::Port::count). It becomes a column of `workers.csv`, its
