@@ -197,7 +197,7 @@ impl<'a> Walkers<'a> {
     /// Has each walker work on its own thread, until the iteration is done.
     fn share_out(&self, iteration: &Iteration<'_>) -> Result<(), Halt> {
         let work = |thread: usize| {
-            let _pinned = if self.0.len() > 1 { iteration.limits.pin(thread) } else { None };
+            let _core = if self.0.len() > 1 { iteration.limits.take_core(thread) } else { None };
             iteration.work(&mut **self.0[thread].lock());
         };
         std::thread::scope(|scope| {
@@ -231,7 +231,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let limits =
         context.driver.limit_check().ok_or_else(|| Error::option("backend", "ida needs real threads"))?;
 
-    let _pinned = if context.workers() == 1 { limits.pin(0) } else { None };
+    let core = if context.workers() == 1 { limits.take_core(0) } else { None };
 
     let mut bound = environment.weighting.f(0, root.get(0).h())?.unwrap_or(Cost::MAX);
     let (mut bounds, mut expanded, mut generated) = (Vec::new(), Vec::new(), Vec::new());
@@ -262,6 +262,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         bound = walkers.take_next_bound();
     }
 
+    drop(core);
     context.record_series("iteration_bounds", bounds);
     context.record_series("iteration_expanded", expanded);
     context.record_series("iteration_generated", generated);

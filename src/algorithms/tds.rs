@@ -2,6 +2,9 @@
 //!
 //! This is IDA* in which each successor within the bound goes to its owner, and no value flows back. The owner drops a state
 //! that its table knows, and stacks any other. The table may forget, which only repeats work, so each node carries its own path.
+//!
+//! A table that forgets cannot tell that the search is going round in circles. That happens on cycles of zero cost, and on a
+//! problem without a solution. So the search watches for the signs of both, and then gives up and asks for a larger table.
 
 use parsearch::domain::Cost;
 use parsearch::search::{
@@ -15,6 +18,14 @@ const BATCH_SIZE: usize = 32;
 
 /// Partial messages leave this often, which bounds the memory that they take however many workers there are.
 const FLUSH_INTERVAL: usize = 1024;
+
+/// Among moves of zero cost, all stacks together may take this much memory, or as much as the tables if that is more.
+const STACK_BYTES: u64 = 32 << 20;
+
+const FREE_CYCLES: &str = "tds's table forgets states among moves of zero cost, where the search could go round for ever; \
+                           raise table_size, and memory_limit to twice that, or use hda";
+const NO_PROGRESS: &str = "tds's bound has doubled without reaching new states, so there may be no solution, but its table \
+                           forgets too much to prove that; raise table_size, and memory_limit to twice that, or use hda";
 
 pub fn entry() -> SearchEntry {
     SearchEntry::new("tds", "TDS: IDA* with a distributed transposition table", Promise::Optimal, search)
@@ -49,6 +60,11 @@ struct Tds<'a> {
     /// The least f that this worker has cut off.
     next_bound: Cost,
     solution: Option<Solution>,
+    max_stack_bytes: usize,
+    /// Paths are searched for cycles whenever they have grown to this size.
+    path_bytes_to_check: usize,
+    /// Whether it has given up among moves of zero cost. It then drops all nodes, so the iteration soon ends.
+    is_circling: bool,
 }
 
 impl Worker for Tds<'_> {
@@ -66,6 +82,12 @@ impl Worker for Tds<'_> {
             return Ok(Step::Idle);
         } else if port.report_goal(self.parents.nodes()) {
             self.solution = self.expander.solution_among(&self.parents, port);
+            return Ok(Step::Idle);
+        }
+        self.is_circling = self.is_circling || self.seems_to_circle(port);
+        if self.is_circling {
+            self.stack.pop(usize::MAX, &mut self.parents, port);
+            self.outbox.flush(port);
             return Ok(Step::Idle);
         }
         self.expander.expand_traced(&mut self.parents, &mut self.nodes, port, |successor| {
@@ -86,6 +108,20 @@ impl Worker for Tds<'_> {
 }
 
 impl Tds<'_> {
+    /// An iteration without end makes either its paths or its stack grow without end.
+    fn seems_to_circle(&mut self, port: &Port<'_>) -> bool {
+        if !(self.table.has_forgotten() && self.expander.has_made_free_move()) {
+            return false;
+        }
+        if self.parents.path_bytes_per_node() >= self.path_bytes_to_check {
+            self.path_bytes_to_check *= 2;
+            if self.expander.finds_free_cycle(&self.parents, port) {
+                return true;
+            }
+        }
+        self.stack.bytes() > self.max_stack_bytes
+    }
+
     fn push(&mut self, port: &mut Port<'_>) {
         let arrived = self.nodes.len();
         self.table.drop_transpositions(&mut self.nodes, port);
@@ -116,23 +152,48 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         bound: 0,
         next_bound: 0,
         solution: None,
+        max_stack_bytes: table_size.max(STACK_BYTES / context.workers() as u64) as usize,
+        path_bytes_to_check: 32,
+        is_circling: false,
     };
     let mut workers: Vec<Tds<'_>> = context.local_workers().map(new_worker).collect();
-    let (mut bound, mut bounds) = (parts.start().get(0).h(), Vec::new());
-    let mut iterate = || {
-        while bound < Cost::MAX && context.incumbent().is_none() {
-            bounds.push(bound);
-            for worker in &mut workers {
-                (worker.nodes, worker.bound, worker.next_bound) = (parts.traced_start(), bound, Cost::MAX);
-                worker.table.begin_iteration();
-            }
-            context.run(&mut workers)?;
-            bound =
-                context.minimum(workers.iter().map(|worker| worker.next_bound).fold(Cost::MAX, Cost::min))?;
-        }
-        Ok(())
-    };
-    let ended: Result<()> = iterate();
+    let mut bounds = Vec::new();
+    let ended = deepen(context, &mut workers, &mut bounds);
     context.record_series("iteration_bounds", bounds);
     ended.map(|()| workers.into_iter().find_map(|worker| worker.solution))
+}
+
+/// Runs iterations until one finds a solution or cuts nothing off, and adds the bound of each to `bounds`.
+fn deepen(context: &mut SearchContext<'_>, workers: &mut [Tds<'_>], bounds: &mut Vec<Cost>) -> Result<()> {
+    let mut bound = context.parts().start().get(0).h();
+    // The first bound that reached no new state, if none since has either.
+    let mut fruitless_since = None;
+    while bound < Cost::MAX {
+        bounds.push(bound);
+        for worker in &mut *workers {
+            (worker.nodes, worker.bound, worker.next_bound) =
+                (context.parts().traced_start(), bound, Cost::MAX);
+            worker.table.begin_iteration();
+        }
+        context.run(workers)?;
+        if context.incumbent().is_some() {
+            break;
+        }
+        if any(context, workers, |worker| worker.is_circling)? {
+            return Err(context.out_of_memory(FREE_CYCLES));
+        }
+        let has_forgotten = any(context, workers, |worker| worker.table.has_forgotten())?;
+        if any(context, workers, |worker| worker.table.has_met_new_states())? || !has_forgotten {
+            fruitless_since = None;
+        } else if bound / 2 > *fruitless_since.get_or_insert(bound) {
+            return Err(context.out_of_memory(NO_PROGRESS));
+        }
+        bound = context.minimum(workers.iter().map(|worker| worker.next_bound).fold(Cost::MAX, Cost::min))?;
+    }
+    Ok(())
+}
+
+/// Whether `holds` is true of any worker of any process.
+fn any(context: &mut SearchContext<'_>, workers: &[Tds<'_>], holds: fn(&Tds<'_>) -> bool) -> Result<bool> {
+    Ok(context.minimum(u64::from(!workers.iter().any(holds)))? == 0)
 }

@@ -9,7 +9,7 @@ use super::traffic::Traffic;
 use crate::kit::search::{
     Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Hold, LimitCheck, Step, guarded,
 };
-use crate::machine::{Pinned, prefetch_all};
+use crate::machine::{CoreUse, CoreWaits, prefetch_all};
 use crate::store::{Allowance, Cost};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
@@ -33,6 +33,7 @@ pub(crate) struct Threads<'a> {
     pub holds_back: bool,
     /// The processor of each worker, or none to leave that to the system.
     pub processors: &'a [usize],
+    pub core_waits: &'a CoreWaits,
     /// Busy time added to each expansion.
     pub delay: Duration,
     /// An entry per worker, which [`Driver::drive`] fills in.
@@ -101,9 +102,9 @@ impl Driver for Threads<'_> {
             let shared = &shared;
             let parts = workers.into_iter().zip(receivers).zip(&mut *self.traffic).enumerate();
             let mut jobs = parts.map(|(id, ((worker, inbox), traffic))| {
-                let processor = self.processors.get(id);
+                let (processor, core_waits) = (self.processors.get(id).copied(), self.core_waits);
                 move || {
-                    let _pinned = processor.and_then(|&processor| Pinned::to(processor));
+                    let _core = core_waits.take_core(id, processor);
                     *traffic = ThreadConnection::new(shared, inbox, std::mem::take(traffic)).run(id, worker);
                 }
             });
@@ -131,8 +132,8 @@ impl Driver for Threads<'_> {
 }
 
 impl LimitCheck for Threads<'_> {
-    fn pin(&self, worker: usize) -> Option<Pinned> {
-        Pinned::to(*self.processors.get(worker)?)
+    fn take_core(&self, worker: usize) -> Option<CoreUse<'_>> {
+        Some(self.core_waits.take_core(worker, self.processors.get(worker).copied()))
     }
 
     fn wait(&self, time: Duration) {

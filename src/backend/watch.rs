@@ -17,6 +17,7 @@ const BYTES_PER_SECOND: f64 = 4e9;
 const GRACE: Duration = Duration::from_millis(250);
 /// How long a search that has ended may take to free its lists.
 const CLEAN_UP_GRACE: Duration = Duration::from_secs(10);
+const PATIENT_GRACE: Duration = Duration::from_secs(60);
 const MEMORY_GRACE: u64 = 22 << 20;
 /// A process needs this much to read its settings and start, however small its limit is.
 const MIN_HEADROOM: u64 = 16 << 20;
@@ -29,6 +30,8 @@ pub(crate) struct Watchdog<'a> {
     pub memory_limit: Option<u64>,
     /// For a search: its budget, and a flag that says when it has ended.
     pub search: Option<(&'a Budget, &'a AtomicBool)>,
+    /// Whether giving up would also lose the runs after this one. Slow workers then get far longer to stop.
+    pub is_patient: bool,
     pub give_up: GiveUp<'a>,
 }
 
@@ -59,7 +62,11 @@ impl Watchdog<'_> {
         let halt = loop {
             let (now, held) = (Instant::now(), machine::resident_memory().unwrap_or(0));
             let has_ended = self.search.is_some_and(|(_, has_ended)| has_ended.load(Relaxed));
-            let grace = if has_ended { CLEAN_UP_GRACE } else { GRACE };
+            let grace = match (self.is_patient, has_ended) {
+                (true, _) => PATIENT_GRACE,
+                (false, true) => CLEAN_UP_GRACE,
+                (false, false) => GRACE,
+            };
             let mut pause = Duration::from_secs(60);
             if let Some(deadline) = self.deadline {
                 match (deadline + grace).checked_duration_since(now) {

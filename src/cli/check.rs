@@ -36,12 +36,20 @@ fn check_search(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     // Shrinking repeats a panic hundreds of times. The failure quotes it, and replaying prints it in full.
     std::panic::set_hook(Box::new(|_| ()));
     let schedules = matches.get_one::<u64>(arguments::SCHEDULES).copied().unwrap_or(DEFAULT_SCHEDULES);
-    check.run(schedules, &std::env::args().next().unwrap_or_default())?;
+    let counters = check.run(schedules, &std::env::args().next().unwrap_or_default())?;
     print::out(format!(
         "{name} {} under each of {} schedules\n",
         check.promise(),
         print::count(schedules as f64)
     ))?;
+    for (counter, total) in counters {
+        print::out(format!("  {counter}: {}\n", print::count(total)))?;
+        if total == 0.0 {
+            print::warn(format_args!(
+                "warning: {counter} stayed 0, so the code that counts it was not checked; set options that reach it, or raise --schedules"
+            ));
+        }
+    }
     Ok(Exit::Success)
 }
 

@@ -26,6 +26,7 @@ fn shares(outcome: &Outcome) -> String {
         ("at_share", "at the optimum"),
         ("above_share", "above the optimum"),
         ("reexpansion_share", "re-expanding"),
+        ("duplicate_share", "on states that another worker expanded too"),
         ("messaging_share", "messaging"),
         ("locking_share", "locking"),
         ("idle_share", "idle"),
@@ -111,6 +112,9 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
     }
     if outcome.figures.get("oversubscribed").is_some_and(|flag| flag == true) {
         text += "\n  more threads than cores: the time says little";
+    }
+    if outcome.had_busy_machine() {
+        text += "\n  the machine was busy with other work: the time says little";
     }
     text + "\n"
 }

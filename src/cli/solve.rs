@@ -1,6 +1,6 @@
 //! `parsearch solve`.
 
-use super::exit::{Exit, exit_on_interrupt, reported};
+use super::exit::{Exit, exit_on_interrupt, reported, with_last_words};
 use super::plan_file::PlanFiles;
 use super::report::report;
 use super::resume::Progress;
@@ -17,8 +17,9 @@ use crate::machine::{self, PauseDetector};
 use crate::metrics::Figures;
 use crate::options::Settings;
 use crate::registry::Registry;
-use crate::run::{Job, LIMITS, MAX_PAUSES, Outcome, Process, RunLimits, RunSpec, Status};
+use crate::run::{BestSoFar, Job, LIMITS, MAX_PAUSES, Outcome, Process, RunLimits, RunSpec, Status};
 use clap::ArgMatches;
+use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -82,18 +83,7 @@ fn solve_all(registry: &Registry, matches: &ArgMatches, cluster: Option<&Cluster
             settings: request.settings.clone(),
         };
         let problem = Cluster::agree(cluster, registry.problem(&job))?;
-        let (pauses, rank) = (PauseDetector::start(), cluster.map(|cluster| cluster.rank));
-        let give_up = |outcome| {
-            request.give_up(
-                progress,
-                &job,
-                &problem,
-                &Outcome { was_paused: pauses.has_paused(), ..outcome },
-                rank,
-            )
-        };
-        let process = Process { began, pauses, searching: &|| (), give_up: &give_up, cluster };
-        let mut outcome = registry.run(&problem, &job.settings, Some(process))?;
+        let mut outcome = request.run(registry, progress, &job, &problem, began, cluster)?;
         outcome.figures.retain(|column, _| peak_is_own || column != "peak_rss_bytes");
         reader_stays = goes_on(request.conclude(&mut progress, &job, &problem, &outcome))?;
     }
@@ -123,6 +113,7 @@ impl<'a> Request<'a> {
             deadline: limits.setup_deadline(Instant::now()),
             memory_limit: limits.memory,
             search: None,
+            is_patient: false,
             give_up,
         };
         let (mut request, with_tables) = watchdog.watch(|| Self::read(registry, matches, ranks, is_quiet))?;
@@ -228,6 +219,45 @@ impl<'a> Request<'a> {
         ))
     }
 
+    /// Makes one run. If that is cut off, it prints what there is of it, and does not return.
+    fn run(
+        &self,
+        registry: &Registry,
+        progress: Progress,
+        job: &Job,
+        problem: &Problem,
+        began: Instant,
+        cluster: Option<&Cluster>,
+    ) -> Result<Outcome> {
+        let (pauses, rank) = (PauseDetector::start(), cluster.map(|cluster| cluster.rank));
+        let best = Mutex::new(BestSoFar::default());
+        let give_up = |outcome| {
+            let outcome = best.lock().added_to(Outcome { was_paused: pauses.has_paused(), ..outcome });
+            self.give_up(progress, job, problem, &outcome, rank)
+        };
+        let process = Process {
+            began,
+            pauses,
+            searching: &|| (),
+            improved: &|better| best.lock().add(better),
+            is_patient: !self.can_restart && progress.position + 1 < self.instances.len(),
+            give_up: &give_up,
+            cluster,
+        };
+        let run = || registry.run(problem, &job.settings, Some(process));
+        if !job.settings.is_on("anytime") {
+            return run();
+        }
+        let report_best = || {
+            let best = best.lock();
+            if best.has_solution() {
+                let outcome = best.added_to(Outcome::new(Status::Interrupted, None));
+                reported(self.conclude(&mut { progress }, job, problem, &outcome).map(|_| Exit::Interrupted));
+            }
+        };
+        with_last_words(report_best, run)
+    }
+
     /// Prints a run's result and moves on to the next instance, unless a pause has spoilt the run. False if the output's
     /// reader has left.
     fn conclude(
@@ -253,6 +283,7 @@ impl<'a> Request<'a> {
             Status::Solved => Exit::Success,
             Status::Unsolvable => Exit::Unsolvable,
             Status::Timeout | Status::OutOfMemory | Status::ExpansionLimit => Exit::Limit,
+            Status::Interrupted => Exit::Interrupted,
             Status::Crashed | Status::Wrong => {
                 let cause = outcome.message.as_deref().unwrap_or_default();
                 print::warn(format_args!("error: {place}: {}: {cause}", outcome.status.name()));
@@ -284,9 +315,12 @@ impl<'a> Request<'a> {
                 return Ok(progress.exit);
             }
             let restarted = self.can_restart.then(|| progress.restart(self.piped.as_ref().map(Source::text)));
-            let cause = restarted
-                .and_then(Result::err)
-                .map_or("ranks and pipes cannot be restarted".to_owned(), |error| error.to_string());
+            let cause = restarted.and_then(Result::err).map_or(
+                "only a new process frees a run that never stops, and that cannot join these ranks or read this pipe again; \
+                 use `parsearch run`, which starts each run anew"
+                    .to_owned(),
+                |error| error.to_string(),
+            );
             Err(Error::failure(format!("the instances after {} were not run: {cause}", job.instance.id())))
         });
         std::process::exit(reported(ended) as i32)

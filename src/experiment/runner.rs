@@ -18,7 +18,7 @@ pub(crate) fn execute(
     started: &(dyn Fn(&Run) + Sync),
     finished: &mut dyn FnMut(&Run, ChildReport) -> Result<()>,
 ) -> Result<()> {
-    let children = Children { launcher: &plan.launcher, folder };
+    let children = Children::new(&plan.launcher, folder);
     let is_simulated = |run: &Run| plan.design.variants[run.variant].is_simulated();
     for stretch in runs.chunk_by(|a, b| is_simulated(a) && is_simulated(b)) {
         let alone = match jobs.min(stretch.len()) {

@@ -2,6 +2,7 @@
 //! outside Linux, the answer is `None`.
 
 mod bits;
+mod core_waits;
 mod files;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -10,9 +11,11 @@ mod other_systems;
 mod pauses;
 mod pinning;
 mod prefetch;
+mod signals;
 mod tools;
 
 pub(crate) use bits::{equal_bytes, with_bit_instructions};
+pub(crate) use core_waits::{CoreUse, CoreWaits};
 pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
 #[cfg(target_os = "linux")]
 use linux as system;
@@ -21,6 +24,7 @@ use other_systems as system;
 pub(crate) use pauses::PauseDetector;
 pub(crate) use pinning::{Pinned, physical_core, processors};
 pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_far};
+pub(crate) use signals::before_termination;
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
 pub(crate) use tools::run_tool;
 

@@ -1,5 +1,6 @@
 //! Gives a search its memory, its limits and its backend, and measures what it uses.
 
+use super::best_so_far::{BestSoFar, solution_row};
 use super::job::Process;
 use super::outcome::{Outcome, Phase};
 use super::spec::RunSpec;
@@ -11,9 +12,10 @@ use crate::kit::Problem;
 use crate::kit::distribution::{Context, DistributionEntry, ModelCosts, Preparation};
 use crate::kit::domain::{Capability, Deadline, Views};
 use crate::kit::search::{
-    Backend, CompiledSpace, Driver, Environment, Halt, Parameters, Report, SearchContext, Structure, guarded,
+    Backend, CompiledSpace, Driver, Environment, Halt, Improvement, Parameters, Report, SearchContext,
+    Solution, Structure, guarded,
 };
-use crate::machine;
+use crate::machine::{self, CoreWaits};
 use crate::store::Pool;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -34,6 +36,8 @@ pub(super) struct Driven {
 pub(super) struct Usage {
     pub processor_nanoseconds: u64,
     pub peak_bytes: Option<u64>,
+    /// Whether its workers had to wait for their cores, if that is known.
+    pub was_kept_waiting: Option<bool>,
 }
 
 pub(super) fn drive(
@@ -63,6 +67,8 @@ pub(super) fn drive(
     if let Some(process) = process {
         (process.searching)();
     }
+    let core_waits =
+        &CoreWaits::start(if spec.backend == Backend::Threads && !oversubscribed { workers } else { 1 });
     let (started, processor_before) = (Instant::now(), machine::processor_time());
     let pool = Pool::new(memory_limit.saturating_sub(held));
     let deadline = spec.limits.time.and_then(|limit| started.checked_add(limit));
@@ -70,13 +76,19 @@ pub(super) fn drive(
     let environment =
         Environment::new(space, &pool, &spec.search.description, spec.parameters, Deadline(deadline));
     let preparation = RefCell::new(Preparation::default());
+    let on_improvement = &|improvement: &Improvement, solution: &Solution| {
+        if let Some(process) = process {
+            let row = solution_row(improvement, problem, started, spec.parameters.cost_bound.is_some());
+            (process.improved)(BestSoFar::of(solution, row, problem));
+        }
+    };
 
     let search_on = |driver: &mut dyn Driver| {
-        let mut work = || search(&environment, problem, spec, costs, &preparation, driver);
-        let Some(give_up) = process.map(|process| process.give_up) else { return work() };
+        let mut work = || search(&environment, problem, spec, costs, &preparation, on_improvement, driver);
+        let Some(Process { give_up, is_patient, .. }) = process else { return work() };
         let search = Some((&pool.budget, &environment.has_ended));
         let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::Search));
-        Watchdog { deadline, memory_limit: Some(memory_limit), search, give_up }.watch(work)
+        Watchdog { deadline, memory_limit: Some(memory_limit), search, is_patient, give_up }.watch(work)
     };
     let report = if let Some(cluster) = cluster {
         search_on(&mut MpiProcess::new(cluster, limits, delay, &mut traffic[cluster.rank]))
@@ -100,6 +112,7 @@ pub(super) fn drive(
             oversubscribed,
             holds_back: spec.settings.is_on("hold_back"),
             processors,
+            core_waits,
             delay,
             traffic: &mut traffic,
             began: None,
@@ -108,8 +121,11 @@ pub(super) fn drive(
     let report = Cluster::agree(cluster, report)?;
 
     let processor_nanoseconds = (machine::processor_time() - processor_before).as_nanos() as u64;
-    let usage =
-        Vec::from_iter(process.map(|_| Usage { processor_nanoseconds, peak_bytes: machine::peak_memory() }));
+    let usage = Vec::from_iter(process.map(|_| Usage {
+        processor_nanoseconds,
+        peak_bytes: machine::peak_memory(),
+        was_kept_waiting: core_waits.spoil(started.elapsed()),
+    }));
     let mut driven =
         Driven { report, traffic, preparation: preparation.into_inner(), started, oversubscribed, usage };
     if let Some(cluster) = cluster {
@@ -125,6 +141,7 @@ fn search(
     spec: &RunSpec<'_>,
     costs: Option<ModelCosts>,
     preparation: &RefCell<Preparation>,
+    on_improvement: &dyn Fn(&Improvement, &Solution),
     driver: &mut dyn Driver,
 ) -> Result<Report> {
     let views = &problem.views;
@@ -158,7 +175,7 @@ fn search(
         environment,
         driver,
         spec.settings,
-        Structure { domain: &*problem.domain, views, distribution },
+        Structure { domain: &*problem.domain, views, distribution, on_improvement },
         |context| match &built {
             _ if is_late => Err(context.stop(Halt::Timeout)),
             Ok(Ok(_)) => (spec.search.search)(context),

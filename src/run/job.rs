@@ -1,5 +1,6 @@
 //! A run as it is handed to a process.
 
+use super::best_so_far::BestSoFar;
 use super::outcome::Outcome;
 use super::spec::backend_of;
 use crate::backend::Cluster;
@@ -36,6 +37,10 @@ pub(crate) struct Process<'a> {
     pub pauses: PauseDetector,
     /// Called when the set-up ends.
     pub searching: &'a dyn Fn(),
+    /// Called with each better solution of an anytime search, so that a run which is cut off does not lose it.
+    pub improved: &'a dyn Fn(BestSoFar),
+    /// Whether giving up would also lose the runs after this one.
+    pub is_patient: bool,
     /// Called from another thread, with the outcome of a run that cannot be stopped. It must never return.
     pub give_up: &'a (dyn Fn(Outcome) + Sync),
     /// With the `mpi` backend, the ranks. They all make the run, and the first gets its figures.

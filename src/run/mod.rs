@@ -1,6 +1,7 @@
 //! One run: settings become a typed [`RunSpec`], and that becomes a checked [`Outcome`]. Calibration and the
 //! checkers are made of such runs.
 
+mod best_so_far;
 mod calibrate;
 mod check;
 mod costs;
@@ -18,6 +19,7 @@ mod spec;
 mod trace;
 mod verdict;
 
+pub(crate) use best_so_far::BestSoFar;
 pub(crate) use calibrate::Calibration;
 pub(crate) use check::SearchCheck;
 pub(crate) use costs::ModelFile;

@@ -28,6 +28,8 @@ pub enum Status {
     Crashed,
     /// Its answer failed a check.
     Wrong,
+    /// Ctrl-C or SIGTERM ended an anytime search of `parsearch solve`. No result folder has this status.
+    Interrupted,
 }
 
 impl Status {
@@ -42,6 +44,10 @@ impl Status {
         matches!(self, Self::Timeout | Self::OutOfMemory | Self::ExpansionLimit)
     }
 
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Crashed | Self::Wrong)
+    }
+
     /// Its name in the `status` column.
     pub fn name(self) -> &'static str {
         match self {
@@ -52,6 +58,7 @@ impl Status {
             Self::ExpansionLimit => "expansion-limit",
             Self::Crashed => "crashed",
             Self::Wrong => "wrong",
+            Self::Interrupted => "interrupted",
         }
     }
 }
@@ -132,6 +139,11 @@ impl Outcome {
     /// The value for each improvement of an anytime search of a column of `solutions.csv`.
     pub fn solution_figures(&self, column: &str) -> Vec<Option<f64>> {
         self.solutions.iter().map(|solution| solution.get(column)?.as_f64()).collect()
+    }
+
+    /// Whether other work on the machine kept the workers from their cores.
+    pub(crate) fn had_busy_machine(&self) -> bool {
+        self.figures.get("busy_machine").is_some_and(|flag| flag == true)
     }
 
     /// The figures with the status and the message.

@@ -2,7 +2,7 @@
 
 use super::figures::put;
 use crate::backend::Traffic;
-use crate::kit::search::{Counters, ExpansionsByF};
+use crate::kit::search::{Counters, Duplicated, ExpansionsByF};
 use crate::metrics::{Figures, rounded};
 use crate::store::Cost;
 
@@ -34,6 +34,10 @@ pub(super) fn shares(
     // A sequential search has no idle share, and waits only for its own start.
     let (idle, uncounted) = if is_parallel { (idle, 0.0) } else { (0.0, idle) };
     let whole = time(|worker| worker.whole_nanoseconds) - uncounted;
+    let has_closed_list = counters.iter().any(|worker| worker.has_closed_list);
+    let duplicated = Duplicated::among(counters.iter().filter_map(|worker| worker.expansion_log.as_ref()));
+    let is_counted = has_closed_list && !counters.iter().any(|worker| worker.has_unlogged_duplicates);
+    put(&mut figures, "duplicated", is_counted.then(|| duplicated.at_least(0)));
     if whole <= 0.0 {
         return figures;
     }
@@ -46,7 +50,8 @@ pub(super) fn shares(
     let searching = (1.0 - idle - messaging - locking).max(0.0);
     let expanded: u64 = counters.iter().map(|worker| worker.expanded).sum();
     let share_of = |expansions: u64| rounded(searching * expansions as f64 / expanded.max(1) as f64);
-    if counters.iter().any(|worker| worker.has_closed_list) {
+    put(&mut figures, "duplicate_share", is_counted.then(|| share_of(duplicated.at_least(0))));
+    if has_closed_list {
         put(
             &mut figures,
             "reexpansion_share",
@@ -56,8 +61,10 @@ pub(super) fn shares(
     let Some(cost) = optimum else { return figures };
     let all = by_side(counters, cost, |worker| (worker.expanded, &worker.layers));
     let again = by_side(counters, cost, |worker| (worker.reexpanded, &worker.reexpanded_layers));
+    let [total, from_cost, above] = [0, cost, cost + 1].map(|f| duplicated.at_least(f));
+    let by_others = [total - from_cost, from_cost - above, above];
     for (side, column) in ["below_share", "at_share", "above_share"].into_iter().enumerate() {
-        put(&mut figures, column, share_of(all[side].saturating_sub(again[side])));
+        put(&mut figures, column, share_of(all[side].saturating_sub(again[side] + by_others[side])));
     }
     // Where the start is a goal, the only work was on that node.
     if expanded == 0 {

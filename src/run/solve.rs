@@ -1,5 +1,6 @@
 //! One run, from a problem and its settings to a checked outcome.
 
+use super::best_so_far::solution_row;
 use super::drive::{Driven, drive};
 use super::figures::{counted, put};
 use super::job::{Job, Process};
@@ -10,13 +11,12 @@ use super::trace::TraceTables;
 use super::verdict::{contradiction, halted, in_units, verdict};
 use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
-use crate::kit::search::{Backend, Counters, guarded};
+use crate::kit::search::{Backend, CompiledSpace, guarded};
 use crate::kit::{DomainEntry, Problem, SetUp};
 use crate::machine;
-use crate::metrics::{Figures, seconds};
+use crate::metrics::seconds;
 use crate::options::Settings;
 use crate::registry::Registry;
-
 use std::time::Instant;
 
 impl Registry {
@@ -80,109 +80,126 @@ pub(super) fn run(problem: &Problem, spec: &RunSpec<'_>, process: Option<Process
 
 fn set_up_and_search(problem: &Problem, spec: &RunSpec<'_>, process: Option<Process<'_>>) -> Result<Outcome> {
     let began = process.map_or_else(Instant::now, |process| process.began);
-    let (search, cluster) = (&spec.search.description, process.and_then(|process| process.cluster));
+    let cluster = process.and_then(|process| process.cluster);
     let memory_limit = spec.limits.memory_per_process(cluster.map_or(1, |cluster| cluster.neighbours));
-    let prepare = || (problem.prepare)(SetUp { zero_heuristic: spec.zero_heuristic, memory_limit });
-    let space = match process.map(|process| process.give_up) {
-        Some(give_up) => {
-            let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::SetUp));
-            Watchdog {
-                deadline: spec.limits.setup_deadline(began),
-                memory_limit: spec.limits.memory,
-                search: None,
-                give_up,
-            }
-            .watch(prepare)
-        }
-        None => prepare(),
-    };
-    let space = Cluster::agree(cluster, space)?;
-    if search.needs_consistency && !space.profile().consistent {
-        let cause = format!("{} needs a heuristic whose is_consistent is true", search.name);
-        return Err(Error::option("heuristic", cause));
-    }
-    let Driven { report, mut traffic, preparation, started, oversubscribed, usage } =
-        drive(&*space, problem, spec, memory_limit, process)?;
+    let space = set_up(problem, spec, memory_limit, process)?;
+    let mut driven = drive(&*space, problem, spec, memory_limit, process)?;
 
     let mut outcome =
-        guarded(|| Ok(verdict(problem, &report, spec.parameters.cost_bound))).unwrap_or_else(halted);
-    if spec.backend == Backend::Simulator && report.halt.is_none() {
+        guarded(|| Ok(verdict(problem, &driven.report, spec.parameters.cost_bound))).unwrap_or_else(halted);
+    if spec.backend == Backend::Simulator && driven.report.halt.is_none() {
         let wait =
             spec.cost_model.agreement_time(spec.parameters.workers, outcome.solution.len()).min(1 << 62);
-        for worker in &mut traffic {
+        for worker in &mut driven.traffic {
             worker.whole_nanoseconds += wait;
             worker.idle_nanoseconds += wait;
         }
     }
-    let (figures, workers) = counted(search, &report.counters, &traffic);
+    record_work(&mut outcome, problem, spec, &driven, space.profile().deferred);
+    outcome.set("setup_s", seconds((driven.started - began).as_nanos() as u64));
+    record_conditions(&mut outcome, spec, &driven, process);
+    Ok(outcome)
+}
+
+/// Builds the heuristic's tables, within the limits of the set-up.
+fn set_up(
+    problem: &Problem,
+    spec: &RunSpec<'_>,
+    memory_limit: u64,
+    process: Option<Process<'_>>,
+) -> Result<Box<dyn CompiledSpace>> {
+    let prepare = || (problem.prepare)(SetUp { zero_heuristic: spec.zero_heuristic, memory_limit });
+    let space = match process {
+        Some(Process { began, give_up, is_patient, .. }) => {
+            let give_up = &|halt| give_up(Outcome::given_up(halt, Phase::SetUp));
+            let (deadline, memory_limit) = (spec.limits.setup_deadline(began), spec.limits.memory);
+            Watchdog { deadline, memory_limit, search: None, is_patient, give_up }.watch(prepare)
+        }
+        None => prepare(),
+    };
+    let space = Cluster::agree(process.and_then(|process| process.cluster), space)?;
+    let search = &spec.search.description;
+    if search.needs_consistency && !space.profile().consistent {
+        let cause = format!("{} needs a heuristic whose is_consistent is true", search.name);
+        return Err(Error::option("heuristic", cause));
+    }
+    Ok(space)
+}
+
+/// Fills in what the search did.
+fn record_work(
+    outcome: &mut Outcome,
+    problem: &Problem,
+    spec: &RunSpec<'_>,
+    driven: &Driven,
+    is_costly: bool,
+) {
+    let Driven { report, traffic, preparation, started, .. } = driven;
+    let (search, scale) = (&spec.search.description, problem.domain.scale());
+    let (figures, workers) = counted(search, &report.counters, traffic);
     outcome.figures.extend(figures);
     outcome.workers = workers;
-    let count = |of: fn(&Counters) -> u64| report.counters.iter().map(of).sum::<u64>();
-    let evaluated =
-        if space.profile().deferred { count(|own| own.evaluated) } else { count(|own| own.generated) };
-    outcome.set("evaluated", search.uses_heuristic.then_some(1 + evaluated));
-    outcome.set("initial_h", report.initial_h.map(|h| in_units(h, problem.domain.scale())));
-    outcome.figures.extend(shares(
-        search.is_parallel,
-        &report.counters,
-        &traffic,
-        outcome.cost.filter(|_| outcome.figure("expanded_below").is_some()),
-    ));
+    let evaluated = report.counters.iter().map(|own| if is_costly { own.evaluated } else { own.generated });
+    outcome.set("evaluated", search.uses_heuristic.then(|| 1 + evaluated.sum::<u64>()));
+    outcome.set("initial_h", report.initial_h.map(|h| in_units(h, scale)));
+    let optimum = outcome.cost.filter(|_| outcome.figure("expanded_below").is_some());
+    outcome.figures.extend(shares(search.is_parallel, &report.counters, traffic, optimum));
     for improvement in &report.improvements {
-        let (mut row, scale) = (Figures::new(), problem.domain.scale());
-        put(
-            &mut row,
-            "time_s",
-            seconds(improvement.modelled_nanoseconds.unwrap_or((improvement.at - started).as_nanos() as u64)),
-        );
-        put(&mut row, "expanded", improvement.expanded);
-        put(&mut row, "cost", in_units(improvement.cost, scale));
-        put(
-            &mut row,
-            "lower_bound",
-            spec.parameters.cost_bound.map(|_| in_units(improvement.lower_bound, scale)),
-        );
-        outcome.solutions.push(row);
+        outcome.solutions.push(solution_row(
+            improvement,
+            problem,
+            *started,
+            spec.parameters.cost_bound.is_some(),
+        ));
     }
     outcome.timings = traffic.iter().filter_map(|worker| worker.timing.as_deref().cloned()).collect();
     outcome.set("projection", preparation.projection());
-    outcome.set("choice", preparation.choice);
-    outcome.set("setup_s", seconds((started - began).as_nanos() as u64));
-    outcome.set("search_s", seconds((report.ended - started).as_nanos() as u64));
-    outcome.set(
-        "virtual_s",
-        (spec.backend == Backend::Simulator).then(|| seconds(traffic[0].whole_nanoseconds)),
-    );
-    outcome.set("oversubscribed", oversubscribed);
+    outcome.set("choice", preparation.choice.clone());
+
+    // The f that stands for a printed cost of 1.
+    let unit = scale * spec.parameters.weight.denominator;
+    outcome.trace = TraceTables::new(traffic, unit as f64);
+    for (column, values) in &report.series {
+        let cell = |&value: &u64| in_units(value, if column.holds_f { unit } else { 1 });
+        outcome.set(column.name, values.iter().map(cell).collect::<Vec<serde_json::Value>>());
+    }
+}
+
+/// Fills in the time and the memory that the run took, and what may have distorted them.
+fn record_conditions(
+    outcome: &mut Outcome,
+    spec: &RunSpec<'_>,
+    driven: &Driven,
+    process: Option<Process<'_>>,
+) {
+    let Driven { report, traffic, started, oversubscribed, usage, .. } = driven;
+    let (cluster, is_simulated) =
+        (process.and_then(|process| process.cluster), spec.backend == Backend::Simulator);
+    outcome.set("search_s", seconds((report.ended - *started).as_nanos() as u64));
+    outcome.set("virtual_s", is_simulated.then(|| seconds(traffic[0].whole_nanoseconds)));
+    outcome.set("oversubscribed", *oversubscribed);
     if !usage.is_empty() {
         outcome.set("cpu_s", seconds(usage.iter().map(|own| own.processor_nanoseconds).sum()));
         outcome.set("peak_rss_bytes", usage.iter().map(|own| own.peak_bytes).sum::<Option<u64>>());
     }
-    if spec.backend != Backend::Simulator {
+    if !is_simulated {
         let shares_cores = cluster
             .map_or(spec.parameters.workers > machine::physical_cores(), |cluster| cluster.shares_cores);
         outcome.set("shared_cores", shares_cores && !oversubscribed);
+        // Oversubscribed workers wait for each other, which says nothing of the machine.
+        let was_kept_waiting = usage.iter().filter_map(|own| own.was_kept_waiting).max();
+        outcome.set("busy_machine", was_kept_waiting.filter(|_| !oversubscribed));
     }
     if let Some(process) = process {
         // The simulator's clock does not see a pause, but its time limit does.
-        let was_paused = process.pauses.has_paused()
-            && (spec.backend != Backend::Simulator || outcome.status == Status::Timeout);
+        let was_paused = process.pauses.has_paused() && (!is_simulated || outcome.status == Status::Timeout);
         outcome.was_paused =
             cluster.map_or(was_paused, |cluster| cluster.exchange(&was_paused).contains(&true));
     }
     if let Some(cluster) = cluster {
         outcome.set("hosts", cluster.hosts);
-        for (worker, own) in outcome.workers.iter_mut().zip(&usage) {
+        for (worker, own) in outcome.workers.iter_mut().zip(usage) {
             put(worker, "peak_rss_bytes", own.peak_bytes);
         }
     }
-
-    // The f that stands for a printed cost of 1.
-    let unit = problem.domain.scale() * spec.parameters.weight.denominator;
-    outcome.trace = TraceTables::new(&traffic, unit as f64);
-    for (column, values) in &report.series {
-        let cell = |&value: &u64| in_units(value, if column.holds_f { unit } else { 1 });
-        outcome.set(column.name, values.iter().map(cell).collect::<Vec<serde_json::Value>>());
-    }
-    Ok(outcome)
 }

@@ -18,6 +18,7 @@ pub(super) fn halted(halt: Halt) -> Outcome {
             Outcome::new(Status::Timeout, Some("it passed its virtual_time_limit".to_owned()))
         }
         Halt::OutOfMemory => Outcome::new(Status::OutOfMemory, None),
+        Halt::TableTooSmall(reason) => Outcome::new(Status::OutOfMemory, Some(reason)),
         Halt::ExpansionLimit => Outcome::new(Status::ExpansionLimit, None),
         Halt::Fault(message) => Outcome::new(Status::Crashed, Some(message)),
     }

@@ -7,9 +7,10 @@ use parsearch::search::{
     Step, Worker,
 };
 use parsearch::{HeuristicEntry, Registry, Result, Settings};
+use std::io::Write;
 
 /// The searches are HDA*, each with the fault that its name says.
-const FAULTS: [&str; 15] = [
+const FAULTS: [&str; 20] = [
     "sound",
     "solves-on-the-last-rank",
     "stops-at-first-goal",
@@ -25,6 +26,11 @@ const FAULTS: [&str; 15] = [
     "forgets-its-goal",
     "loops-for-ever",
     "hoards-memory",
+    "overruns",
+    "aborts",
+    "is-terminated",
+    "drops-nodes-of-a-long-list",
+    "counts-long-lists",
 ];
 
 struct Hda<'a> {
@@ -51,6 +57,12 @@ impl Worker for Hda<'_> {
             }
             return Ok(if self.fault == "never-idles" { Step::Busy } else { Step::Idle });
         }
+        if self.lists.open.len() >= 64 {
+            port.count("long_lists", 1);
+            if self.fault == "drops-nodes-of-a-long-list" {
+                self.parents.clear();
+            }
+        }
         self.expander.expand(&mut self.parents, &mut self.nodes, port);
         self.outbox.route(&self.parents, &mut self.nodes, port)?;
         self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
@@ -61,6 +73,13 @@ impl Worker for Hda<'_> {
         match self.fault {
             "panics" if port.expanded() > 1 => panic!("a bug of the plug-in"),
             "loops-for-ever" if port.expanded() > 1 => loop_for_ever(),
+            "overruns" if port.expanded() > 1 => std::thread::sleep(std::time::Duration::from_secs(1)),
+            "aborts" if port.worker() == 1 => std::process::abort(),
+            "is-terminated" if port.worker() == 1 => {
+                rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM)
+                    .unwrap();
+                loop_for_ever()
+            }
             "hoards-memory" => {
                 // It is slow enough for a watchdog on a busy machine, and gives up long before that would run out.
                 for _ in 0..1000 {
@@ -147,6 +166,32 @@ impl PackedHeuristic for AlwaysOne {
     }
 }
 
+/// The Manhattan distance on the 15-puzzle with the blank first. It comes to its `end` a while after it has met the goal.
+#[derive(Clone)]
+struct FailsAfterAGoal {
+    view: TilesView,
+    since_goal: u64,
+    end: fn() -> !,
+}
+
+impl PackedHeuristic for FailsAfterAGoal {
+    fn estimate(&mut self, state: &[u64]) -> u64 {
+        let mut distance = 0;
+        for cell in 0..16usize {
+            let tile = self.view.tile(state, cell) as usize;
+            if tile != 0 {
+                distance += (tile / 4).abs_diff(cell / 4) + (tile % 4).abs_diff(cell % 4);
+            }
+        }
+        self.since_goal += u64::from(distance == 0 || self.since_goal > 0);
+        if self.since_goal > 5000 {
+            std::fs::write("has-failed", "").unwrap();
+            (self.end)()
+        }
+        distance as u64
+    }
+}
+
 fn main() -> std::process::ExitCode {
     let always_one = HeuristicEntry::new("always-one", "", |_: &TilesView, _: &Settings| Ok(AlwaysOne));
     let endless =
@@ -154,9 +199,21 @@ fn main() -> std::process::ExitCode {
             loop_for_ever()
         });
     let mut registry = Registry::new().with_heuristic("tiles", always_one).with_heuristic("tiles", endless);
+    let endings: [(_, fn() -> !); 2] =
+        [("hangs-after-a-goal", loop_for_ever), ("aborts-after-a-goal", std::process::abort)];
+    for (name, end) in endings {
+        let build = move |view: &TilesView, _: &Settings| {
+            let mut log = std::fs::File::options().create(true).append(true).open("set-ups.log").unwrap();
+            writeln!(log, "{name}").unwrap();
+            Ok(FailsAfterAGoal { view: view.clone(), since_goal: 0, end })
+        };
+        registry = registry.with_heuristic("tiles", HeuristicEntry::new(name, "", build));
+    }
     for fault in FAULTS {
         let entry = SearchEntry::new(fault, "", Promise::Optimal, move |context| search(context, fault));
         let backends = [Backend::Threads, Backend::Simulator, Backend::Mpi];
+        let entry = entry.counter("long_lists", "steps with 64 open nodes");
+        let entry = if fault == "counts-long-lists" { entry.counter("never", "nothing") } else { entry };
         registry = registry.with_search(entry.parallel().uses_distribution().backends(&backends));
     }
     let simulated_only =

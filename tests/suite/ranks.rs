@@ -174,6 +174,31 @@ fn an_endless_loop_on_one_rank_is_a_timeout() {
 }
 
 #[test]
+fn solve_goes_on_after_ranks_have_overrun_their_limit() {
+    let scratch = Scratch::for_example("faulty");
+    scratch.write("boards.txt", "8 0 6 5 4 7 2 3 1\n0 1 2 3 4 5 6 7 8\n");
+    let line = "solve boards.txt --algorithm overruns --backend mpi --time-limit 400ms --format json";
+    let rows = mpirun(&scratch, SHARED_MEMORY, &[(2, line)]).exits(4).objects();
+    assert_eq!([&rows[0]["status"], &rows[1]["status"]], ["timeout", "solved"]);
+}
+
+#[test]
+fn a_launcher_that_reports_sigterm_after_a_crash_gives_a_row_and_ranks_ended_from_outside_give_none() {
+    for (algorithm, code, statuses) in [("aborts", 1, &["crashed"][..]), ("is-terminated", 130, &[])] {
+        // When a rank dies, srun ends the others with SIGTERM, and then exits as if that had been the cause.
+        let config = format!(
+            "launcher = ['sh', '-c', 'mpirun \"$@\" || exit 143', 'sh']\n[[instances]]\nboard = '8 0 6 5 4 7 2 3 1'\n\
+             [[searches]]\nalgorithm = '{algorithm}'\nbackend = 'mpi'\nthreads = 2"
+        );
+        let scratch = Scratch::for_example("faulty");
+        scratch.write("own.toml", config).run("run own.toml").exits(code);
+        let mut runs = scratch.rows("results/own/runs.csv");
+        runs.retain(|run| run["backend"] == "mpi");
+        assert_eq!(distinct(&runs, "status"), statuses);
+    }
+}
+
+#[test]
 fn a_solution_counts_on_whichever_rank_returns_it() {
     let line = "solve --board 102345678 --algorithm solves-on-the-last-rank --backend mpi --format json";
     assert_eq!(

@@ -74,7 +74,7 @@ fn the_checker_catches_each_broken_search_and_its_command_replays_the_failure() 
     for (fault, cause, max_vertices) in [
         ("stops-at-first-goal", "cost", 5),
         ("never-reopens", "cost", 6),
-        ("idles-with-nodes-unsent", "but the", 6),
+        ("idles-with-nodes-unsent", "unsent in its outbox", 6),
         ("never-idles", "it hangs", 1),
         ("never-receives", "without receiving its messages", 4),
         ("panics", "a bug of the plug-in", 3),
@@ -87,6 +87,34 @@ fn the_checker_catches_each_broken_search_and_its_command_replays_the_failure() 
         let replayed = crate::support::program::Reply::of(shell, "").exits(1).errors;
         let first_cause = errors.lines().next().unwrap().split_once(" of 2000: ").unwrap().1;
         assert!(replayed.contains(first_cause), "{errors}\n{replayed}");
+    }
+}
+
+#[test]
+fn the_checker_reaches_a_fault_that_needs_a_long_open_list_and_shows_the_counters() {
+    let scratch = Scratch::for_example("faulty");
+    let errors = scratch.run("check --algorithm drops-nodes-of-a-long-list").exits(1).errors;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", errors.lines().last().unwrap()]);
+    let cause = errors.lines().next().unwrap().split_once(" of 2000: ").unwrap().1;
+    assert!(crate::support::program::Reply::of(shell, "").exits(1).errors.contains(cause), "{errors}");
+
+    let reply = scratch.run("check --algorithm counts-long-lists --schedules 300").exits(0);
+    assert!(
+        reply.out.contains("  never: 0\n") && reply.errors.contains("warning: never stayed 0"),
+        "{reply:?}"
+    );
+    assert!(reply.out.contains("  long_lists: ") && !reply.errors.contains("long_lists"), "{reply:?}");
+}
+
+#[test]
+fn a_worker_that_goes_idle_with_unsent_nodes_crashes_its_run() {
+    for backend in ["sim", "threads"] {
+        let line = format!(
+            "solve --board '8 0 6 5 4 7 2 3 1' --algorithm idles-with-nodes-unsent --threads 8 --backend {backend} --format json"
+        );
+        let row = Scratch::for_example("faulty").run(&line).exits(1).objects().remove(0);
+        assert!(row["status"] == "crashed" && row["message"].to_string().contains("Outbox::flush"), "{row}");
     }
 }
 

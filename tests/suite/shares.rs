@@ -4,11 +4,12 @@ use crate::support::graph::Graph;
 use crate::support::program::{Object, Scratch, run};
 use crate::support::solve;
 
-pub const SHARES: [&str; 7] = [
+pub const SHARES: [&str; 8] = [
     "below_share",
     "at_share",
     "above_share",
     "reexpansion_share",
+    "duplicate_share",
     "messaging_share",
     "locking_share",
     "idle_share",
@@ -40,6 +41,51 @@ fn a_reexpansion_counts_apart_from_the_first_expansions() {
     let outcome = solve(&graph.problem(), "backend=sim expansion_time=1s");
     let fifths = SHARES[..4].iter().map(|column| (5.0 * outcome.figure(column).unwrap()).round());
     assert_eq!(fifths.collect::<Vec<_>>(), [3.0, 1.0, 0.0, 1.0]);
+}
+
+#[test]
+fn expansions_of_a_state_that_another_worker_expanded_count_apart() {
+    // The goal is walled off, so each of the 30 x 30 other cells is expanded, and all further expansions are waste.
+    let scratch = Scratch::new();
+    scratch.write(
+        "walled.map",
+        format!("type octile\nheight 30\nwidth 32\nmap\n{}", format!("{}@.\n", ".".repeat(30)).repeat(30)),
+    );
+    let solve = |goal: &str, options: &str| {
+        let line =
+            format!("solve walled.map --start 0,0 --goal {goal} --heuristic zero --format json {options}");
+        scratch.run(&line).objects().remove(0)
+    };
+    for workers in ["--backend sim --threads 16", "--threads 3"] {
+        for search in [
+            "hda --distribution random",
+            "pra --distribution random",
+            "hdgbfs --distribution random",
+            "hda",
+            "pbnf",
+        ] {
+            let row = solve("31,0", &format!("--algorithm {search} {workers}"));
+            assert_eq!(
+                row.number("expanded") - row.number("reexpanded") - row.number("duplicated"),
+                900.0,
+                "{row}"
+            );
+            assert_eq!(row.number("duplicated") > 0.0, search.contains("random"), "{row}");
+        }
+    }
+    let flat = "--backend sim --expansion-time 1ms";
+    let (alone, row) = (
+        solve("29,29", flat),
+        solve("29,29", &format!("{flat} --algorithm hda --distribution random --threads 16")),
+    );
+    let useful_seconds =
+        |row: &Object| row.number("below_share") * row.number("virtual_s") * row.number("threads");
+    assert!((useful_seconds(&row) / useful_seconds(&alone) - 1.0).abs() < 0.02, "{row}");
+    assert!(row.number("duplicate_share") > row.number("below_share"), "{row}");
+
+    let line =
+        "solve --board '8 0 6 5 4 7 2 3 1' --algorithm stealing --backend sim --threads 4 --format json";
+    assert!(Scratch::for_example("custom_search").run(line).exits(0).objects()[0].number("duplicated") > 0.0);
 }
 
 #[test]

@@ -7,6 +7,12 @@ pub(super) const STARTED: &str = "parsearch-child: started";
 
 pub(super) const SEARCHING: &str = "parsearch-child: searching";
 
+/// A better solution of an anytime search follows.
+pub(super) const IMPROVED: &str = "parsearch-child: improved ";
+
+/// Every rank says this if it gets SIGTERM.
+pub(super) const TERMINATED: &str = "parsearch-child: terminated";
+
 pub(super) const OUTCOME: &str = "parsearch-child: outcome ";
 
 /// Of a longer output, the start and the end are kept.

@@ -1,12 +1,12 @@
 //! The child's side. Of several ranks, the first talks to the runner.
 
-use super::output::{OUTCOME, SEARCHING, STARTED};
+use super::output::{IMPROVED, OUTCOME, SEARCHING, STARTED, TERMINATED};
 use crate::backend::{Cluster, Watchdog};
 use crate::error::{Error, Result};
 use crate::kit::search::Peers;
-use crate::machine::PauseDetector;
+use crate::machine::{self, PauseDetector};
 use crate::registry::Registry;
-use crate::run::{Job, Outcome, Phase, Process};
+use crate::run::{BestSoFar, Job, Outcome, Phase, Process};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::time::Instant;
@@ -19,6 +19,9 @@ pub(crate) fn serve(registry: &Registry, job_file: Option<&Path>) -> Result<()> 
     let cluster = job_file.map(|_| Cluster::join()).transpose()?;
     let (cluster, began, pauses) = (cluster.as_ref(), Instant::now(), PauseDetector::start());
     let is_first = cluster.is_none_or(|cluster| cluster.rank == 0);
+    if cluster.is_some() {
+        let _ = machine::before_termination(|| say(TERMINATED));
+    }
     let give_up = |outcome: Outcome| {
         let _ = say_outcome(Outcome { was_paused: pauses.has_paused(), ..outcome });
         std::process::exit(0)
@@ -42,7 +45,8 @@ pub(crate) fn serve(registry: &Registry, job_file: Option<&Path>) -> Result<()> 
     // The limit comes first, so that it holds while the instance is read.
     let memory_limit = serde_json::from_slice(&next_line()).map_err(broken_link)?;
     let while_reading = |halt| give_up(Outcome::given_up(halt, Phase::SetUp));
-    let watchdog = Watchdog { deadline: None, memory_limit, search: None, give_up: &while_reading };
+    let watchdog =
+        Watchdog { deadline: None, memory_limit, search: None, is_patient: false, give_up: &while_reading };
     let job: Job = watchdog.watch(|| serde_json::from_slice(&next_line())).map_err(broken_link)?;
     drop(input);
     exit_when_input_closes(job_file.is_some(), is_first);
@@ -53,14 +57,28 @@ pub(crate) fn serve(registry: &Registry, job_file: Option<&Path>) -> Result<()> 
             cluster.size
         )));
     }
-    let say_once = |line| {
+    let say_once = |line: &str| {
         if is_first {
             say(line)
         }
     };
     say_once(STARTED);
     let problem = Cluster::agree(cluster, watchdog.watch(|| registry.problem(&job)))?;
-    let process = Process { began, pauses, searching: &|| say_once(SEARCHING), give_up: &give_up, cluster };
+    let improved = |better: BestSoFar| {
+        say_once(&format!(
+            "{IMPROVED}{}",
+            serde_json::to_string(&better).expect("plain data can be written")
+        ));
+    };
+    let process = Process {
+        began,
+        pauses,
+        searching: &|| say_once(SEARCHING),
+        improved: &improved,
+        is_patient: false,
+        give_up: &give_up,
+        cluster,
+    };
     let outcome = registry.run(&problem, &job.settings, Some(process))?;
     if is_first { say_outcome(outcome) } else { Ok(()) }
 }

@@ -2,7 +2,7 @@
 
 use crate::kit::domain::Space;
 use crate::random::Random;
-use crate::store::{Batch, DEAD_END, Layout, words_of};
+use crate::store::{Batch, DEAD_END, Layout, Node, words_of};
 
 /// Runs `count` walks in lockstep, so `count` must fit in one batch. A costly heuristic is evaluated only for
 /// the start state.
@@ -13,7 +13,10 @@ pub(crate) fn random_walks<L: Layout>(space: &dyn Space<L>, count: usize, steps:
         expander.evaluate(&mut [root]);
         walks.heuristic_work = expander.take_work();
     }
-    let (mut ends, mut children, mut cost) = (vec![root; count], Batch::default(), 0.0);
+    // A costly heuristic is not evaluated on the way, and 0 is the only h that is right for every state, goals included.
+    let is_costly = walks.has_costly_heuristic;
+    let walking = |node: Node<L>| if is_costly && node.h != DEAD_END { Node { h: 0, ..node } } else { node };
+    let (mut ends, mut children, mut cost) = (vec![walking(root); count], Batch::default(), 0.0);
     for _ in 0..steps {
         expander.expand(&ends, &mut children);
         walks.generated += children.len();
@@ -22,7 +25,7 @@ pub(crate) fn random_walks<L: Layout>(space: &dyn Space<L>, count: usize, steps:
             let child = own[random.below(own.len())];
             let end = &mut ends[child.origin as usize];
             cost += (child.g - end.g) as f64;
-            *end = if child.h == DEAD_END { *end } else { child };
+            *end = if child.h == DEAD_END { *end } else { walking(child) };
         }
         for end in &ends {
             walks.states.extend_from_slice(words_of(&end.state));

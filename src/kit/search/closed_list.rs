@@ -72,6 +72,7 @@ impl<'a> ClosedList<'a> {
     /// As [`Self::drop_duplicates`], for nodes that come out of another OPEN list. Such a node may be returning
     /// here, and must then not be taken for a duplicate of itself.
     pub fn drop_duplicates_of_moved(&mut self, nodes: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
+        port.state.has_moved_nodes |= !nodes.is_empty();
         if self.check != Check::OnPop && !nodes.is_empty() {
             self.admit(nodes, Arrival::Moved, port)?;
         }

@@ -4,6 +4,7 @@ use super::closed_list::ClosedList;
 use super::compiled::LookUp;
 use super::counters::Counters;
 use super::description::OwnColumn;
+use super::duplicated::ExpansionLog;
 use super::environment::{Environment, WorkerState};
 use super::parts::Parts;
 use super::protocol::{DrivenWorker, Driver, Halt, guarded};
@@ -50,6 +51,8 @@ pub(crate) struct Structure<'a> {
     pub domain: &'a dyn ErasedDomain,
     pub views: &'a Views,
     pub distribution: Option<&'a dyn Distribution>,
+    /// Hears of each better solution of an anytime search as soon as it is found.
+    pub on_improvement: &'a dyn Fn(&Improvement, &Solution),
 }
 
 /// What a run leaves behind, however it ended.
@@ -169,6 +172,10 @@ impl<'a> SearchContext<'a> {
         if self.ended.is_some() {
             // The next iteration has new threads, which should reuse what the last one has freed.
             environment.pool.gather_free_blocks();
+        } else if self.has_separate_closed_lists() && !self.has_fixed_owners() {
+            for state in &mut self.states {
+                state.counters.expansion_log = Some(ExpansionLog::new(environment.parameters.workers));
+            }
         }
         let pairs = workers.iter_mut().zip(&mut self.states);
         let mut harnesses: Vec<_> =
@@ -186,6 +193,26 @@ impl<'a> SearchContext<'a> {
             state.incumbent = best;
         }
         Ok(())
+    }
+
+    fn has_separate_closed_lists(&self) -> bool {
+        let processes = self.workers() / self.states.len();
+        self.workers() > 1 && self.environment.separate_closed_lists.load(Relaxed) * processes > 1
+    }
+
+    fn has_fixed_owners(&self) -> bool {
+        self.structure.distribution.is_some_and(|distribution| distribution.is_fixed())
+    }
+
+    /// A search may make its lists only as it goes, or move nodes away from their owners.
+    fn note_unlogged_duplicates(&mut self) {
+        let (has_separate_lists, has_fixed_owners) =
+            (self.has_separate_closed_lists(), self.has_fixed_owners());
+        for WorkerState { counters, has_moved_nodes, .. } in &mut self.states {
+            counters.has_unlogged_duplicates = counters.expansion_log.is_none()
+                && has_separate_lists
+                && (!has_fixed_owners || *has_moved_nodes);
+        }
     }
 
     /// The cost of the best solution that any worker has reported in earlier calls of [`Self::run`].
@@ -324,7 +351,13 @@ impl<'a> SearchContext<'a> {
         solutions.min_by_key(|solution| solution.cost)
     }
 
-    /// Ends the search before its workers have run.
+    /// Gives the run the status `out-of-memory`, for a search that finds a table of its own too small to go on. Return the
+    /// error from the search function. Under MPI every process must do so.
+    pub fn out_of_memory(&mut self, reason: &str) -> Error {
+        self.stop(Halt::TableTooSmall(reason.to_owned()))
+    }
+
+    /// Ends the search while its workers are not running.
     pub(crate) fn stop(&mut self, halt: Halt) -> Error {
         self.halt.insert(halt).clone().into()
     }
@@ -373,6 +406,7 @@ impl<'a> SearchContext<'a> {
         if let Some(error) = refusal {
             return Err(error);
         }
+        context.note_unlogged_duplicates();
         Ok(Report {
             solution: context.cheapest_of_all(solution).or(context.best_so_far.take()),
             incumbent: context.incumbent(),

@@ -1,5 +1,6 @@
 //! What a worker counts.
 
+use super::duplicated::ExpansionLog;
 use crate::store::{Budget, Cost};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,10 @@ pub(crate) struct Counters {
     pub layers: ExpansionsByF,
     /// Those of `layers` that were re-expansions.
     pub reexpanded_layers: ExpansionsByF,
+    /// Only where several workers could expand one state.
+    pub expansion_log: Option<ExpansionLog>,
+    /// Whether they could although there is no log, since nothing showed that before the search.
+    pub has_unlogged_duplicates: bool,
     /// The search's own counters, in the order of their declaration.
     pub own: Vec<u64>,
     /// What the worker has used, which decides the columns that apply to its run.

@@ -10,7 +10,7 @@ use crate::kit::domain::{Deadline, Profile};
 use crate::options::Ratio;
 use crate::store::{Cost, Nodes, Pool, Weighting};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 /// A batch takes at most this fraction of OPEN, so that a small search stays strictly best-first.
@@ -62,6 +62,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) deadline: Deadline,
     /// Set once the search has its answer or has been stopped, so that freeing its lists is not taken for a hang.
     pub(crate) has_ended: AtomicBool,
+    /// How many closed lists the search has made that do not see each other's states.
+    pub(super) separate_closed_lists: AtomicUsize,
     /// The start node, once a search has asked for it.
     pub(super) start: OnceLock<Nodes>,
 }
@@ -92,6 +94,7 @@ impl<'a> Environment<'a> {
             weighting: Weighting { weight: parameters.weight },
             deadline,
             has_ended: AtomicBool::new(false),
+            separate_closed_lists: AtomicUsize::new(0),
             start: OnceLock::new(),
         }
     }
@@ -119,6 +122,11 @@ pub(super) struct WorkerState {
     pub goal: Nodes,
     /// The words of a control message that arrived behind nodes which the worker had not seen yet.
     pub pending_control: Vec<u64>,
+    /// The nodes that wait in its outboxes, without and with their paths.
+    pub unsent: usize,
+    pub unsent_traced: usize,
+    /// Whether it has taken in nodes from another open list.
+    pub has_moved_nodes: bool,
     /// The steps in a row after which the worker went idle without looking at a message.
     pub steps_ignoring_messages: u32,
 }
@@ -143,6 +151,9 @@ impl WorkerState {
             counters: Counters::new(description.counters.len(), is_strictly_best_first),
             goal: Nodes::new(),
             pending_control: Vec::new(),
+            unsent: 0,
+            unsent_traced: 0,
+            has_moved_nodes: false,
             steps_ignoring_messages: 0,
         }
     }

@@ -13,6 +13,7 @@ pub struct Expander<'a> {
     pub(super) domain: Box<dyn CompiledExpander + 'a>,
     /// Scratch space for the number of each parent's successors.
     pub(super) sibling_counts: Vec<usize>,
+    pub(super) has_made_free_move: bool,
 }
 
 /// The start has its h already.
@@ -50,6 +51,9 @@ impl Expander<'_> {
         state.counters.expanded += parents.len() as u64;
         state.counters.generated += successors.len() as u64;
 
+        if let Some(log) = &mut state.counters.expansion_log {
+            log.add(parents, &environment.pool.budget);
+        }
         // Only an optimal search reports its expansions below the solution's cost.
         if environment.parameters.cost_bound == Some(Ratio::ONE) {
             let (layers, budget) = (&mut state.counters.layers, &environment.pool.budget);

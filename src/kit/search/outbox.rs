@@ -16,7 +16,8 @@ const MAX_LASTING_BOXES: usize = 64;
 /// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
 /// whenever one is full.
 ///
-/// A worker must [flush](Self::flush) it before going idle, or the search could end without those nodes.
+/// A worker must [flush](Self::flush) it before going idle. The search could otherwise end without those nodes, so the run ends as
+/// `crashed`.
 pub struct Outbox<'a> {
     distribution: &'a dyn Distribution,
     boxes: Boxes,
@@ -89,7 +90,7 @@ impl<'a> Outbox<'a> {
         self.find_owners(parents, successors, port)?;
         let urgency = self.boxes.urgency.as_mut().zip(parents.iter().next());
         let is_due = urgency.is_some_and(|(urgency, parent)| urgency.advance(parent.g(), parent.h()));
-        let space = port.environment.space;
+        let (space, waiting_before) = (port.environment.space, self.boxes.waiting);
         space
             .route(successors, &self.owners, port.state.number, &mut self.boxes, port.connection)
             .map_err(|owner| no_such_owner(owner, port.workers()))?;
@@ -97,6 +98,7 @@ impl<'a> Outbox<'a> {
         if is_due {
             self.boxes.flush(port.connection);
         }
+        port.state.unsent = port.state.unsent + self.boxes.waiting - waiting_before;
         port.report_end_of(Activity::Messaging);
         port.state.counters.assigned += successors.len() as u64;
         port.state.counters.has_distributed = true;
@@ -150,6 +152,7 @@ impl<'a> Outbox<'a> {
             if owner as usize != port.worker() {
                 let message = self.traced_boxes.entry(owner).or_default();
                 message.push(node, trail);
+                port.state.unsent_traced += 1;
                 if message.len() >= self.batch_size {
                     message.send(owner as usize, port);
                 }
@@ -203,6 +206,7 @@ impl<'a> Outbox<'a> {
     #[inline]
     pub fn flush(&mut self, port: &mut Port<'_>) {
         port.report_end_of(Activity::Own);
+        port.state.unsent -= self.boxes.waiting;
         self.boxes.flush(port.connection);
         for (&owner, message) in &mut self.traced_boxes {
             message.send(owner as usize, port);

@@ -14,6 +14,7 @@ use super::transpositions::TranspositionTable;
 use crate::kit::distribution::Distribution;
 use crate::options::Ratio;
 use crate::store::Nodes;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Each worker may touch all of its array, however few of the states it owns. This bounds all arrays together.
 const MAX_DENSE_STATES: usize = 1 << 24;
@@ -36,6 +37,7 @@ impl<'a> Parts<'a> {
         Expander {
             domain: self.environment.space.expander(self.environment.deadline),
             sibling_counts: Vec::new(),
+            has_made_free_move: false,
         }
     }
 
@@ -93,6 +95,7 @@ impl<'a> Parts<'a> {
     }
 
     fn exclusive_closed_list(self, duplicates: Duplicates, dense: Option<usize>) -> ClosedList<'a> {
+        self.environment.separate_closed_lists.fetch_add(1, Relaxed);
         let check = Check::new(duplicates, &self.environment.profile);
         ClosedList::new(self.environment.space.closed_list(check, dense, self.environment.pool), check, true)
     }

@@ -6,7 +6,7 @@
 
 use super::events::{Activity, Event};
 use crate::error::Error;
-use crate::machine::Pinned;
+use crate::machine::CoreUse;
 use crate::store::{Cost, Overflow};
 use serde::{Deserialize, Serialize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -29,8 +29,9 @@ pub(crate) enum Halt {
     Timeout,
     /// The simulator's own clock passed its limit.
     VirtualTimeout,
-
     OutOfMemory,
+    /// The search itself has given up for lack of memory, and says why.
+    TableTooSmall(String),
     ExpansionLimit,
     /// A panic, or a broken contract.
     Fault(String),
@@ -203,8 +204,8 @@ pub(crate) trait LimitCheck: Sync {
 
     /// Is busy for this long.
     fn wait(&self, _time: Duration) {}
-    /// Keeps the calling thread on the processor of `worker`, if workers are pinned.
-    fn pin(&self, _worker: usize) -> Option<Pinned> {
+    /// Makes the calling thread that of `worker`: it is pinned if workers are, and its waits for a core are counted.
+    fn take_core(&self, _worker: usize) -> Option<CoreUse<'_>> {
         None
     }
 }

@@ -81,6 +81,15 @@ impl TracedNodes {
         self.nodes.is_empty()
     }
 
+    /// The memory that the paths take, in bytes a node.
+    pub fn path_bytes_per_node(&self) -> usize {
+        size_of_val(&self.trails[..]) / self.len().max(1)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.len() * self.nodes.bytes_per_node() + size_of_val(&self.trails[..])
+    }
+
     pub(super) fn clear(&mut self) {
         self.nodes.clear();
         self.trails.clear();

@@ -3,21 +3,24 @@
 use super::events::{Activity, Event};
 use super::port::Port;
 use super::traced::{TracedNodes, split_trails};
-use crate::store::Cost;
+use crate::store::{Cost, NodeRef};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// A larger layer is freed when it is empty, or in time every layer would take as much as the largest ever did.
 const MAX_SPARE_BYTES: usize = 32 << 10;
 
-/// [`TracedNodes`] that leave by greatest g, and then newest first.
+/// [`TracedNodes`] that leave by greatest g, then by the fewest words of path, and then newest first.
 ///
 /// On one worker that is a stack. With several, a plain stack grows without limit, since shallow nodes from other workers keep
-/// burying the deep ones.
+/// burying the deep ones. Among moves of zero cost, a plain stack would also follow one path through all states, and each node
+/// would carry that path.
 #[derive(Default)]
 pub struct TracedStack {
-    by_g: BTreeMap<Cost, TracedNodes>,
+    layers: BTreeMap<(Cost, Reverse<usize>), TracedNodes>,
     spare: Vec<TracedNodes>,
     len: usize,
+    bytes: usize,
 }
 
 impl TracedStack {
@@ -36,21 +39,26 @@ impl TracedStack {
         self.len == 0
     }
 
+    /// The memory that the nodes take.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// Moves `nodes` in, which leaves that batch empty.
     pub fn push(&mut self, nodes: &mut TracedNodes, port: &mut Port<'_>) {
         let mut rest = nodes.nodes.iter().zip(split_trails(&nodes.trails)).peekable();
-        while let Some(g) = rest.peek().map(|(node, _)| node.g()) {
-            let layer = self.by_g.entry(g).or_insert_with(|| self.spare.pop().unwrap_or_default());
-            while let Some((node, trail)) = rest.next_if(|(node, _)| node.g() == g) {
+        let key_of = |(node, trail): &(NodeRef<'_>, &[u64])| (node.g(), Reverse(trail.len()));
+        while let Some(key) = rest.peek().map(key_of) {
+            let layer = self.layers.entry(key).or_insert_with(|| self.spare.pop().unwrap_or_default());
+            while let Some((node, trail)) = rest.next_if(|next| key_of(next) == key) {
                 layer.push(node, trail);
             }
-            let bytes = 2 * size_of::<TracedNodes>()
-                + layer.len() * layer.nodes.bytes_per_node()
-                + size_of_val(&layer.trails[..]);
+            let bytes = 2 * size_of::<TracedNodes>() + layer.bytes();
             port.environment.pool.budget.track(&mut layer.charged, bytes);
         }
         drop(rest);
         self.len += nodes.len();
+        self.bytes += nodes.bytes();
         port.report_one(Activity::Queueing, Event::Queue, nodes.len());
         nodes.clear();
     }
@@ -58,7 +66,7 @@ impl TracedStack {
     /// Replaces `batch` with up to `limit` of the deepest nodes.
     pub fn pop(&mut self, limit: usize, batch: &mut TracedNodes, port: &mut Port<'_>) {
         batch.clear();
-        while let Some(mut deepest) = self.by_g.last_entry().filter(|_| batch.len() < limit) {
+        while let Some(mut deepest) = self.layers.last_entry().filter(|_| batch.len() < limit) {
             deepest.get_mut().move_last(limit - batch.len(), batch);
             if deepest.get().is_empty() {
                 match deepest.remove() {
@@ -68,6 +76,7 @@ impl TracedStack {
             }
         }
         self.len -= batch.len();
+        self.bytes -= batch.bytes();
         port.state.gauge.open = self.len;
         port.report_one(Activity::Queueing, Event::Queue, batch.len());
     }

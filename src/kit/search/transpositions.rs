@@ -8,6 +8,7 @@ use crate::random::mix;
 use crate::store::{Budget, Cost};
 
 const SLOTS_PER_BUCKET: usize = 4;
+const SKETCH_SIZE: usize = 256;
 
 /// The least g with which each of some states has been reached, for an iterative search.
 ///
@@ -18,6 +19,11 @@ pub struct TranspositionTable<'a> {
     words: Vec<u64>,
     slot_words: usize,
     max_bytes: u64,
+    has_forgotten: bool,
+    /// The least hash in each of some classes of states, among all that it has ever recorded. Only a state that it has never seen
+    /// can lower one of these, and a hundredth more states almost surely do.
+    least_hashes: Vec<u32>,
+    has_met_new_states: bool,
     budget: &'a Budget,
 }
 
@@ -34,11 +40,31 @@ impl<'a> TranspositionTable<'a> {
     pub(super) fn new(state_words: usize, max_bytes: u64, budget: &'a Budget) -> Self {
         let words = vec![0; SLOTS_PER_BUCKET * (state_words + 1)];
         budget.charge(size_of_val(&words[..]));
-        Self { words, slot_words: state_words + 1, max_bytes, budget }
+        Self {
+            words,
+            slot_words: state_words + 1,
+            max_bytes,
+            has_forgotten: false,
+            least_hashes: vec![u32::MAX; SKETCH_SIZE],
+            has_met_new_states: false,
+            budget,
+        }
+    }
+
+    /// Whether a state has ever had to make room for another.
+    pub fn has_forgotten(&self) -> bool {
+        self.has_forgotten
+    }
+
+    /// Whether this iteration is known to have reached a state that no earlier one did, even if the table has forgotten those.
+    /// A few new states among very many may go unnoticed.
+    pub fn has_met_new_states(&self) -> bool {
+        self.has_met_new_states
     }
 
     /// The states of earlier iterations must be searched again, though only from their least g.
     pub fn begin_iteration(&mut self) {
+        self.has_met_new_states = false;
         for slot in self.words.chunks_exact_mut(self.slot_words) {
             slot[self.slot_words - 1] &= !1;
         }
@@ -96,6 +122,11 @@ impl<'a> TranspositionTable<'a> {
             *word = own;
         }
         bucket[victim + last] = mark;
+        self.has_forgotten |= greatest != u64::MAX;
+        let hash = hash_of(state) as u64;
+        let (least, own) = (&mut self.least_hashes[hash as usize % SKETCH_SIZE], (hash >> 32) as u32);
+        self.has_met_new_states |= own < *least;
+        *least = own.min(*least);
         Some(true)
     }
 

@@ -83,14 +83,15 @@ impl SearchContext<'_> {
             lower_bound = self.minimum(least_f(workers))?.max(lower_bound).min(cost);
             let own_expanded = self.states.iter().map(|state| state.counters.expanded).sum();
             let expanded = self.values_of_all(own_expanded).into_iter().sum();
-            self.improvements.push(Improvement {
+            let improvement = Improvement {
                 at: std::time::Instant::now(),
                 modelled_nanoseconds: self.driver.modelled_time(),
                 expanded,
                 cost,
                 lower_bound,
-            });
-            self.best_so_far = Some(Solution { cost, path });
+            };
+            (self.structure.on_improvement)(&improvement, self.best_so_far.insert(Solution { cost, path }));
+            self.improvements.push(improvement);
         }
         Ok(self.best_so_far.clone())
     }

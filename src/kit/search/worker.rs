@@ -1,5 +1,6 @@
 //! What a search implements, and the harness in which a backend steps it.
 
+use super::description::Promise;
 use super::environment::{Environment, WorkerState};
 use super::port::Port;
 use super::protocol::{Connection, DrivenWorker, Gauge, Halt, Step};
@@ -64,5 +65,27 @@ fn confirm_idle(port: &mut Port<'_>) -> Result<Step, Halt> {
         let worker = port.worker();
         return Err(Halt::Fault(format!("worker {worker} keeps going idle without receiving its messages")));
     }
-    Ok(if holds_control || port.was_woken { Step::Busy } else { Step::Idle })
+    if holds_control || port.was_woken {
+        return Ok(Step::Busy);
+    }
+    check_nothing_is_unsent(port)?;
+    Ok(Step::Idle)
+}
+
+/// The search could end without the nodes in an idle worker's outbox.
+fn check_nothing_is_unsent(port: &Port<'_>) -> Result<(), Halt> {
+    let (unsent, traced) = (port.state.unsent, port.state.unsent_traced);
+    // The first solution ends a greedy search, and iterative deepening, which is what traced nodes are for.
+    let needed = match port.incumbent() {
+        None => unsent + traced,
+        Some(_) if port.environment.description.promise == Promise::Any => 0,
+        Some(_) => unsent,
+    };
+    if needed == 0 {
+        return Ok(());
+    }
+    Err(Halt::Fault(format!(
+        "worker {} went idle with {needed} unsent in its outbox; call Outbox::flush before returning Step::Idle",
+        port.worker()
+    )))
 }

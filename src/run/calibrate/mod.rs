@@ -148,6 +148,8 @@ impl Calibration<'_> {
         };
         let (began, pauses) = (Instant::now(), PauseDetector::start());
         let process = self.cluster.map(|_| Process {
+            improved: &drop,
+            is_patient: false,
             began,
             pauses,
             searching: &|| (),

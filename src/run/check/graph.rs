@@ -1,4 +1,4 @@
-//! The small problems on which searches are checked: how they are generated, written down and read back.
+//! The problems on which searches are checked: how they are generated, written down and read back.
 
 use super::dijkstra::distances;
 use crate::error::{Error, Result, excerpt};
@@ -6,8 +6,10 @@ use crate::random::Random;
 use crate::store::{Cost, DEAD_END};
 use std::fmt;
 
-const MAX_VERTICES: usize = 1000;
+const MAX_VERTICES: usize = 5000;
 const MAX_EDGE_COST: Cost = 1 << 40;
+const COSTS: [&[Cost]; 5] =
+    [&[1], &[0, 0, 1, 2], &[1, 2, 3, 5], &[0, 1, 7, 30, 300], &[1, 1000, 5_000_000_000]];
 const EXAMPLE: &str = "edges=0>1:5,1>2:0 goals=2 h=4,0,0";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,8 +36,6 @@ impl Graph {
     /// It may have cycles of zero cost, several goals or none, and the start as a goal. Its heuristic is
     /// admissible, and consistent if it must be.
     pub fn random(random: &mut Random, must_be_consistent: bool) -> Self {
-        const COSTS: [&[Cost]; 5] =
-            [&[1], &[0, 0, 1, 2], &[1, 2, 3, 5], &[0, 1, 7, 30, 300], &[1, 1000, 5_000_000_000]];
         // Only the larger graphs fill OPEN enough for batches of several nodes.
         let max_vertices = [4, 8, 8, 16, 16, 40, 40, 200][random.below(8)];
         let vertices = 2 + random.below(max_vertices);
@@ -54,8 +54,32 @@ impl Graph {
         graph.goals = (0..goal_count).map(|_| random.below(vertices)).collect();
         graph.goals.sort_unstable();
         graph.goals.dedup();
+        graph.with_estimates(vertices, must_be_consistent, random)
+    }
 
+    /// A graph of thousands of vertices whose goal is far from the start, so that OPEN holds hundreds of nodes.
+    pub fn random_large(random: &mut Random, must_be_consistent: bool) -> Self {
+        let (vertices, costs) = (1000 + random.below(2000), COSTS[random.below(COSTS.len())]);
+        let mut graph =
+            Self { is_costly: random.below(4) == 0, checks_on_pop: random.below(3) == 0, ..Self::default() };
+        for from in 0..vertices {
+            for _ in 0..2 + random.below(3) {
+                graph.edges.push(Edge {
+                    from,
+                    to: random.below(vertices),
+                    cost: costs[random.below(costs.len())],
+                });
+            }
+        }
         graph.estimates = vec![0; vertices];
+        let farthest =
+            distances(&graph.moves(), [0]).into_iter().max_by_key(|&(vertex, cost)| (cost, vertex));
+        graph.goals.extend(farthest.map(|(vertex, _)| vertex));
+        graph.with_estimates(vertices, must_be_consistent, random)
+    }
+
+    fn with_estimates(mut self, vertices: usize, must_be_consistent: bool, random: &mut Random) -> Self {
+        self.estimates = vec![0; vertices];
         let is_consistent = must_be_consistent || random.below(2) == 0;
         let shared_quarters = random.below(5) as Cost;
         let estimate = |distance: Option<Cost>| match distance {
@@ -65,8 +89,8 @@ impl Graph {
             None if is_consistent || random.below(4) == 0 => DEAD_END,
             None => random.below(9) as Cost,
         };
-        graph.estimates = graph.goal_distances().into_iter().map(estimate).collect();
-        graph
+        self.estimates = self.goal_distances().into_iter().map(estimate).collect();
+        self
     }
 
     pub fn vertices(&self) -> usize {

@@ -1,4 +1,4 @@
-//! Holds a search to its promise on small graphs, under seeded schedules in the simulator.
+//! Holds a search to its promise on random graphs, under seeded schedules in the simulator.
 //!
 //! A schedule is nothing but settings: the workers, the seed, and costs with a jitter that stalls workers and
 //! reorders messages. So a failure is replayed by a command that gives those settings and the graph.
@@ -18,6 +18,7 @@ use crate::run::solve::run;
 use crate::run::spec::RunSpec;
 use crate::run::verdict::ADMISSIBILITY_HINT;
 use crate::store::DEAD_END;
+use std::cell::RefCell;
 
 /// The values that a schedule draws for each option that the search has and the user has not set.
 const SCHEDULE_OPTIONS: [(&str, &[&str]); 8] = [
@@ -31,6 +32,11 @@ const SCHEDULE_OPTIONS: [(&str, &[&str]); 8] = [
     ("weight", &["1", "1", "1", "1.5", "3"]),
 ];
 const ANYTIME_WEIGHTS: [&str; 4] = ["1.1", "1.5", "3", "20"];
+
+/// The last of every so many schedules has a large graph. Small ones come first, since a fault that they show is easier to read.
+const SCHEDULES_PER_LARGE_GRAPH: u64 = 100;
+/// A failure on a larger graph is not shrunk, which would take long, and leave too much to read.
+const MAX_SHRUNK_VERTICES: usize = 500;
 
 /// A search hangs if it takes this many steps for each worker and each edge, on top of the fixed number.
 const STEPS_PER_WORKER_AND_EDGE: u64 = 200;
@@ -59,6 +65,8 @@ pub(crate) struct SearchCheck<'a> {
     search: &'a Description,
     /// What the user has set, and the simulator.
     given: Settings,
+    /// The sum of each of the search's own counters over the runs so far.
+    totals: RefCell<Vec<f64>>,
 }
 
 impl Registry {
@@ -68,7 +76,7 @@ impl Registry {
     /// The error describes the first failure, shrunk to a small case, with the command that replays it.
     pub fn check_search(&self, settings: &Settings, schedules: u64) -> Result<()> {
         self.check_plug_ins()?;
-        SearchCheck::new(self, settings)?.run(schedules, "parsearch")
+        SearchCheck::new(self, settings)?.run(schedules, "parsearch").map(drop)
     }
 }
 
@@ -91,7 +99,7 @@ impl<'a> SearchCheck<'a> {
             return Err(Error::option(name, cause));
         }
         let given = given.clone().with("algorithm", search.name).with("backend", "sim");
-        let check = Self { registry, search, given };
+        let check = Self { registry, search, given, totals: RefCell::new(vec![0.0; search.counters.len()]) };
         registry.resolve_strictly(None, &check.with_any_weight())?;
         Ok(check)
     }
@@ -120,24 +128,38 @@ impl<'a> SearchCheck<'a> {
         }
     }
 
-    /// `program` is the name by which the replaying command calls this program.
-    pub fn run(&self, schedules: u64, program: &str) -> Result<()> {
+    /// Returns each of the search's own counters, summed over the schedules. `program` is the name by which the replaying command
+    /// calls this program.
+    pub fn run(&self, schedules: u64, program: &str) -> Result<Vec<(&'static str, f64)>> {
         let defaults = self.registry.resolve(None, &self.with_any_weight())?;
         let first_seed: u64 = defaults.get("seed")?;
         for schedule in 0..schedules {
             let case = self.random_case(first_seed.wrapping_add(schedule) & u64::MAX >> 1, &defaults);
             if let Some(failure) = self.try_case(case)? {
-                let Failure { case, cause, .. } = self.shrunk(failure)?;
+                let (name, number, explanation) =
+                    (self.search.name, schedule + 1, self.explain(failure, program)?);
                 return Err(Error::failure(format!(
-                    "{} failed under schedule {} of {schedules}: {cause}\n{}\nThis command replays it:\n  {}",
-                    self.search.name,
-                    schedule + 1,
-                    case.describe(),
-                    case.command(program)
+                    "{name} failed under schedule {number} of {schedules}: {explanation}"
                 )));
             }
         }
-        Ok(())
+        Ok(self.search.counters.iter().map(|counter| counter.name).zip(self.totals.take()).collect())
+    }
+
+    /// The cause of a failure, its case, and the command that replays it.
+    fn explain(&self, failure: Failure, program: &str) -> Result<String> {
+        let vertices = failure.case.graph.vertices();
+        let (cause, description, command) = if vertices > MAX_SHRUNK_VERTICES {
+            let settings = self.given.clone().with("seed", failure.case.settings.get::<u64>("seed")?);
+            let description =
+                format!("Its graph has {vertices} vertices. No smaller graph before it showed a fault.");
+            (failure.cause, description, command(program, &settings, "--schedules=1"))
+        } else {
+            let Failure { case, cause, .. } = self.shrunk(failure)?;
+            let graph = format!("--replay-graph={}", shell_word(&case.graph.to_string()));
+            (cause, case.describe(), command(program, &case.settings, &graph))
+        };
+        Ok(format!("{cause}\n{description}\nThis command replays it:\n  {command}"))
     }
 
     /// Runs the search once, on the graph that `text` describes and with the given settings alone.
@@ -176,7 +198,9 @@ impl<'a> SearchCheck<'a> {
                 settings.set(option, value);
             }
         }
-        Case { graph: Graph::random(&mut random, self.needs_consistency()), settings }
+        let is_large = (seed + 1).is_multiple_of(SCHEDULES_PER_LARGE_GRAPH);
+        let random_graph = if is_large { Graph::random_large } else { Graph::random };
+        Case { graph: random_graph(&mut random, self.needs_consistency()), settings }
     }
 
     fn try_case(&self, case: Case) -> Result<Option<Failure>> {
@@ -186,6 +210,9 @@ impl<'a> SearchCheck<'a> {
         spec.limits.steps = Some(FIXED_STEPS + STEPS_PER_WORKER_AND_EDGE * size);
         spec.limits.memory = Some(1 << 30);
         let outcome = run(&problem_of(&case.graph), &spec, None)?;
+        for (total, counter) in self.totals.borrow_mut().iter_mut().zip(&self.search.counters) {
+            *total += outcome.figure(counter.name).unwrap_or(0.0);
+        }
 
         let (optimum, bound) = (case.graph.goal_distances()[0], spec.parameters.cost_bound);
         let cause = match (outcome.status, outcome.cost.zip(optimum)) {
@@ -299,16 +326,16 @@ impl Case {
         }
         lines.join("\n")
     }
+}
 
-    fn command(&self, program: &str) -> String {
-        let mut words = vec![shell_word(program), "check".to_owned()];
-        for (name, value) in self.settings.iter().filter(|(name, _)| *name != "backend") {
-            words.push(format!("--{}={}", name.replace('_', "-"), shell_word(value)));
-        }
-        words.push(format!("--replay-graph={}", shell_word(&self.graph.to_string())));
-
-        words.join(" ")
+/// The command that checks a search with these `settings`, on the cases that `last_word` gives.
+fn command(program: &str, settings: &Settings, last_word: &str) -> String {
+    let mut words = vec![shell_word(program), "check".to_owned()];
+    for (name, value) in settings.iter().filter(|(name, _)| *name != "backend") {
+        words.push(format!("--{}={}", name.replace('_', "-"), shell_word(value)));
     }
+    words.push(last_word.to_owned());
+    words.join(" ")
 }
 
 /// `text` as one word for a shell.

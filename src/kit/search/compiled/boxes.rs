@@ -23,11 +23,13 @@ struct MessageBox {
 }
 
 impl MessageBox {
-    fn send(&mut self, connection: &mut dyn Connection) {
+    /// Returns the number of nodes sent.
+    fn send(&mut self, connection: &mut dyn Connection) -> usize {
         if self.nodes > 0 {
-            connection.send(self.to, Content::Nodes(std::mem::take(&mut self.nodes) as u32), &self.bytes);
+            connection.send(self.to, Content::Nodes(self.nodes as u32), &self.bytes);
             self.bytes.clear();
         }
+        std::mem::take(&mut self.nodes)
     }
 }
 
@@ -42,6 +44,8 @@ pub(crate) struct Boxes {
     /// Without fixed boxes: the number of each receiver's box from 1, or 0 if it has had no node since the last flush.
     numbers: Vec<u16>,
     lent: usize,
+    /// The nodes in all boxes.
+    pub waiting: usize,
     /// With it, a box leaves as soon as it gets an urgent node.
     pub urgency: Option<Urgency>,
 }
@@ -57,6 +61,7 @@ impl Boxes {
             boxes: (0..fixed).map(|to| MessageBox { to, ..MessageBox::default() }).collect(),
             numbers: Vec::new(),
             lent: 0,
+            waiting: 0,
             urgency: None,
         }
     }
@@ -114,6 +119,7 @@ impl Boxes {
             stay += usize::from(owner as usize == own);
         }
         let (slots, batch_size, leave) = (&mut nodes[..], self.batch_size, owners.len() - stay);
+        self.waiting += leave;
         if self.workers > MAX_FIXED_BOXES {
             self.prefetch_boxes(owners);
         }
@@ -126,13 +132,13 @@ impl Boxes {
             pack(&slots[index as usize], &mut message_box.bytes);
             message_box.nodes += 1;
             if message_box.nodes == batch_size {
-                message_box.send(connection);
+                self.waiting -= message_box.send(connection);
             }
         }
         let urgent =
             self.urgency.as_mut().map_or(0, |urgency| urgency.keep_urgent(slots, &mut leaving[..leave]));
         for &index in &leaving[..urgent] {
-            self.box_for(owners[index as usize]).send(connection);
+            self.waiting -= self.box_for(owners[index as usize]).send(connection);
         }
         for (position, &index) in self.staying[..stay].iter().enumerate() {
             slots[position] = slots[index as usize];
@@ -156,7 +162,7 @@ impl Boxes {
         let used = if self.workers <= MAX_FIXED_BOXES { self.workers } else { lent };
         self.boxes[..lent].sort_unstable_by_key(|message_box| message_box.to);
         for message_box in &mut self.boxes[..used] {
-            message_box.send(connection);
+            self.waiting -= message_box.send(connection);
             if let Some(number) = self.numbers.get_mut(message_box.to) {
                 *number = 0;
             }
