@@ -21,11 +21,13 @@ const FLUSH_INTERVAL: usize = 1024;
 
 /// Among moves of zero cost, all stacks together may take this much memory, or as much as the tables if that is more.
 const STACK_BYTES: u64 = 32 << 20;
+const MAX_PATH_BYTES: usize = 64 << 10;
+/// A worker is circling if, in one iteration and without finding a new state, it repeats all its earlier work this often.
+const MAX_REPETITIONS: u64 = 16;
+const MIN_FRUITLESS_EXPANSIONS: u64 = 100_000;
 
-const FREE_CYCLES: &str = "tds's table forgets states among moves of zero cost, where the search could go round for ever; \
-                           raise table_size, and memory_limit to twice that, or use hda";
-const NO_PROGRESS: &str = "tds's bound has doubled without reaching new states, so there may be no solution, but its table \
-                           forgets too much to prove that; raise table_size, and memory_limit to twice that, or use hda";
+const CIRCLING: &str = "tds's table forgets so much that the search goes round in circles, which means cycles of zero cost or \
+                        no solution; raise table_size, and memory_limit to twice that, or use hda";
 
 pub fn entry() -> SearchEntry {
     SearchEntry::new("tds", "TDS: IDA* with a distributed transposition table", Promise::Optimal, search)
@@ -61,9 +63,12 @@ struct Tds<'a> {
     next_bound: Cost,
     solution: Option<Solution>,
     max_stack_bytes: usize,
-    /// Paths are searched for cycles whenever they have grown to this size.
-    path_bytes_to_check: usize,
-    /// Whether it has given up among moves of zero cost. It then drops all nodes, so the iteration soon ends.
+    /// The table's discoveries at the last look, and the worker's expansions when they last rose.
+    discoveries: u64,
+    expanded_at_discovery: u64,
+    /// This iteration's expansions since then.
+    fruitless_expansions: u64,
+    /// Whether it has given up. It then drops all nodes, so the iteration soon ends.
     is_circling: bool,
 }
 
@@ -108,18 +113,18 @@ impl Worker for Tds<'_> {
 }
 
 impl Tds<'_> {
-    /// An iteration without end makes either its paths or its stack grow without end.
     fn seems_to_circle(&mut self, port: &Port<'_>) -> bool {
-        if !(self.table.has_forgotten() && self.expander.has_made_free_move()) {
-            return false;
+        self.fruitless_expansions += self.parents.len() as u64;
+        if self.table.discoveries() > self.discoveries {
+            self.discoveries = self.table.discoveries();
+            (self.expanded_at_discovery, self.fruitless_expansions) = (port.expanded(), 0);
         }
-        if self.parents.path_bytes_per_node() >= self.path_bytes_to_check {
-            self.path_bytes_to_check *= 2;
-            if self.expander.finds_free_cycle(&self.parents, port) {
-                return true;
-            }
-        }
-        self.stack.bytes() > self.max_stack_bytes
+        let repeats_itself = self.fruitless_expansions
+            > MIN_FRUITLESS_EXPANSIONS + MAX_REPETITIONS * self.expanded_at_discovery;
+        // Moves of zero cost let the stack and the paths grow without the bound stopping them.
+        let is_swelling =
+            self.stack.bytes() > self.max_stack_bytes || self.parents.path_bytes_per_node() > MAX_PATH_BYTES;
+        self.table.has_forgotten() && (repeats_itself || is_swelling && self.expander.has_made_free_move())
     }
 
     fn push(&mut self, port: &mut Port<'_>) {
@@ -153,7 +158,9 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         next_bound: 0,
         solution: None,
         max_stack_bytes: table_size.max(STACK_BYTES / context.workers() as u64) as usize,
-        path_bytes_to_check: 32,
+        discoveries: 0,
+        expanded_at_discovery: 0,
+        fruitless_expansions: 0,
         is_circling: false,
     };
     let mut workers: Vec<Tds<'_>> = context.local_workers().map(new_worker).collect();
@@ -166,34 +173,40 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
 /// Runs iterations until one finds a solution or cuts nothing off, and adds the bound of each to `bounds`.
 fn deepen(context: &mut SearchContext<'_>, workers: &mut [Tds<'_>], bounds: &mut Vec<Cost>) -> Result<()> {
     let mut bound = context.parts().start().get(0).h();
-    // The first bound that reached no new state, if none since has either.
-    let mut fruitless_since = None;
+    // The last bound under which any worker found a new state.
+    let mut fruitful_bound = bound;
     while bound < Cost::MAX {
         bounds.push(bound);
         for worker in &mut *workers {
             (worker.nodes, worker.bound, worker.next_bound) =
                 (context.parts().traced_start(), bound, Cost::MAX);
             worker.table.begin_iteration();
+            worker.fruitless_expansions = 0;
         }
+        let discoveries_before = discoveries(workers);
         context.run(workers)?;
         if context.incumbent().is_some() {
             break;
         }
-        if any(context, workers, |worker| worker.is_circling)? {
-            return Err(context.out_of_memory(FREE_CYCLES));
+        if anywhere(context, discoveries(workers) > discoveries_before)? {
+            fruitful_bound = bound;
         }
-        let has_forgotten = any(context, workers, |worker| worker.table.has_forgotten())?;
-        if any(context, workers, |worker| worker.table.has_met_new_states())? || !has_forgotten {
-            fruitless_since = None;
-        } else if bound / 2 > *fruitless_since.get_or_insert(bound) {
-            return Err(context.out_of_memory(NO_PROGRESS));
+        let is_fruitless = bound / 2 > fruitful_bound;
+        let is_circling =
+            |worker: &Tds<'_>| worker.is_circling || is_fruitless && worker.table.has_forgotten();
+        if anywhere(context, workers.iter().any(is_circling))? {
+            return Err(context.out_of_memory(CIRCLING));
         }
         bound = context.minimum(workers.iter().map(|worker| worker.next_bound).fold(Cost::MAX, Cost::min))?;
     }
     Ok(())
 }
 
-/// Whether `holds` is true of any worker of any process.
-fn any(context: &mut SearchContext<'_>, workers: &[Tds<'_>], holds: fn(&Tds<'_>) -> bool) -> Result<bool> {
-    Ok(context.minimum(u64::from(!workers.iter().any(holds)))? == 0)
+fn discoveries(workers: &[Tds<'_>]) -> u64 {
+    workers.iter().map(|worker| worker.table.discoveries()).sum()
+}
+
+/// Whether any process passes true.
+fn anywhere(context: &mut SearchContext<'_>, holds: bool) -> Result<bool> {
+    Ok(context.minimum(u64::from(!holds))? == 0)
 }

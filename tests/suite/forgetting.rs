@@ -46,12 +46,10 @@ fn a_table_that_holds_the_states_gives_the_answer() {
 #[test]
 fn a_table_that_forgets_ends_the_search_with_the_reason() {
     for workers in WORKERS {
-        for (task, reason) in
-            [(switches(10, 0, true), "zero cost"), (switches(8, 1, false), "may be no solution")]
-        {
+        for task in [switches(10, 0, true), switches(8, 1, false)] {
             let row = tds(&task, &format!("--table-size 4KiB {workers}"));
             let message = row["message"].to_string();
-            assert!(row["status"] == "out-of-memory" && message.contains(reason), "{row}");
+            assert!(row["status"] == "out-of-memory" && message.contains("goes round in circles"), "{row}");
             assert!(message.contains("raise table_size"));
         }
     }

@@ -7,7 +7,6 @@ use super::port::Port;
 use super::protocol::Content;
 use super::traced::{TracedNodes, push_extended, read_trail, split_trails, width_of};
 use crate::store::{NodeRef, Nodes};
-use rustc_hash::FxHashSet;
 
 impl Expander<'_> {
     /// As [`Self::expand`] followed by [`Self::evaluate`], and leaves only the successors that `keep` accepts.
@@ -56,33 +55,20 @@ impl Expander<'_> {
             .zip(split_trails(&nodes.trails))
             .filter(|(node, _)| port.environment.space.is_goal(node.state()));
         let (goal, trail) = goals.min_by_key(|(node, _)| node.g())?;
-        let path = self.follow_trail(trail, port);
-        Some(Solution::new(goal.g(), path.iter().map(NodeRef::state)))
+        let (mut node, mut successors) = (port.environment.start().clone(), Nodes::new());
+        let mut path = node.get(0).state().to_vec();
+        read_trail(trail, |read| {
+            self.domain.expand(&node, &mut successors);
+            node.clear();
+            node.push(successors.get(read(width_of(successors.len()))));
+            path.extend(node.get(0).state());
+        });
+        Some(Solution { cost: goal.g(), path })
     }
 
     /// Whether [`Self::expand_traced`] has ever made a move of zero cost.
     pub fn has_made_free_move(&self) -> bool {
         self.has_made_free_move
-    }
-
-    /// Whether the longest path among `nodes` goes round a cycle of zero cost. It makes the moves again, and counts none of them.
-    pub fn finds_free_cycle(&mut self, nodes: &TracedNodes, port: &Port<'_>) -> bool {
-        let Some(trail) = split_trails(&nodes.trails).max_by_key(|trail| trail.len()) else { return false };
-        let (path, mut visited) = (self.follow_trail(trail, port), FxHashSet::default());
-        path.iter().any(|node| !visited.insert((node.state(), node.g())))
-    }
-
-    /// The nodes from the start to the end of `trail`.
-    fn follow_trail(&mut self, trail: &[u64], port: &Port<'_>) -> Nodes {
-        let mut path = port.environment.start().clone();
-        let (mut last, mut successors) = (path.clone(), Nodes::new());
-        read_trail(trail, |read| {
-            self.domain.expand(&last, &mut successors);
-            last.clear();
-            last.push(successors.get(read(width_of(successors.len()))));
-            path.append(&last);
-        });
-        path
     }
 }
 

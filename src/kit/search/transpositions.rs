@@ -23,7 +23,7 @@ pub struct TranspositionTable<'a> {
     /// The least hash in each of some classes of states, among all that it has ever recorded. Only a state that it has never seen
     /// can lower one of these, and a hundredth more states almost surely do.
     least_hashes: Vec<u32>,
-    has_met_new_states: bool,
+    discoveries: u64,
     budget: &'a Budget,
 }
 
@@ -46,7 +46,7 @@ impl<'a> TranspositionTable<'a> {
             max_bytes,
             has_forgotten: false,
             least_hashes: vec![u32::MAX; SKETCH_SIZE],
-            has_met_new_states: false,
+            discoveries: 0,
             budget,
         }
     }
@@ -56,15 +56,14 @@ impl<'a> TranspositionTable<'a> {
         self.has_forgotten
     }
 
-    /// Whether this iteration is known to have reached a state that no earlier one did, even if the table has forgotten those.
-    /// A few new states among very many may go unnoticed.
-    pub fn has_met_new_states(&self) -> bool {
-        self.has_met_new_states
+    /// A number that rises now and then while it meets states that it has never recorded, and that states which it has forgotten
+    /// cannot raise. A hundredth more states are enough to raise it.
+    pub fn discoveries(&self) -> u64 {
+        self.discoveries
     }
 
     /// The states of earlier iterations must be searched again, though only from their least g.
     pub fn begin_iteration(&mut self) {
-        self.has_met_new_states = false;
         for slot in self.words.chunks_exact_mut(self.slot_words) {
             slot[self.slot_words - 1] &= !1;
         }
@@ -125,7 +124,7 @@ impl<'a> TranspositionTable<'a> {
         self.has_forgotten |= greatest != u64::MAX;
         let hash = hash_of(state) as u64;
         let (least, own) = (&mut self.least_hashes[hash as usize % SKETCH_SIZE], (hash >> 32) as u32);
-        self.has_met_new_states |= own < *least;
+        self.discoveries += u64::from(own < *least);
         *least = own.min(*least);
         Some(true)
     }

@@ -1,5 +1,6 @@
 //! Simpler forms of a graph, to find a small one on which a search still fails.
 
+use super::dijkstra::distances;
 use super::graph::{Edge, Graph};
 use crate::store::{Cost, DEAD_END};
 
@@ -15,6 +16,7 @@ pub(super) fn simpler_graphs(graph: &Graph) -> Vec<Graph> {
         }
     };
 
+    add(&remove_unreachable_vertices);
     // Runs of edges go first, by halves, so that a large graph shrinks in few rounds.
     let mut run = graph.edges.len().div_ceil(2);
     while run > 0 {
@@ -53,6 +55,16 @@ pub(super) fn simpler_graphs(graph: &Graph) -> Vec<Graph> {
 /// Rounds up, so that no move becomes free.
 fn halved(cost: Cost) -> Cost {
     if cost == DEAD_END { cost } else { cost.div_ceil(2) }
+}
+
+fn remove_unreachable_vertices(graph: &mut Graph) {
+    let mut is_reached = vec![false; graph.vertices()];
+    for (vertex, _) in distances(&graph.moves(), [0]) {
+        is_reached[vertex] = true;
+    }
+    for vertex in (0..graph.vertices()).rev().filter(|&vertex| !is_reached[vertex]) {
+        remove_vertex(graph, vertex);
+    }
 }
 
 fn remove_vertex(graph: &mut Graph, vertex: usize) {
