@@ -1,7 +1,7 @@
 //! Reads the instances of one `[[instances]]` table.
 
 use super::choices::Choice;
-use super::config::{Config, Input, InstanceSet, Value, only};
+use super::config::{Config, Input, InstanceSet, Options, Value, only};
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::kit::{DomainEntry, InstanceList};
@@ -55,9 +55,15 @@ pub(super) fn read_set<'a>(
                 None => named_domain()?,
             };
             // What the set says of its instances, such as their size, holds for generated ones too.
-            let is_of_domain = |name: &str| domain.options.iter().any(|(option, _)| option.name == name);
-            for option in domain.generator_options()?.iter().filter(|option| is_of_domain(option.name)) {
-                if let Some([value]) = options.get(option.name).map(|values| &values[..]) {
+            let generator_options = domain.generator_options()?;
+            let chosen =
+                own.settings().resolved(&generator_options).map_err(|error| own.locate(error, &set.place))?;
+            for (option, _) in &domain.options {
+                let is_shared = generator_options.iter().any(|other| other.name == option.name)
+                    && (domain.unused_by_generator)(option.name, &chosen).is_none();
+                if let Some([value]) =
+                    options.get(option.name).map(|values| &values[..]).filter(|_| is_shared)
+                {
                     own.values.entry(option.name).or_insert(value);
                 }
             }
@@ -71,5 +77,24 @@ pub(super) fn read_set<'a>(
     }
     let list =
         registry.instances(domain, &sources, &given).map_err(|error| choice.locate(error, &set.place))?;
+    if let Input::Generated(generate) = &set.input {
+        refuse_overridden(generate, &options, &list)?;
+    }
     Ok(ReadSet { domain, name: set.name.as_ref().map_or(name, |name| name.text.clone()), list })
+}
+
+/// The options of a set replace those that its input states. An option of the generator must not be lost in that way.
+fn refuse_overridden(
+    generate: &Options,
+    options: &BTreeMap<&str, &Vec<Value>>,
+    list: &InstanceList,
+) -> Result<()> {
+    for (name, stated) in list.instances.iter().take(1).flat_map(|instance| instance.stated.iter()) {
+        let Some(values) = options.get(name).filter(|_| generate.contains_key(name)) else { continue };
+        if !values.iter().any(|value| value.text.trim().eq_ignore_ascii_case(stated)) {
+            let cause = format!("{name} is {} here, and {stated} in generate; give it once", values[0].text);
+            return Err(Error::input(cause).at(&values[0].place));
+        }
+    }
+    Ok(())
 }

@@ -19,6 +19,9 @@ pub struct Instance {
     /// The values that its file gives to options, in place of their defaults.
     #[serde(skip)]
     pub(crate) stated: Settings,
+    /// What the user should hear if it is selected. Each names its place.
+    #[serde(skip)]
+    pub(crate) warnings: Vec<String>,
     /// Why it could not be read, if it could not.
     #[serde(skip)]
     pub(crate) fault: Option<Error>,
@@ -67,12 +70,13 @@ impl Instance {
             attachment: None,
             translator: None,
             stated: Settings::new(),
+            warnings: Vec::new(),
             fault: None,
         }
     }
 
     /// Stands for an instance that could not be read, so that those after it keep their positions. The input is then
-    /// refused with this error, unless `invalid_instances` is `skip`.
+    /// refused with this error, unless `select` leaves the instance out or `invalid_instances` is `skip`.
     pub fn invalid(error: Error) -> Self {
         Self { fault: Some(error.clone()), ..Self::new("", error.place().unwrap_or_default()) }
     }

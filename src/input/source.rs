@@ -19,6 +19,9 @@ pub struct Source {
     /// Whether it is the value of a flag or key, whose own lines mean nothing to the user.
     #[serde(skip)]
     inline: bool,
+    /// Why its file could not be read, if it could not.
+    #[serde(skip)]
+    fault: Option<Box<Error>>,
 }
 
 impl Source {
@@ -29,7 +32,7 @@ impl Source {
             // A file converted to CRLF twice has two carriage returns a line.
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self { name: name.into(), text, path: None, inline: false }
+        Self { name: name.into(), text, path: None, inline: false, fault: None }
     }
 
     /// Text that the user wrote at `place`.
@@ -41,6 +44,20 @@ impl Source {
     /// a comment, become U+FFFD.
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_within(path, MAX_BYTES)
+    }
+
+    /// Opens one of several files. If it cannot be read, it is empty and keeps the error, which matters only if it is
+    /// selected.
+    pub(crate) fn open_or_keep_fault(path: &Path) -> Self {
+        Self::open(path).unwrap_or_else(|error| Self {
+            path: Some(path.to_owned()),
+            fault: Some(Box::new(error)),
+            ..Self::new(path.display().to_string(), "")
+        })
+    }
+
+    pub(crate) fn fault(&self) -> Option<&Error> {
+        self.fault.as_deref()
     }
 
     pub(crate) fn open_within(path: &Path, max_bytes: u64) -> Result<Self> {
@@ -85,7 +102,13 @@ impl Source {
     /// The part above `line`, or else all of it.
     pub(crate) fn before_line(&self, line: Option<usize>) -> Self {
         let text = self.text.split_inclusive('\n').take(line.map_or(usize::MAX, |line| line - 1)).collect();
-        Self { name: self.name.clone(), text, path: self.path.clone(), inline: self.inline }
+        Self {
+            name: self.name.clone(),
+            text,
+            path: self.path.clone(),
+            inline: self.inline,
+            fault: self.fault.clone(),
+        }
     }
 
     pub(crate) fn is_inline(&self) -> bool {

@@ -58,6 +58,8 @@ pub struct DomainEntry {
     pub(crate) sets: Vec<(&'static str, &'static str, &'static str)>,
     pub(crate) example: Option<&'static str>,
     pub(crate) generator: Option<(Vec<OptionSpec>, Box<Generate>)>,
+    /// Why the generator has no use for the named option under these settings, if it has none.
+    pub(crate) unused_by_generator: fn(&str, &Settings) -> Option<&'static str>,
     /// The answer to a solved instance as its online judge wants it.
     pub(crate) judge: Option<fn(&Instance) -> Result<String>>,
     read: Box<Read>,
@@ -91,6 +93,7 @@ impl DomainEntry {
             sets: Vec::new(),
             example: None,
             generator: None,
+            unused_by_generator: |_, _| None,
             judge: None,
             read: Box::new(read),
             build: Box::new(build),
@@ -181,6 +184,9 @@ impl DomainEntry {
     }
 
     pub(super) fn read_source(&self, source: &Source, settings: &Settings) -> Result<Vec<Instance>> {
+        if let Some(fault) = source.fault() {
+            return Err(fault.clone());
+        }
         let instances =
             (self.read)(source, settings).map_err(|error| unless_option_at(error, source.name()))?;
         if instances.is_empty() {
@@ -238,9 +244,13 @@ impl DomainEntry {
     pub(crate) fn generate(&self, given: &Settings, solver: Solver<'_>) -> Result<String> {
         let options = self.generator_options()?;
         given.refuse_unknown(options.iter().map(|option| option.name))?;
-        self.generator
-            .as_ref()
-            .map_or(Ok(String::new()), |(_, generate)| generate(&given.resolved(&options)?, solver))
+        let settings = given.resolved(&options)?;
+        for (name, _) in given.iter() {
+            if let Some(reason) = (self.unused_by_generator)(name, &settings) {
+                return Err(Error::option(name, format!("{name} {reason}")));
+            }
+        }
+        self.generator.as_ref().map_or(Ok(String::new()), |(_, generate)| generate(&settings, solver))
     }
 }
 

@@ -78,31 +78,42 @@ impl DomainEntry {
         }
     }
 
-    /// The instances of `sources` that `given` selects.
-    pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<InstanceList> {
-        let settings = given.resolved(self.reading_options())?;
-        let common = given.resolved(&input_options()[2..])?;
+    /// Every instance of `sources`. Where there are several, one that cannot be read gives an invalid instance.
+    fn read_all(&self, sources: &[Source], settings: &Settings) -> Result<Vec<Instance>> {
+        let results: Vec<_> = sources.iter().map(|source| self.read_source(source, settings)).collect();
+        let mut readable = results.iter().flatten().flatten().filter(|instance| instance.fault.is_none());
+        let is_numbered = readable.any(|instance| instance.id.is_none());
         let mut by_source = Vec::new();
-        for source in sources {
-            by_source.push(match self.read_source(source, &settings) {
-                Err(error) if sources.len() > 1 && error.blamed_option().is_none() => {
-                    vec![Instance::invalid(error)]
-                }
-                own => own?,
+        for (source, result) in sources.iter().zip(results) {
+            by_source.push(match result {
+                Ok(instances) => instances,
+                Err(error) if sources.len() == 1 || error.blamed_option().is_some() => return Err(error),
+                Err(error) if is_numbered => vec![Instance::invalid(error)],
+                Err(error) => input::named_after(source, vec![Instance::invalid(error)]),
             });
         }
         self.qualify_by_benchmark(sources, &mut by_source);
         qualify_repeated_names(sources, &mut by_source);
-        let all: Vec<Instance> = by_source.into_iter().flatten().collect();
+        Ok(by_source.into_iter().flatten().collect())
+    }
+
+    /// The instances of `sources` that `given` selects.
+    pub(crate) fn instances(&self, sources: &[Source], given: &Settings) -> Result<InstanceList> {
+        let settings = given.resolved(self.reading_options())?;
+        let common = given.resolved(&input_options()[2..])?;
+        let all = self.read_all(sources, &settings)?;
+        if let [Instance { fault: Some(fault), .. }] = &all[..] {
+            return Err(fault.clone());
+        }
+        let (mut instances, numbering_warning) = input::select(all, given.text("select"))?;
 
         let skips = common.text("invalid_instances") == Some("skip");
-        let mut faults: Vec<Error> = all.iter().filter_map(|instance| instance.fault.clone()).collect();
+        let mut faults: Vec<Error> = instances.iter().filter_map(|instance| instance.fault.clone()).collect();
         match faults.first() {
-            Some(fault) if faults.len() == all.len() => return Err(fault.clone()),
+            Some(fault) if faults.len() == instances.len() => return Err(fault.clone()),
             Some(fault) if !skips => return Err(with_way_to_skip(fault.clone())),
             _ => {}
         }
-        let mut instances = input::select(all, given.text("select"))?;
         instances.retain(|instance| instance.fault.is_none());
         if let Some(translation) = self.translation {
             let has_others = instances.len() > 1;
@@ -138,16 +149,16 @@ impl DomainEntry {
                 _ => true,
             });
         }
-        match faults.last() {
-            Some(fault) if instances.is_empty() => {
-                Err(fault.clone().followed_by("; no valid instance is left"))
-            }
-            _ => Ok(InstanceList {
-                stated: stated_by_all(&instances, given)?,
-                instances,
-                warnings: faults.iter().map(|fault| format!("skipped {fault}")).collect(),
-            }),
+        if let Some(fault) = faults.last().filter(|_| instances.is_empty()) {
+            return Err(fault.clone().followed_by("; no valid instance is left"));
         }
+        let mut warnings: Vec<String> = faults.iter().map(|fault| format!("skipped {fault}")).collect();
+        warnings.extend(numbering_warning);
+        // Instances that share a file share the warnings about it.
+        let mut seen = HashSet::new();
+        let of_instances = instances.iter().flat_map(|instance| &instance.warnings);
+        warnings.extend(of_instances.filter(|&warning| seen.insert(warning)).cloned());
+        Ok(InstanceList { stated: stated_by_all(&instances, given)?, instances, warnings })
     }
 }
 

@@ -13,6 +13,24 @@ fn extension_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// The files of `folder` that have one of `extensions`, and its subfolders. Without extensions, any file will do.
+fn files_and_folders(folder: &Path, extensions: &[&str]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let unreadable = |error| Error::io(folder, "read it", error).into_input();
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let path = entry.map_err(unreadable)?.path();
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            continue;
+        }
+        if path.is_dir() {
+            folders.push(path);
+        } else if path.is_file() && (extensions.is_empty() || extensions.contains(&&*extension_of(&path))) {
+            files.push(path);
+        }
+    }
+    Ok((files, folders))
+}
+
 impl Registry {
     /// Opens a built-in set, or else a file or the files of a folder, relative to `folder`, and finds its
     /// domain.
@@ -32,14 +50,33 @@ impl Registry {
             let hint = crate::error::unknown("built-in set", input, sets().map(|(_, set)| set.0));
             return Err(Error::input(format!("no such file, and {hint}")));
         }
-        let paths = if path.is_dir() { self.files_in(&path, named)? } else { vec![path.clone()] };
-        let mut sources = paths.iter().map(|path| Source::open(path)).collect::<Result<Vec<_>>>()?;
-        let is_companion =
-            |source: &Source| self.translations().any(|translation| (translation.is_companion)(source));
-        if path.is_dir() && !sources.iter().all(is_companion) {
-            sources.retain(|source| !is_companion(source));
+        if !path.is_dir() {
+            // A config may list several files, of which this one is not selected.
+            let source =
+                if path.is_file() { Source::open_or_keep_fault(&path) } else { Source::open(&path)? };
+            return Ok((self.domain_of(&source, given)?, vec![source]));
+        }
+        let paths = self.files_in(&path, named)?;
+        let mut sources: Vec<Source> = paths.iter().map(|path| Source::open_or_keep_fault(path)).collect();
+        if !sources.iter().all(|source| self.is_companion(source)) {
+            sources.retain(|source| !self.is_companion(source));
+        }
+        // In a folder of several domains, a file that is selected by its name decides.
+        let selected: Vec<&str> =
+            given.text("select").unwrap_or_default().split(',').map(str::trim).collect();
+        let is_selected = |source: &&Source| {
+            let stem = source.path().and_then(Path::file_stem);
+            stem.is_some_and(|stem| selected.iter().any(|id| stem == *id && id.parse::<u64>().is_err()))
+        };
+        if let Some(source) = sources.iter().find(is_selected) {
+            let domain = self.domain_of(source, given)?;
+            sources.retain(|other| self.domain_of(other, given).is_ok_and(|other| other.name == domain.name));
         }
         Ok((self.domain_of_all(&sources, given)?, sources))
+    }
+
+    fn is_companion(&self, source: &Source) -> bool {
+        self.translations().any(|translation| (translation.is_companion)(source))
     }
 
     fn translations(&self) -> impl Iterator<Item = Translation> {
@@ -55,29 +92,30 @@ impl Registry {
             domain.extensions.iter().copied().filter(move |extension| !companions.contains(extension))
         };
         let known: Vec<&str> = domains.flat_map(own_extensions).collect();
-        let is_hidden =
-            |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let is_input =
-            |path: &PathBuf| path.is_file() && (known.is_empty() || known.contains(&&*extension_of(path)));
+        let needs_translation =
+            |path: &PathBuf| self.translations().any(|own| own.extension == extension_of(path));
+        let is_companion =
+            |path: &PathBuf| needs_translation(path) && self.is_companion(&Source::open_or_keep_fault(path));
         // A folder that has no inputs itself may have a folder for each, as Fast Downward's outputs do.
         let (mut paths, mut folders) = (Vec::new(), vec![folder.to_owned()]);
         for _ in 0..MAX_FOLDER_DEPTH {
             for inner in std::mem::take(&mut folders) {
-                let unreadable = |error| Error::io(&inner, "read it", error).into_input();
-                for entry in std::fs::read_dir(&inner).map_err(unreadable)? {
-                    match entry.map_err(unreadable)?.path() {
-                        path if is_hidden(&path) => {}
-                        path if is_input(&path) => paths.push(path),
-                        path => folders.extend(path.is_dir().then_some(path)),
+                let (mut files, subfolders) = files_and_folders(&inner, &known)?;
+                // A PDDL benchmark may keep its problems in a subfolder, and its domain above or beside that.
+                let has_domains = !files.is_empty() || inner.join("domains/domain-1.pddl").is_file();
+                if has_domains && files.iter().all(is_companion) {
+                    for subfolder in &subfolders {
+                        let (below, _) = files_and_folders(subfolder, &known)?;
+                        files.extend(below.into_iter().filter(needs_translation));
                     }
                 }
+                paths.extend(files);
+                folders.extend(subfolders);
             }
             if !paths.is_empty() {
                 break;
             }
         }
-        let needs_translation =
-            |path: &PathBuf| self.translations().any(|own| own.extension == extension_of(path));
         if !paths.iter().all(needs_translation) {
             paths.retain(|path| !needs_translation(path));
         }
@@ -94,15 +132,16 @@ impl Registry {
 
     /// The one domain of `sources`, which are at least one.
     pub(crate) fn domain_of_all(&self, sources: &[Source], given: &Settings) -> Result<&DomainEntry> {
-        let first = self.domain_of(&sources[0], given)?;
-        match sources
-            .iter()
-            .find(|other| self.domain_of(other, given).is_ok_and(|other| other.name != first.name))
+        // A file that could not be read tells nothing.
+        let mut readable = sources.iter().filter(|source| source.fault().is_none());
+        let first_source = readable.next().unwrap_or(&sources[0]);
+        let first = self.domain_of(first_source, given)?;
+        match readable.find(|other| self.domain_of(other, given).is_ok_and(|other| other.name != first.name))
         {
             Some(other) => Err(Error::input(format!(
                 "it is not of the domain {}, as {} is",
                 first.name,
-                sources[0].name()
+                first_source.name()
             ))
             .at(other.name())),
             None => Ok(first),

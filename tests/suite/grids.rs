@@ -213,10 +213,10 @@ fn bad_maps_and_scenarios_are_named_by_file_and_line() {
 
 #[test]
 fn generated_scenarios_are_seeded_and_have_their_optimal_lengths() {
-    let generate = |options: &str| {
-        run(&format!("generate grid --size 40x25 --obstacles 0.4 --count 20 {options}")).exits(0).out
-    };
-    let (both, map, scenarios) = (generate(""), generate("--part map"), generate("--part scenario"));
+    let generate =
+        |options: &str| run(&format!("generate grid --size 40x25 --obstacles 0.4 {options}")).exits(0).out;
+    let (both, map, scenarios) =
+        (generate("--count 20"), generate("--part map"), generate("--count 20 --part scenario"));
     assert_eq!(both, map.clone() + &scenarios);
     assert_ne!(map, generate("--part map --seed 1"));
     assert!((350..450).contains(&map.matches('@').count()));

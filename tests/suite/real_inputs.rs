@@ -253,6 +253,8 @@ fn an_invalid_instance_is_refused_with_the_way_to_skip_it_in_every_domain() {
             .map(|row| (row["instance"].as_str().unwrap().chars().last().unwrap(), row.number("cost")))
             .collect();
         assert_eq!(answers, [('1', cost), ('3', cost)], "{name}");
+        let last = rows[1]["instance"].as_str().unwrap();
+        assert_eq!(costs(&scratch, &format!("{name} --select {last}")), [cost], "{name}");
         scratch.write(file, invalid).run(&format!("solve {name} --invalid-instances skip")).refuses(file);
     }
 
@@ -264,6 +266,43 @@ fn an_invalid_instance_is_refused_with_the_way_to_skip_it_in_every_domain() {
     scratch.write("own.toml", config).run("run own.toml").exits(0);
     assert_eq!(distinct(&scratch.rows("results/own/runs.csv"), "instance"), ["1", "good"]);
     assert_eq!(scratch.read("results/own/notices.csv").matches("skipped").count(), 2);
+}
+
+#[test]
+fn a_file_that_is_not_selected_never_blocks_the_run() {
+    let scratch = Scratch::new();
+    let eleven: String = (0..11).map(|number| format!(">s{number}\nMKV\n")).collect();
+    scratch.write("set/large.tfa", eleven).write("set/small.tfa", ">a\nHEAG\n>b\nHEG\n");
+    scratch.write("set/empty.tfa", "").write("set/packed.tfa", b"PK\x03\x04\0\0");
+    scratch.write("set/lamps.sas", TASK).write("set/cut.sas", &TASK[..40]).write("set/lost.pddl", "(define");
+    assert_eq!(costs(&scratch, "set --select small"), [61.0]);
+    assert_eq!(solve(&scratch, "set --select lamps").1, "");
+    for broken in ["large", "empty", "packed"] {
+        scratch.run(&format!("solve set --select small,{broken}")).refuses(&format!("set/{broken}.tfa"));
+    }
+    scratch.write("own.toml", "[[instances]]\ninput = ['set/packed.tfa', 'set/small.tfa']\nselect = 'small'");
+    scratch.run("run own.toml").exits(0);
+
+    // Scenarios are numbered through the folder, so a file that cannot be read shifts the numbers.
+    scratch
+        .write("maps/tiny.map", MAP)
+        .write("maps/a.scen", b"\0")
+        .write("maps/b.scen", scenario("tiny.map"));
+    let (rows, errors) = solve(&scratch, "maps --select 2");
+    assert!(
+        rows.len() == 1 && errors.contains("a.scen") && errors.contains("counts as one instance"),
+        "{errors}"
+    );
+}
+
+#[test]
+fn an_unreadable_instance_that_the_selection_may_mean_is_not_passed_over() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "id,tiles\n11,1 0 2 3\n12,1 1 2 3\n13,1 0 2 3\n20,1 0 2 3\n20,1 0 2 3\n");
+    assert_eq!(costs(&scratch, "a.csv --select 11,13"), [1.0, 1.0]);
+    scratch.run("solve a.csv --select 11-13").refuses("a.csv:3");
+    scratch.run("solve a.csv --select 12").refuses("a.csv:3");
+    scratch.run("solve a.csv --select 20").refuses("is also used at");
 }
 
 #[test]

@@ -76,6 +76,7 @@ pub(crate) fn entry() -> DomainEntry {
     .option_for(Capability::Nblocks, nblock_size.automatic())
     .example("type octile\nheight 1\nwidth 2\nmap\n..\nversion 1\n0 - 2 1 0 0 1 0 1\n");
     entry.generator = Some((generator, Box::new(generated)));
+    entry.unused_by_generator = unused_by_generator;
     entry.formats = "Moving AI maps and scenarios in two dimensions, and Burns's boards";
     entry.recognises = burns::recognises;
     entry.other_format = other_format;
@@ -261,6 +262,23 @@ fn tuned(grid: Grid) -> Problem {
         .with_view(grid)
 }
 
+fn unused_by_generator(option: &str, settings: &Settings) -> Option<&'static str> {
+    let is_burns = settings.text("kind") == Some("burns");
+    match option {
+        "moves" | "move_cost" if !is_burns => Some(
+            "is for kind burns, since a Moving AI file cannot hold it; give it to solve, or in a config put it \
+             beside generate",
+        ),
+        "lengths" | "part" | "map_name" if is_burns => {
+            Some("is for kind moving-ai, since Burns's boards have no scenarios; leave it out")
+        }
+        "count" | "lengths" | "map_name" if !is_burns && settings.text("part") == Some("map") => {
+            Some("is for scenarios, and part map prints none; leave it out, and the map stays the same")
+        }
+        _ => None,
+    }
+}
+
 fn generated(settings: &Settings, solver: Solver<'_>) -> Result<String> {
     let size: String = settings.get("size")?;
     let (width, height) = size.split_once(['x', 'X', '×']).unwrap_or((&size, &size));
@@ -288,6 +306,9 @@ fn generated(settings: &Settings, solver: Solver<'_>) -> Result<String> {
         .then(|| Map::parse(&Source::new("generated", &map)).map(Arc::new))
         .transpose()?;
     let name: String = settings.get("map_name")?;
+    if name.contains(char::is_control) {
+        return Err(Error::option("map_name", "map_name must not hold a tab or a line break"));
+    }
     let length = |start: Cell, goal: Cell| match &solvable {
         None => Ok(0.0),
         Some(map) => solver(&tuned(Grid::new(map.clone(), Moves::Eight, start, goal)?)),

@@ -14,7 +14,6 @@ mod sas;
 mod state_space;
 mod structure;
 mod task;
-mod translator;
 mod view;
 
 pub(crate) use entry::entry;
