@@ -58,7 +58,7 @@ impl Watchdog<'_> {
     }
 
     fn keep_watch(&self, ended: &Receiver<()>, memory_floor: u64) {
-        let mut over_memory_since = None;
+        let (mut over_memory_since, earlier_tools) = (None, machine::time_in_tools());
         let halt = loop {
             let (now, held) = (Instant::now(), machine::resident_memory().unwrap_or(0));
             let has_ended = self.search.is_some_and(|(_, has_ended)| has_ended.load(Relaxed));
@@ -69,6 +69,8 @@ impl Watchdog<'_> {
             };
             let mut pause = Duration::from_secs(60);
             if let Some(deadline) = self.deadline {
+                // Each run of another program, such as a translation, has a limit of its own.
+                let deadline = deadline + (machine::time_in_tools() - earlier_tools);
                 match (deadline + grace).checked_duration_since(now) {
                     Some(left) => pause = pause.min(left),
                     None => break Halt::Timeout,

@@ -117,7 +117,7 @@ impl<'a> Request<'a> {
             give_up,
         };
         let (mut request, with_tables) = watchdog.watch(|| Self::read(registry, matches, ranks, is_quiet))?;
-        let reading_time = request.began.elapsed();
+        let reading_time = request.began.elapsed().saturating_sub(machine::time_in_tools());
         for position in with_tables {
             request
                 .domain

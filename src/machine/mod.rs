@@ -26,7 +26,7 @@ pub(crate) use pinning::{Pinned, physical_core, processors};
 pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_far};
 pub(crate) use signals::before_termination;
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
-pub(crate) use tools::run_tool;
+pub(crate) use tools::{run_tool, time_in_tools};
 
 use std::path::PathBuf;
 use std::sync::OnceLock;

@@ -13,9 +13,9 @@ const RUNS: &str = "parsearch-bundle/results/runs.csv";
 /// A study whose config names a map, a scenario, a cost model and a cache by their absolute paths.
 fn study() -> Scratch {
     let scratch = Scratch::new();
-    let grid = "generate grid --size 30x30 --count 2 --seed 3";
+    let grid = "generate grid --size 30x30 --seed 3";
     scratch.write("in puts/generated.map", scratch.run(&format!("{grid} --part map")).out);
-    scratch.write("in puts/a.scen", scratch.run(&format!("{grid} --part scenario")).out);
+    scratch.write("in puts/a.scen", scratch.run(&format!("{grid} --count 2 --part scenario")).out);
     scratch.write("in puts/model.toml", MODEL);
     let config = format!(
         "backend = ['threads', 'sim']\ncost_model = '{0}/model.toml'\nlauncher = ['/opt/some-one/mpirun']\n\
