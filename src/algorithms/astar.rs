@@ -2,7 +2,8 @@
 
 use parsearch::Result;
 use parsearch::search::{
-    Duplicates, Expander, Lists, Nodes, Port, Promise, SearchContext, SearchEntry, Solution, Step, Worker,
+    Destination, Duplicates, Expander, Lists, Nodes, Port, Promise, SearchContext, SearchEntry, Solution,
+    Step, Worker,
 };
 
 pub fn entry() -> SearchEntry {
@@ -17,17 +18,19 @@ struct Astar<'a> {
     lists: Lists<'a>,
     expander: Expander<'a>,
     parents: Nodes,
-    /// The nodes to insert next. At first this is the start.
-    successors: Nodes,
+    /// It is empty after the first step.
+    start: Nodes,
 }
 
 impl Worker for Astar<'_> {
     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
-        self.lists.insert(&mut self.successors, &mut self.expander, port)?;
+        if !self.start.is_empty() {
+            self.lists.insert(&mut self.start, &mut self.expander, port)?;
+        }
         if !self.lists.close_best(&mut self.parents, port) {
             return Ok(Step::Idle);
         }
-        self.expander.expand(&mut self.parents, &mut self.successors, port);
+        self.expander.expand_into(&mut self.parents, Destination::new(&mut self.lists), port)?;
         Ok(Step::Busy)
     }
 }
@@ -36,7 +39,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let parts = context.parts();
     let lists = Lists { open: parts.open_list(), closed: parts.whole_closed_list(Duplicates::Reopen) };
     let mut workers =
-        [Astar { lists, expander: parts.expander(), parents: Nodes::new(), successors: parts.start() }];
+        [Astar { lists, expander: parts.expander(), parents: Nodes::new(), start: parts.start() }];
     context.run_weighted(
         &mut workers,
         |context, workers| context.rebuild_path([&workers[0].lists.closed]),

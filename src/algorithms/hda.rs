@@ -4,8 +4,8 @@
 //! sends each successor to its owner, in batches and without waiting.
 
 use parsearch::search::{
-    Backend, Duplicates, Expander, Lists, Nodes, OpenList, Outbox, Port, Promise, SearchContext, SearchEntry,
-    Solution, Step, Worker,
+    Backend, Destination, Duplicates, Expander, Lists, Nodes, OpenList, Outbox, Port, Promise, SearchContext,
+    SearchEntry, Solution, Step, Worker,
 };
 use parsearch::{OptionSpec, Result};
 
@@ -63,13 +63,12 @@ struct Hda<'a> {
 
 impl Worker for Hda<'_> {
     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        let mut own = Destination::new(&mut self.lists).with_unevaluated(self.unevaluated.as_mut());
         if !self.nodes.is_empty() {
             self.outbox.keep_own(&mut self.nodes, port)?;
-            self.insert(port)?;
+            own.insert(&mut self.nodes, &mut self.expander, port)?;
         }
-        while port.receive(&mut self.nodes).is_some() {
-            self.insert(port)?;
-        }
+        while own.receive(&mut self.expander, port)?.is_some() {}
         if self.evaluate_best(port)? {
             return Ok(Step::Busy);
         }
@@ -85,9 +84,8 @@ impl Worker for Hda<'_> {
             self.flush(port);
             return Ok(Step::Idle);
         }
-        self.expander.expand(&mut self.parents, &mut self.nodes, port);
-        self.outbox.route(&self.parents, &mut self.nodes, port)?;
-        self.insert(port)?;
+        let own = Destination::new(&mut self.lists).with_unevaluated(self.unevaluated.as_mut());
+        self.expander.expand_into(&mut self.parents, own.with_outbox(&mut self.outbox), port)?;
         self.expansions_since_flush += self.parents.len();
         if self.expansions_since_flush >= flush_interval {
             self.flush(port);
@@ -97,14 +95,6 @@ impl Worker for Hda<'_> {
 }
 
 impl Hda<'_> {
-    /// Moves `nodes`, which this worker owns, into its lists.
-    fn insert(&mut self, port: &mut Port<'_>) -> Result<()> {
-        self.lists.closed.drop_duplicates(&mut self.nodes, port)?;
-        self.unevaluated.as_mut().unwrap_or(&mut self.lists.open).push(&self.nodes, port)?;
-        self.nodes.clear();
-        Ok(())
-    }
-
     /// Evaluates a few nodes that could be better than any in OPEN, and returns whether there were any. A worker
     /// that evaluated nodes on arrival would spend its time on the successors of other workers' poor nodes.
     fn evaluate_best(&mut self, port: &mut Port<'_>) -> Result<bool> {

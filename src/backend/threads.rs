@@ -10,7 +10,7 @@ use crate::kit::search::{
     Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Hold, LimitCheck, Step, guarded,
 };
 use crate::machine::{CoreUse, CoreWaits, prefetch_all};
-use crate::store::{Allowance, Cost};
+use crate::store::{Allowance, Cost, MessageBlock};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 /// An idle worker polls this long before it sleeps, since waking takes tens of microseconds.
 const POLLING: Duration = Duration::from_millis(2);
 const LOCK_POLLING: Duration = Duration::from_micros(50);
-const MAX_SPARE_BUFFERS: usize = 64;
+const MAX_SPARE_BYTES: usize = 256 << 10;
 /// What a queued message takes beside its bytes: its slot in the channel, and the allocator's share.
 const MESSAGE_OVERHEAD: usize = 96;
 
@@ -49,7 +49,7 @@ enum Delivery {
 }
 
 struct Message {
-    bytes: Vec<u8>,
+    block: MessageBlock,
     content: Content,
     sent_at: Instant,
 }
@@ -155,7 +155,7 @@ struct ThreadConnection<'a> {
     memory: Allowance<'a>,
     /// How many more messages this step may read. It is set when the step first looks.
     readable: Option<usize>,
-    spare_buffers: Vec<Vec<u8>>,
+    spare_blocks: Vec<MessageBlock>,
     stopwatch: Stopwatch,
     traffic: Traffic,
 }
@@ -169,7 +169,7 @@ impl<'a> ThreadConnection<'a> {
             credit: Credit::initial(),
             memory: Allowance::new(shared.limits.budget, shared.senders.len()),
             readable: None,
-            spare_buffers: Vec::new(),
+            spare_blocks: Vec::new(),
             stopwatch: Stopwatch::new(*traffic.timing.take().unwrap_or_default()),
             traffic,
         }
@@ -182,9 +182,6 @@ impl<'a> ThreadConnection<'a> {
             self.shared.end(Some(halt));
         }
         self.traffic.whole_nanoseconds = self.shared.clock();
-        for buffer in &self.spare_buffers {
-            self.memory.refund(buffer.capacity() + MESSAGE_OVERHEAD);
-        }
         self.traffic.note_timing(self.stopwatch.timing);
         self.traffic
     }
@@ -250,23 +247,26 @@ impl<'a> ThreadConnection<'a> {
         delivery
     }
 
-    fn buffer(&mut self, bytes: usize) -> Vec<u8> {
-        match self.spare_buffers.pop() {
-            Some(buffer) if buffer.capacity() >= bytes => return buffer,
-            Some(small) => self.memory.refund(small.capacity() + MESSAGE_OVERHEAD),
-            None => {}
-        }
-        let buffer = Vec::with_capacity(bytes.next_power_of_two());
-        self.memory.charge(buffer.capacity() + MESSAGE_OVERHEAD);
-        buffer
+    fn post(&mut self, to: usize, content: Content, block: MessageBlock) {
+        self.traffic.note_sent(to, content);
+        self.stopwatch.count_message(content);
+        let delivery = if content == Content::WakeUp {
+            Delivery::WakeUp
+        } else {
+            self.memory.charge(block.capacity() + MESSAGE_OVERHEAD);
+            Delivery::Message(Message { block, content, sent_at: Instant::now() })
+        };
+        self.shared.termination.before_sending(&mut self.credit);
+        // Sending fails only after the end, when the receiver has left.
+        drop(self.shared.senders[to].send(delivery));
     }
 
-    fn recycle(&mut self, mut buffer: Vec<u8>) {
-        if self.spare_buffers.len() < MAX_SPARE_BUFFERS {
-            buffer.clear();
-            self.spare_buffers.push(buffer);
-        } else {
-            self.memory.refund(buffer.capacity() + MESSAGE_OVERHEAD);
+    /// Keeps the block of a message that has been read, for one that this worker will send.
+    fn recycle(&mut self, mut block: MessageBlock) {
+        self.memory.refund(block.capacity() + MESSAGE_OVERHEAD);
+        if (self.spare_blocks.len() + 1) * (block.capacity() + MESSAGE_OVERHEAD) <= MAX_SPARE_BYTES {
+            block.clear();
+            self.spare_blocks.push(block);
         }
     }
 }
@@ -294,18 +294,14 @@ impl Connection for ThreadConnection<'_> {
     }
 
     fn send(&mut self, to: usize, content: Content, bytes: &[u8]) {
-        self.traffic.note_sent(to, content);
-        self.stopwatch.count_message(content);
-        let delivery = if content == Content::WakeUp {
-            Delivery::WakeUp
-        } else {
-            let mut buffer = self.buffer(bytes.len());
-            buffer.extend_from_slice(bytes);
-            Delivery::Message(Message { bytes: buffer, content, sent_at: Instant::now() })
-        };
-        self.shared.termination.before_sending(&mut self.credit);
-        // Sending fails only after the end, when the receiver has left.
-        drop(self.shared.senders[to].send(delivery));
+        let mut block = MessageBlock::default();
+        block.append(bytes);
+        self.post(to, content, block);
+    }
+
+    fn send_block(&mut self, to: usize, content: Content, block: &mut MessageBlock) {
+        let full = std::mem::replace(block, self.spare_blocks.pop().unwrap_or_default());
+        self.post(to, content, full);
     }
 
     fn receive(&mut self, read: &mut dyn FnMut(Content, &[u8]) -> bool) {
@@ -323,13 +319,13 @@ impl Connection for ThreadConnection<'_> {
                 }
             };
             wants_more = match delivery {
-                Delivery::Message(Message { bytes, content, sent_at }) => {
+                Delivery::Message(Message { block, content, sent_at }) => {
                     // Its lines are in the sender's cache, and arrive sooner all at once than one by one.
-                    prefetch_all(&bytes[..]);
+                    prefetch_all(block.bytes());
                     self.traffic.note_received(content, sent_at.elapsed().as_nanos() as u64);
                     self.stopwatch.count_message(content);
-                    let wants_more = read(content, &bytes);
-                    self.recycle(bytes);
+                    let wants_more = read(content, block.bytes());
+                    self.recycle(block);
                     wants_more
                 }
                 Delivery::WakeUp => read(Content::WakeUp, &[]),

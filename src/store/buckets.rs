@@ -1,189 +1,180 @@
 //! OPEN for small keys: a stack for each f and h, holding only states and links.
+//!
+//! The stacks form a table with a row for each f and a column for each h. It covers only the keys that are in use, since a
+//! search may have thousands of open lists.
 
-use super::pool::{Block, LINE, Pool};
+use super::cursor::{Stacks, Writer};
+use super::pool::Pool;
 use super::state::Cost;
-use crate::machine::prefetch;
 use bytemuck::Pod;
 
 /// Keys from these on do not fit the buckets.
 pub(super) const F_LIMIT: Cost = 1 << 12;
 pub(super) const H_LIMIT: Cost = 1 << 8;
-const NO_KEY: u64 = u64::MAX;
+/// Nor does a key for which the table would need more stacks than this.
+const MAX_BUCKETS: u64 = 1 << 15;
 
-/// Items for a run of consecutive keys, which starts empty and widens as keys are used.
-struct Window<T> {
-    first: u64,
-    items: Vec<T>,
+/// The keys that the table covers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Window {
+    first_f: Cost,
+    /// Rows are 2 to this power apart in f. On the sliding-tile puzzle, f changes in steps of two.
+    f_shift: u32,
+    rows: u64,
+    first_h: Cost,
+    columns: u64,
 }
 
-impl<T> Default for Window<T> {
-    fn default() -> Self {
-        Self { first: 0, items: Vec::new() }
-    }
-}
-
-impl<T: Default> Window<T> {
+impl Window {
+    /// The bucket of a key, if the table has one.
     #[inline(always)]
-    fn get(&mut self, key: u64) -> Option<&mut T> {
-        self.items.get_mut(usize::try_from(key.wrapping_sub(self.first)).ok()?)
+    pub fn bucket(&self, f: Cost, h: Cost) -> Option<usize> {
+        // An f between two rows leaves bits that the rotation makes into a huge row.
+        let (row, column) =
+            (f.wrapping_sub(self.first_f).rotate_right(self.f_shift), h.wrapping_sub(self.first_h));
+        (row < self.rows && column < self.columns).then(|| (row * self.columns + column) as usize)
     }
 
-    fn widen_to(&mut self, key: u64, pool: &Pool) -> &mut T {
-        let capacity = self.items.capacity();
-        if self.items.is_empty() {
-            self.first = key;
-        } else if key < self.first {
-            self.items.splice(0..0, (key..self.first).map(|_| T::default()));
-            self.first = key;
-        }
-        let index = (key - self.first) as usize;
-        if index >= self.items.len() {
-            self.items.resize_with(index + 1, T::default);
-        }
-        if self.items.capacity() > capacity {
-            pool.budget.charge((self.items.capacity() - capacity) * size_of::<T>());
-        }
-        &mut self.items[index]
-    }
-
-    /// The items from `key` on, with their keys.
-    fn starting_at(&mut self, key: u64) -> impl Iterator<Item = (u64, &mut T)> {
-        let key = key.max(self.first);
-        (key..).zip(self.items.iter_mut().skip((key - self.first) as usize))
-    }
-}
-
-/// A stack of blocks that double in size up to a page. Only an empty stack has an empty top.
-struct Stack<'pool, T> {
-    top: Block<'pool, T>,
-    filled: usize,
-    below: Vec<Block<'pool, T>>,
-}
-
-impl<T> Default for Stack<'_, T> {
-    fn default() -> Self {
-        Self { top: Block::default(), filled: 0, below: Vec::new() }
-    }
-}
-
-impl<'pool, T: Pod> Stack<'pool, T> {
-    fn push(&mut self, item: T, pool: &'pool Pool) {
-        if self.filled == self.top.len() {
-            let full = std::mem::replace(&mut self.top, pool.take((2 * self.filled).max(6)));
-            if self.filled > 0 {
-                self.below.push(full);
-            }
-            self.filled = 0;
-        }
-        self.top[self.filled] = item;
-        self.filled += 1;
-    }
-
-    /// Passes up to `limit` items from the top block to `take`, and says how many.
+    /// The same window without the rows from `bound` on.
     #[inline(always)]
-    fn pop(&mut self, limit: usize, take: impl FnOnce(&[T])) -> usize {
-        let count = limit.min(self.filled);
-        self.filled -= count;
-        take(&self.top[self.filled..self.filled + count]);
-        if self.filled == 0
-            && let Some(block) = self.below.pop()
-        {
-            self.filled = block.len();
-            self.top = block;
-        }
-        count
+    pub fn below(self, bound: Cost) -> Self {
+        let room = bound.min(F_LIMIT).saturating_sub(self.first_f);
+        Self { rows: self.rows.min((room + (1 << self.f_shift) - 1) >> self.f_shift), ..self }
+    }
+
+    #[inline(always)]
+    fn key(&self, bucket: usize) -> (Cost, Cost) {
+        let (row, column) = (bucket as u32 / self.columns as u32, bucket as u32 % self.columns as u32);
+        (self.first_f + (u64::from(row) << self.f_shift), self.first_h + u64::from(column))
+    }
+
+    /// A window for this key and for all of this one's keys from `least_f` on. It has spare room on the side on which it grew.
+    fn widened(&self, least_f: Cost, f: Cost, h: Cost) -> Self {
+        let (last_f, last_h) = self.key((self.rows * self.columns - 1) as usize);
+        let f_shift = self.f_shift.min(f.abs_diff(self.first_f).trailing_zeros());
+        let spare_rows = 1 + ((last_f.max(f) - least_f.min(f)) >> f_shift) / 4;
+        // The last row stays, since other workers are likely to refill the layer that has just been emptied.
+        let rows_below = if f < self.first_f { spare_rows } else { u64::from(least_f > self.first_f) };
+        let first_f = least_f.min(f) - (rows_below.min(least_f.min(f) >> f_shift) << f_shift);
+        let rows = 1 + ((last_f.max(f) - first_f) >> f_shift) + if f > last_f { spare_rows } else { 0 };
+        let spare_columns = 2 + self.columns / 4;
+        let first_h = if h < self.first_h { h.saturating_sub(spare_columns) } else { self.first_h };
+        let last_h = if h > last_h { (h + spare_columns).min(H_LIMIT - 1) } else { last_h };
+        Self { first_f, f_shift, rows, first_h, columns: last_h + 1 - first_h }
     }
 }
 
-pub(super) struct Buckets<'pool, T> {
-    layers: Window<Window<Stack<'pool, T>>>,
-    /// No stack with a smaller `f * H_LIMIT + h` holds anything.
-    least: u64,
+/// It holds entries as bytes, so that an expander can write into it whatever list it belongs to.
+pub(crate) struct Buckets<'pool> {
+    pub(super) window: Window,
+    stacks: Stacks<'pool>,
+    /// No earlier bucket holds anything.
+    least: usize,
+    len: usize,
     pool: &'pool Pool,
 }
 
-impl<'pool, T: Pod> Buckets<'pool, T> {
-    pub fn new(pool: &'pool Pool) -> Self {
-        Self { layers: Window::default(), least: NO_KEY, pool }
+impl<'pool> Buckets<'pool> {
+    pub(super) fn new(pool: &'pool Pool) -> Self {
+        Self { window: Window::default(), stacks: Stacks::new(0, pool), least: usize::MAX, len: 0, pool }
     }
 
-    /// The common case of [`Self::push`]: the stack exists and has room. Any key may be tried.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The writer of a bucket. What it keeps must then be [noted](Self::note_written).
     #[inline(always)]
-    pub fn try_push(&mut self, f: Cost, h: Cost, item: T) -> bool {
-        let Some(stack) = self.layers.get(f).and_then(|layer| layer.get(h)) else { return false };
-        let Some(slot) = stack.top.get_mut(stack.filled) else { return false };
-        *slot = item;
-        // Dozens of stacks grow at once, which is more than the processor follows by itself.
-        prefetch(std::ptr::from_ref(slot).cast::<u8>().wrapping_add(4 * LINE));
-        stack.filled += 1;
-        self.least = self.least.min(f * H_LIMIT + h);
+    pub(super) fn writer(&mut self, bucket: usize) -> Writer<'_> {
+        self.stacks.writer(bucket)
+    }
+
+    /// Notes that `count` entries have been added, none of them before the bucket `least`.
+    #[inline(always)]
+    pub(super) fn note_written(&mut self, least: usize, count: usize) {
+        self.least = self.least.min(least);
+        self.len += count;
+    }
+
+    /// Adds an entry, and widens the table if need be. Returns false if its key does not fit.
+    pub(super) fn push<T: Pod>(&mut self, f: Cost, h: Cost, entry: T) -> bool {
+        if f >= F_LIMIT || h >= H_LIMIT {
+            return false;
+        }
+        let Some(bucket) = self.window.bucket(f, h).or_else(|| self.widen(f, h)) else { return false };
+        self.push_slowly(bucket, entry);
         true
     }
 
-    pub fn push(&mut self, f: Cost, h: Cost, item: T) {
-        debug_assert!(f < F_LIMIT && h < H_LIMIT);
-        self.layers.widen_to(f, self.pool).widen_to(h, self.pool).push(item, self.pool);
-        self.least = self.least.min(f * H_LIMIT + h);
+    /// Adds an entry to a bucket whose block may be full.
+    #[inline(never)]
+    pub(super) fn push_slowly<T: Pod>(&mut self, bucket: usize, entry: T) {
+        if !self.stacks.writer(bucket).try_write(entry, size_of::<T>()) {
+            self.stacks.push_into_new_block(bucket, entry, size_of::<T>());
+        }
+        self.note_written(bucket, 1);
     }
 
-    /// Calls `visit` with each f and h that some item has.
-    pub fn each_key(&self, mut visit: impl FnMut(Cost, Cost)) {
-        for (f, layer) in (self.layers.first..).zip(&self.layers.items) {
-            for (h, _) in (layer.first..).zip(&layer.items).filter(|(_, stack)| stack.filled > 0) {
-                visit(f, h);
+    #[cold]
+    fn widen(&mut self, f: Cost, h: Cost) -> Option<usize> {
+        let (old, least_f) = (self.window, self.least().map_or(f, |(f, _)| f));
+        let window = if self.stacks.len() == 0 {
+            let first_h = h.saturating_sub(3);
+            Window { first_f: f, f_shift: 1, rows: 2, first_h, columns: 7.min(H_LIMIT - first_h) }
+        } else {
+            old.widened(least_f, f, h)
+        };
+        if window.rows * window.columns > MAX_BUCKETS {
+            return None;
+        }
+        let mut stacks = Stacks::new((window.rows * window.columns) as usize, self.pool);
+        for row_start in (0..self.stacks.len()).step_by(old.columns.max(1) as usize) {
+            // Rows that the new window lacks are empty.
+            let (f, h) = old.key(row_start);
+            let Some(new_start) = window.bucket(f, h) else { continue };
+            for column in 0..old.columns as usize {
+                self.stacks.hand_over(row_start + column, &mut stacks, new_start + column);
             }
+        }
+        (self.window, self.stacks, self.least) = (window, stacks, 0);
+        window.bucket(f, h)
+    }
+
+    /// Calls `visit` with each f and h that some entry has.
+    pub(super) fn each_key(&self, mut visit: impl FnMut(Cost, Cost)) {
+        let mut next = self.least;
+        while let Some(bucket) = self.stacks.first_filled(next..self.stacks.len()) {
+            let (f, h) = self.window.key(bucket);
+            visit(f, h);
+            next = bucket + 1;
         }
     }
 
     /// The least f and h.
-    pub fn least(&mut self) -> Option<(Cost, Cost)> {
-        self.least_f().map(|f| (f, self.least % H_LIMIT))
-    }
-
     #[inline(always)]
-    pub fn least_f(&mut self) -> Option<Cost> {
-        if self.least == NO_KEY { None } else { self.find_least_f() }
-    }
-
-    fn find_least_f(&mut self) -> Option<Cost> {
-        let (from_f, mut from_h) = (self.least / H_LIMIT, self.least % H_LIMIT);
-        let found = self.layers.starting_at(from_f).find_map(|(f, layer)| {
-            let (h, _) =
-                layer.starting_at(std::mem::take(&mut from_h)).find(|(_, stack)| stack.filled > 0)?;
-            Some((f, h))
-        });
-        self.least = found.map_or(NO_KEY, |(f, h)| f * H_LIMIT + h);
-        let (f, _) = found?;
-        if f > from_f {
-            self.free_layers_below(from_f);
+    pub(super) fn least(&mut self) -> Option<(Cost, Cost)> {
+        if self.len == 0 {
+            self.least = usize::MAX;
+            return None;
         }
-        Some(f)
+        self.least = self.stacks.first_filled(self.least..self.stacks.len())?;
+        Some(self.window.key(self.least))
     }
 
-    /// The layer just emptied stays, since other workers are likely to refill it.
-    #[cold]
-    fn free_layers_below(&mut self, f: Cost) {
-        for layer in self.layers.items.drain(..(f - self.layers.first) as usize) {
-            self.pool.budget.refund(layer.items.capacity() * size_of::<Stack<T>>());
-        }
-        self.layers.first = f;
-    }
-
-    /// Passes up to `limit` items of the f that [`Self::least_f`] just gave to `take`, in runs of
-    /// equal h, the lowest h first.
+    /// Passes up to `limit` entries of the least f to `take`, in runs of equal h, the lowest h first. [`Self::least`] must
+    /// just have given `least_h`.
     #[inline(always)]
-    pub fn pop(&mut self, limit: usize, mut take: impl FnMut(Cost, &[T])) {
-        let (f, from_h) = (self.least / H_LIMIT, self.least % H_LIMIT);
-        let Some(layer) = self.layers.get(f) else { return };
+    pub(super) fn pop<T: Pod>(&mut self, least_h: Cost, limit: usize, mut take: impl FnMut(Cost, &[T])) {
+        let row_start = self.least - (least_h - self.window.first_h) as usize;
+        let row_end = row_start + self.window.columns as usize;
         let mut wanted = limit;
-        for (h, stack) in layer.starting_at(from_h) {
-            self.least = f * H_LIMIT + h;
-            while stack.filled > 0 {
-                wanted -= stack.pop(wanted, |items| take(h, items));
-                if wanted == 0 {
-                    return;
-                }
-            }
+        while wanted > 0
+            && let Some(bucket) = self.stacks.first_filled(self.least..row_end)
+        {
+            let h = self.window.first_h + (bucket - row_start) as Cost;
+            wanted -= self.stacks.pop(bucket, wanted, |entries| take(h, entries));
+            self.least = bucket;
         }
+        self.len -= limit - wanted;
     }
 }

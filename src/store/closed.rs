@@ -11,16 +11,17 @@ use super::node::{Kept, Layout, Link, Node};
 use super::nodes::Batch;
 use super::pool::{Block, LINE, PAGE, Pool};
 use super::table::Table;
-use crate::machine::{prefetch, prefetch_far};
+use crate::machine::{prefetch, prefetch_far, with_bit_instructions};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::hint::select_unpredictable;
 
 /// How full the fullest segment gets. Above this, look-ups spill into further groups.
 const MAX_LOAD: f64 = 0.86;
 /// The look-ups that are planned together.
-const LOOKUPS_PER_ROUND: usize = 512;
+const LOOKUPS_PER_ROUND: usize = 1024;
 /// How many look-ups ahead a group is fetched into the second-level cache, and its header into the first.
-const PREFETCH_DISTANCE: usize = 48;
+const PREFETCH_DISTANCE: usize = 64;
 const NEAR_DISTANCE: usize = 4;
 const MAX_PREFETCHED_LINES: usize = 4;
 /// The bit of `origin` that marks a node until the batch is closed up.
@@ -87,9 +88,25 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     #[inline(always)]
     fn home(&self, hash: u64, node: usize) -> Lookup {
         let fine = spiral(hash) >> (self.shift - 1);
-        let segment = std::hint::select_unpredictable(fine >> 1 < self.first, fine, fine >> 1);
-        let group = (((hash >> 8) & 0xFF_FFFF) as usize * self.groups) >> 24;
-        Lookup { hash, segment: segment as u32, group: group as u16, node: node as u16 }
+        let segment = select_unpredictable(fine >> 1 < self.first, fine, fine >> 1);
+        Lookup { hash, segment: segment as u32, group: self.home_group(hash) as u16, node: node as u16 }
+    }
+
+    #[inline(always)]
+    fn home_group(&self, hash: u64) -> usize {
+        (((hash >> 8) & 0xFF_FFFF) as usize * self.groups) >> 24
+    }
+
+    /// The least hash that belongs to a segment. One comparison with it tells which half of a split a record goes to.
+    fn first_hash_of(&self, segment: usize) -> u64 {
+        let wanted = (segment as u64) << (32 - segment.ilog2());
+        let mut last_before = 0;
+        for bit in (32..64).rev() {
+            if spiral(last_before | 1 << bit) < wanted {
+                last_before |= 1 << bit;
+            }
+        }
+        last_before + (1 << 32)
     }
 
     #[inline(always)]
@@ -123,14 +140,17 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             self.grow();
         }
         for round in nodes.chunks_mut(LOOKUPS_PER_ROUND) {
-            self.look_up_together(round, decide);
+            with_bit_instructions(
+                #[inline(always)]
+                || self.look_up_together(round, decide),
+            );
         }
         self.len - len_before
     }
 
     /// Nearly every look-up misses the cache, so many are kept under way. Those that find their group full go on to the
     /// next one in a further pass, by when that has arrived too.
-    #[inline(never)]
+    #[inline(always)]
     fn look_up_together(
         &mut self,
         nodes: &mut [Node<L>],
@@ -180,22 +200,30 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
     ) -> bool {
         let (state, hash) = (node.state, lookup.hash);
-        let record = |value| RecordOf::<L>::new(state, hash, value, node.link.kept());
         let mut group =
             Group::<_, L>::at_mut(&mut self.segments[lookup.segment as usize], lookup.group.into());
-        let value = match group.find(state, hash) {
-            Some(slot) => decide(node, Some(Self::value(group.record(slot), state, &self.large)))
-                .inspect(|&value| group.set_record(slot, record(value))),
-            None if group.is_full() => return false,
-            None => decide(node, None).inspect(|&value| {
-                group.append(hash as u8, record(value));
-                self.len += 1;
-            }),
-        };
-        match value {
-            None => node.origin |= DROPPED,
-            Some(value) if value >= Self::LARGE => self.store_large(state, value),
-            Some(_) => {}
+        let Some(slot) = group.slot_for(state, hash) else { return false };
+        // A free slot holds a stale record, which is read and then ignored.
+        let (len, old_record) = (group.len(), group.record(slot));
+        let (is_known, mut old) = (slot < len, old_record.value());
+        if is_known & (old == Self::LARGE) {
+            std::hint::cold_path();
+            old = self.large[&state];
+        }
+        let new = decide(node, select_unpredictable(is_known, Some(old), None));
+        let (is_kept, value) = (new.is_some(), new.unwrap_or(0));
+        let record = RecordOf::<L>::new(state, hash, value, node.link.kept());
+        if size_of_val(&record) <= 16 {
+            group.set(slot, hash as u8, select_unpredictable(is_kept, record, old_record));
+        } else if is_kept {
+            group.set(slot, hash as u8, record);
+        }
+        let added = usize::from(is_kept & !is_known);
+        group.set_len(len + added);
+        self.len += added;
+        node.origin |= select_unpredictable(is_kept, 0, DROPPED);
+        if value >= Self::LARGE {
+            self.store_large(state, value);
         }
         true
     }
@@ -257,7 +285,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     fn split(&mut self, old: &[u8]) {
         let mut halves = [self.pool.take::<u8>(PAGE), self.pool.take::<u8>(PAGE)];
         let mut displaced = vec![(0u16, 0u8); self.groups * group_slots::<L>() + 1];
-        let mut displaced_count = 0;
+        let (mut displaced_count, high_from) = (0, self.first_hash_of(self.segments.len() + 1));
         for index in 0..self.groups {
             for line in 0..Self::GROUP_BYTES / LINE {
                 prefetch_far(old.as_ptr().wrapping_add((index + 16) * Self::GROUP_BYTES + line * LINE));
@@ -268,8 +296,8 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             for slot in 0..source.len() {
                 // Each record is written everywhere, and kept where a count advances.
                 let (tag, record) = (source.tag(slot), source.record(slot));
-                let home = self.home(record.hash(), 0);
-                let (is_at_home, is_high) = (usize::from(home.group) == index, home.segment % 2 == 1);
+                let (is_at_home, is_high) =
+                    (self.home_group(record.hash()) == index, record.hash() >= high_from);
                 low.set(low_len, tag, record);
                 high.set(high_len, tag, record);
                 displaced[displaced_count] = (index as u16, slot as u8);

@@ -12,10 +12,9 @@ use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
 use std::marker::PhantomData;
 
-/// The header holds a tag for each record, and in its last byte the number of records.
-const HEADER: usize = 16;
-/// Smaller groups overflow too often.
+/// Smaller groups overflow too often. One line is worth a little more of that.
 const MIN_SLOTS: usize = 7;
+const MIN_SLOTS_IN_ONE_LINE: usize = 6;
 
 #[inline(always)]
 pub(super) fn hash_of<S: State>(state: &S) -> u64 {
@@ -52,6 +51,12 @@ impl<S: State, Tail: Pod, K: Pod> Record<S, Tail, K> {
         Self { key: with_first_word(state, hash & !0xFF | value & 0xFF), tail, kept }
     }
 
+    /// Whether it is the record of `state`, given that the tag agrees.
+    #[inline(always)]
+    fn is_of(self, state: S, hash: u64) -> bool {
+        with_first_word(self.key, self.hash() >> 8) == with_first_word(state, hash >> 8)
+    }
+
     /// The state's hash, but for its lowest byte.
     #[inline(always)]
     pub fn hash(self) -> u64 {
@@ -69,16 +74,25 @@ impl<S: State, Tail: Pod, K: Pod> Record<S, Tail, K> {
 /// The bytes of one group. `B` is a shared or an exclusive slice.
 pub(super) struct Group<B, L>(B, PhantomData<L>);
 
-/// The bytes of a group: the fewest cache lines that hold enough records. On the 15-puzzle two lines hold fourteen.
+const fn fits_one_line<L: Layout>() -> bool {
+    8 + MIN_SLOTS_IN_ONE_LINE * size_of::<RecordOf<L>>() <= LINE
+}
+
+/// The header holds a tag for each record, and in its last byte the number of records.
+const fn header_bytes<L: Layout>() -> usize {
+    if fits_one_line::<L>() { 8 } else { 16 }
+}
+
+/// The bytes of a group: the fewest cache lines that hold enough records. On the 15-puzzle one line holds seven.
 pub(super) const fn group_bytes<L: Layout>() -> usize {
-    let bytes = (HEADER + MIN_SLOTS * size_of::<RecordOf<L>>()).next_multiple_of(LINE);
+    let bytes = (header_bytes::<L>() + MIN_SLOTS * size_of::<RecordOf<L>>()).next_multiple_of(LINE);
     assert!(bytes <= PAGE / 4, "this state is too wide for the closed table");
-    bytes
+    if fits_one_line::<L>() { LINE } else { bytes }
 }
 
 /// The records that a group can hold.
 pub(super) const fn group_slots<L: Layout>() -> usize {
-    (group_bytes::<L>() - HEADER) / size_of::<RecordOf<L>>()
+    (group_bytes::<L>() - header_bytes::<L>()) / size_of::<RecordOf<L>>()
 }
 
 impl<'a, L: Layout> Group<&'a [u8], L> {
@@ -90,14 +104,15 @@ impl<'a, L: Layout> Group<&'a [u8], L> {
 }
 
 impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
+    const HEADER: usize = header_bytes::<L>();
     const SLOTS: usize = {
-        assert!(group_slots::<L>() < HEADER);
+        assert!(group_slots::<L>() < Self::HEADER);
         group_slots::<L>()
     };
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.0.as_ref()[HEADER - 1].into()
+        self.0.as_ref()[Self::HEADER - 1].into()
     }
 
     #[inline(always)]
@@ -112,23 +127,47 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
 
     #[inline(always)]
     pub fn record(&self, slot: usize) -> RecordOf<L> {
-        bytemuck::cast_slice(&self.0.as_ref()[HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
+        bytemuck::cast_slice(&self.0.as_ref()[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
+    }
+
+    /// A bit for each record that has the tag of `hash`.
+    #[inline(always)]
+    fn matches(&self, hash: u64) -> u32 {
+        equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & ((1 << (self.len() % 16)) - 1)
     }
 
     /// The slot of `state`.
     #[inline(always)]
     pub fn find(&self, state: L::State, hash: u64) -> Option<usize> {
-        let header = bytemuck::from_bytes(&self.0.as_ref()[..HEADER]);
-        let mut matches = equal_bytes(header, hash as u8) & ((1 << self.len()) - 1);
+        let mut matches = self.matches(hash);
         while matches != 0 {
             let slot = matches.trailing_zeros() as usize;
-            let record = self.record(slot);
-            if with_first_word(record.key, record.hash() >> 8) == with_first_word(state, hash >> 8) {
+            if self.record(slot).is_of(state, hash) {
                 return Some(slot);
             }
             matches &= matches - 1;
         }
         None
+    }
+
+    /// The slot of `state`, or else the first free one, if there is either.
+    ///
+    /// Whether a state is known is a coin toss. So this branches only on a full group and on another state with the same tag.
+    #[inline(always)]
+    pub fn slot_for(&self, state: L::State, hash: u64) -> Option<usize> {
+        let len = self.len();
+        let slot = (self.matches(hash) | 1 << (len % 16)).trailing_zeros() as usize;
+        if slot >= Self::SLOTS {
+            return None;
+        }
+        if (slot != len) & !self.record(slot).is_of(state, hash) {
+            std::hint::cold_path();
+            return self
+                .find(state, hash)
+                .or((len < Self::SLOTS).then_some(len))
+                .filter(|&slot| slot < Self::SLOTS);
+        }
+        Some(slot)
     }
 }
 
@@ -141,13 +180,13 @@ impl<'a, L: Layout> Group<&'a mut [u8], L> {
 
     #[inline(always)]
     pub fn set_len(&mut self, len: usize) {
-        self.0[HEADER - 1] = len as u8;
+        self.0[Self::HEADER - 1] = len as u8;
     }
 
     #[inline(always)]
     pub fn set_record(&mut self, slot: usize, record: RecordOf<L>) {
-        bytemuck::cast_slice_mut(&mut self.0[HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot] =
-            record;
+        bytemuck::cast_slice_mut(&mut self.0[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])
+            [slot] = record;
     }
 
     #[inline(always)]

@@ -4,33 +4,42 @@ mod buckets;
 mod budget;
 mod closed;
 mod concurrent;
+mod cursor;
 mod dense;
+mod destination;
 mod f_layers;
 mod group;
 mod heap;
 mod node;
 mod nodes;
 mod open;
-
+mod packing;
 mod pool;
 mod queues;
+mod send_buffers;
 mod sharded;
 mod shared_dense;
 mod state;
 mod table;
 mod weighting;
 
+pub(crate) use buckets::Buckets;
 pub(crate) use budget::{Allowance, Budget};
 pub(crate) use closed::Closed;
 pub(crate) use concurrent::Concurrent;
+pub(crate) use cursor::MessageBlock;
 pub(crate) use dense::Dense;
+pub(crate) use destination::{
+    Destination, Generate, Mail, OwnBuckets, Posted, Targets, ZobristOwners, owner_of_hash,
+};
 pub(crate) use node::{Kept, Layout, Link, Node, Shape};
 pub(crate) use nodes::{Batch, NodeSlice};
 pub use nodes::{NodeRef, Nodes};
 pub(crate) use open::Open;
-
+pub(crate) use packing::{pack, unpack};
 pub(crate) use pool::Pool;
 pub(crate) use queues::Queues;
+pub(crate) use send_buffers::{ReadyMessage, SendBuffers, UrgentKeys};
 pub(crate) use sharded::Sharded;
 pub(crate) use shared_dense::{DenseHandle, SharedDense};
 pub use state::{Cost, DEAD_END, State};

@@ -2,33 +2,23 @@
 //!
 //! Small keys go to buckets and all others to a heap or its layers, so no key is too large for the list.
 
-use super::buckets::{Buckets, F_LIMIT, H_LIMIT};
+use super::buckets::{Buckets, F_LIMIT};
 use super::heap::Heap;
 use super::node::{Layout, Node};
 use super::nodes::Batch;
+use super::packing::{Entry, EntryOf};
 use super::pool::Pool;
 use super::state::Cost;
 use super::weighting::{Overflow, Weighting};
-use crate::options::Ratio;
-use bytemuck::{Pod, Zeroable};
-
-/// The rest of a node is implied by its key.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, packed)]
-struct Entry<S, K> {
-    state: S,
-    link: K,
-}
 
 /// It is aligned so that the lists of two workers never share a cache line.
 #[repr(align(64))]
 pub(crate) struct Open<'pool, L: Layout> {
-    buckets: Buckets<'pool, Entry<L::State, L::Link>>,
-    heap: Heap<Entry<L::State, L::Link>>,
-    len: usize,
+    buckets: Buckets<'pool>,
+    heap: Heap<EntryOf<L>>,
+    heap_len: usize,
     weighting: Weighting,
     uses_buckets: bool,
-
     pool: &'pool Pool,
 }
 
@@ -37,7 +27,7 @@ impl<'pool, L: Layout> Open<'pool, L> {
         Self {
             buckets: Buckets::new(pool),
             heap: Heap::new(uses_buckets && expects_ties),
-            len: 0,
+            heap_len: 0,
             weighting,
             uses_buckets,
             pool,
@@ -45,42 +35,57 @@ impl<'pool, L: Layout> Open<'pool, L> {
     }
 
     pub fn len(&self) -> usize {
-        self.len
+        self.buckets.len() + self.heap_len
+    }
+
+    /// The buckets, unless the list is a heap alone.
+    pub fn buckets(&mut self) -> Option<&mut Buckets<'pool>> {
+        self.uses_buckets.then_some(&mut self.buckets)
     }
 
     /// Adds the nodes with f below `bound`.
     #[inline(never)]
     pub fn extend(&mut self, nodes: &[Node<L>], bound: Cost) -> Result<(), Overflow> {
-        let Ratio { numerator, denominator } = self.weighting.weight;
+        let weighting = self.weighting;
         // f cannot overflow where g and h are below this.
-        let safe = Weighting::MAX_F >> (2 + numerator.ilog2());
-        let mut dropped = 0;
+        let safe = Weighting::MAX_F >> (2 + weighting.weight.numerator.ilog2());
+        let (mut window, mut least, mut written) = (self.buckets.window.below(bound), usize::MAX, 0);
         for node in nodes {
             let entry = Entry { state: node.state, link: node.link };
-            let f = node.g.wrapping_mul(denominator).wrapping_add(node.h.wrapping_mul(numerator));
-            if node.g | node.h >= safe || f >= bound {
-                dropped += usize::from(!self.push_checked(node, bound)?);
-            } else if f >= F_LIMIT {
-                self.heap.push(f, node.h, entry);
-            } else if !self.buckets.try_push(f, node.h, entry) {
-                self.push_checked(node, bound)?;
+            let f = weighting.wrapping_f(node.g, node.h);
+            if node.g | node.h < safe {
+                if let Some(bucket) = window.bucket(f, node.h) {
+                    if self.buckets.writer(bucket).try_write(entry, size_of_val(&entry)) {
+                        (least, written) = (least.min(bucket), written + 1);
+                    } else {
+                        self.buckets.push_slowly(bucket, entry);
+                    }
+                    continue;
+                } else if (F_LIMIT..bound).contains(&f) {
+                    self.heap.push(f, node.h, entry);
+                    self.heap_len += 1;
+                    continue;
+                }
             }
+            self.buckets
+                .note_written(std::mem::replace(&mut least, usize::MAX), std::mem::take(&mut written));
+            self.push_checked(node, bound)?;
+            window = self.buckets.window.below(bound);
         }
+        self.buckets.note_written(least, written);
         self.heap.settle(&self.pool.budget);
-        self.len += nodes.len() - dropped;
         Ok(())
     }
 
     #[inline(never)]
-    fn push_checked(&mut self, node: &Node<L>, bound: Cost) -> Result<bool, Overflow> {
-        let Some(f) = self.weighting.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(false) };
+    fn push_checked(&mut self, node: &Node<L>, bound: Cost) -> Result<(), Overflow> {
+        let Some(f) = self.weighting.f(node.g, node.h)?.filter(|&f| f < bound) else { return Ok(()) };
         let entry = Entry { state: node.state, link: node.link };
-        if self.uses_buckets && f < F_LIMIT && node.h < H_LIMIT {
-            self.buckets.push(f, node.h, entry);
-        } else {
+        if !(self.uses_buckets && self.buckets.push(f, node.h, entry)) {
             self.heap.push(f, node.h, entry);
+            self.heap_len += 1;
         }
-        Ok(true)
+        Ok(())
     }
 
     /// The least f and, among the nodes with it, the least h.
@@ -102,19 +107,21 @@ impl<'pool, L: Layout> Open<'pool, L> {
     pub fn pop(&mut self, limit: usize, bound: Cost, batch: &mut Batch<L>) -> Cost {
         batch.clear();
         let (weighting, slots) = (self.weighting, batch.room(limit));
-        let in_buckets = self.buckets.least_f().unwrap_or(Cost::MAX);
-        let f = self.heap.least().map_or(in_buckets, |(f, _)| f.min(in_buckets));
+        let no_key = (Cost::MAX, 0);
+        let (in_buckets, in_heap) =
+            (self.buckets.least().unwrap_or(no_key), self.heap.least().unwrap_or(no_key));
+        let (f, least_h) = in_buckets.min(in_heap);
         let mut count = 0;
-        // At equal f the buckets go first, since they have the lower h.
-        if f < bound.min(in_buckets) {
+        if f < bound && in_heap < in_buckets {
             self.heap.pop(f, limit, |entries| {
                 for (slot, &(h, entry)) in slots[count..].iter_mut().zip(entries) {
                     *slot = Node::new(entry.state, weighting.g(f, h), h, entry.link);
                 }
                 count += entries.len();
             });
+            self.heap_len -= count;
         } else if f < bound {
-            self.buckets.pop(limit, |h, entries| {
+            self.buckets.pop(least_h, limit, |h, entries: &[EntryOf<L>]| {
                 let g = weighting.g(f, h);
                 for (slot, entry) in slots[count..].iter_mut().zip(entries) {
                     *slot = Node::new(entry.state, g, h, entry.link);
@@ -123,7 +130,6 @@ impl<'pool, L: Layout> Open<'pool, L> {
             });
         }
         batch.set_len(count);
-        self.len -= count;
         f
     }
 }
@@ -137,7 +143,9 @@ impl<L: Layout> Drop for Open<'_, L> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::options::Ratio;
     use crate::random::Random;
+    use crate::store::buckets::H_LIMIT;
     use crate::store::{DEAD_END, Shape};
 
     type TestLayout = Shape<u64, u8, 0>;

@@ -87,6 +87,14 @@ impl Pool {
         Block { address, len, class: class as u8, pool: Some(self), items: std::marker::PhantomData }
     }
 
+    /// Takes back a block of `bytes`.
+    ///
+    /// # Safety
+    /// It must be a [leaked](Block::leak) block of this pool, which is never used again.
+    pub(super) unsafe fn take_back(&self, start: NonNull<u8>, bytes: usize) {
+        self.shard().lock().free[(bytes / LINE).ilog2() as usize].push(Address(start));
+    }
+
     fn shard(&self) -> &Mutex<Shard> {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static SHARD: usize = THREADS.fetch_add(1, Relaxed) % SHARDS);
@@ -164,6 +172,14 @@ impl<T> Default for Block<'_, T> {
     fn default() -> Self {
         let address = Address(NonNull::<T>::dangling().cast());
         Self { address, len: 0, class: 0, pool: None, items: std::marker::PhantomData }
+    }
+}
+
+impl Block<'_, u8> {
+    /// Keeps the block out of the pool until it is [taken back](Pool::take_back).
+    pub fn leak(self) -> NonNull<[u8]> {
+        let block = std::mem::ManuallyDrop::new(self);
+        NonNull::slice_from_raw_parts(block.address.0, block.len as usize)
     }
 }
 

@@ -33,6 +33,12 @@ impl Weighting {
         if f > u128::from(Self::MAX_F) { Err(Overflow) } else { Ok(Some(f as Cost)) }
     }
 
+    /// The f of a node whose costs are small enough.
+    #[inline(always)]
+    pub fn wrapping_f(self, g: Cost, h: Cost) -> Cost {
+        g.wrapping_mul(self.weight.denominator).wrapping_add(h.wrapping_mul(self.weight.numerator))
+    }
+
     /// The f of a node, or [`Cost::MAX`] for a dead end or an overflow.
     pub fn saturating_f(self, g: Cost, h: Cost) -> Cost {
         self.f(g, h).ok().flatten().unwrap_or(Cost::MAX)

@@ -120,13 +120,25 @@ impl Connection for World<'_, '_> {
     fn report(&mut self, activity: Activity, events: &[(Event, u64)]) {
         let Some(costs) = self.simulator.model.events.as_ref().filter(|_| !events.is_empty()) else { return };
         let sharing = if self.simulated.len() > 1 { costs.sharing } else { 0.0 };
-        let mut cost = 0.0;
+        let (mut cost, mut of_owners, mut of_queues) = (0.0, 0.0, 0.0);
         for &(event, count) in events {
             let extra = if matches!(event, Event::LookUp | Event::Queue) { sharing } else { 0.0 };
-            cost += (costs.each[event as usize] + extra) * count as f64;
+            // These two have their own activities even where they happen within the loop of another.
+            let sum = match event {
+                Event::Owner => &mut of_owners,
+                Event::Queue => &mut of_queues,
+                _ => &mut cost,
+            };
+            *sum += (costs.each[event as usize] + extra) * count as f64;
         }
         let poll = costs.remote_poll;
-        self.pay_with_fraction(activity, cost);
+        for (activity, cost) in
+            [(activity, cost), (Activity::Messaging, of_owners), (Activity::Queueing, of_queues)]
+        {
+            if cost > 0.0 {
+                self.pay_with_fraction(activity, cost);
+            }
+        }
         if events[0].0 == Event::Step && self.has_several_machines() {
             self.pay_with_fraction(Activity::Messaging, poll);
         }

@@ -6,7 +6,7 @@
 use super::map::DIRECTIONS;
 use super::search_graph::{Distance, Grid, Moves};
 use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Node, Shape};
+use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets, ZobristOwners};
 use std::sync::Arc;
 
 /// A node's link is the direction of the move to it. Costs are stored in six bytes.
@@ -80,7 +80,7 @@ impl GridSpace {
 impl Space<GridLayout> for GridSpace {
     fn profile(&self) -> Profile {
         let has_ties = !self.grid.has_life_costs() || self.grid.moves == Moves::Four;
-        Profile { dense: Some(self.grid.map.states()), has_ties, ..Profile::default() }
+        Profile { dense: Some(self.grid.map.states()), has_ties, writes_in_place: true, ..Profile::default() }
     }
 
     fn start(&self) -> u64 {
@@ -125,10 +125,31 @@ struct GridExpander<'a> {
 
 impl SpaceExpander<GridLayout> for GridExpander<'_> {
     fn expand(&mut self, parents: &[Node<GridLayout>], children: &mut Batch<GridLayout>) {
+        children.refill(8 * parents.len(), |slots| self.generate(parents, slots));
+    }
+
+    fn expand_into(
+        &mut self,
+        parents: &[Node<GridLayout>],
+        targets: Targets<'_, '_>,
+        owners: Option<ZobristOwners<'_>>,
+        staged: &mut Batch<GridLayout>,
+    ) -> usize {
+        targets.fill(self, parents, owners, staged)
+    }
+}
+
+impl Generate<GridLayout> for GridExpander<'_> {
+    #[inline(always)]
+    fn generate(
+        &mut self,
+        parents: &[Node<GridLayout>],
+        destination: &mut impl Destination<GridLayout>,
+    ) -> usize {
         if self.space.grid.has_life_costs() {
-            self.expand_with::<true>(parents, children)
+            self.generate_with::<true>(parents, destination)
         } else {
-            self.expand_with::<false>(parents, children)
+            self.generate_with::<false>(parents, destination)
         }
     }
 }
@@ -137,11 +158,11 @@ impl GridExpander<'_> {
     /// The number of a cell's successors cannot be predicted. So the moves are listed first, without a branch, and one
     /// loop then makes them all.
     #[inline(always)]
-    fn expand_with<const LIFE: bool>(
+    fn generate_with<const LIFE: bool>(
         &mut self,
         parents: &[Node<GridLayout>],
-        children: &mut Batch<GridLayout>,
-    ) {
+        destination: &mut impl Destination<GridLayout>,
+    ) -> usize {
         let GridSpace { grid, distance, steps, costs, worthwhile } = self.space;
         let (map, allowed, distance) = (&*grid.map, grid.moves.mask(), *distance);
         if self.moves.len() < 8 * parents.len() {
@@ -159,8 +180,7 @@ impl GridExpander<'_> {
                 .copy_from_slice(&directions.map(|direction| 8 * origin + u32::from(direction)));
             count += usize::from(number);
         }
-        children.clear();
-        for (child, &listed) in children.room(count).iter_mut().zip(&self.moves) {
+        for &listed in &self.moves[..count] {
             let (origin, direction) = (listed / 8, listed as usize % 8);
             let parent = &parents[origin as usize];
             let state = parent.state.wrapping_add(steps[direction]);
@@ -169,8 +189,14 @@ impl GridExpander<'_> {
             } else {
                 (costs[direction], distance.with_unit_costs(state))
             };
-            *child = Node { state, g: parent.g + cost, h, origin, link: direction as u8 };
+            let ([x, y], [to_x, to_y]) =
+                (grid.column_and_row_features(parent.state), grid.column_and_row_features(state));
+            destination.put(
+                Node { state, g: parent.g + cost, h, origin, link: direction as u8 },
+                true,
+                [x, y, to_x, to_y],
+            );
         }
-        children.set_len(count);
+        count
     }
 }

@@ -10,6 +10,12 @@ use std::num::NonZeroU32;
 const MIN_NBLOCK_SIZE: u32 = 8;
 
 impl Grid {
+    #[inline(always)]
+    pub(super) fn column_and_row_features(&self, state: u64) -> [usize; 2] {
+        let (x, y) = self.cell(state);
+        [x as usize, (self.map.width() + y) as usize]
+    }
+
     /// The feature of the first column or row of the band of `side` that holds `feature`.
     fn band(&self, feature: usize, side: NonZeroU32) -> usize {
         let width = self.map.width() as usize;
@@ -25,9 +31,9 @@ impl Features for Grid {
 
     #[inline(always)]
     fn features(&self, state: u64, mut emit: impl FnMut(usize)) {
-        let (x, y) = self.cell(state);
-        emit(x as usize);
-        emit((self.map.width() + y) as usize);
+        for feature in self.column_and_row_features(state) {
+            emit(feature);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::packing::Packing;
 use super::puzzle::Tiles;
 use super::space::{HeuristicKind, TileSpace};
 use crate::kit::domain::{Domain, PairwiseHeuristic, Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Node, Shape};
+use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets, ZobristOwners};
 use std::sync::Arc;
 
 /// As the unit puzzle's, with costs in two bytes.
@@ -57,24 +57,43 @@ impl<P: Packing> Space<HeavyLayout<P>> for HeavySpace<P> {
     }
 }
 
-impl<P: Packing> SpaceExpander<HeavyLayout<P>> for &HeavySpace<P> {
-    fn expand(&mut self, parents: &[Node<HeavyLayout<P>>], children: &mut Batch<HeavyLayout<P>>) {
-        children.clear();
-        let (slots, mut len) = (children.room(4 * parents.len()), 0);
+impl<P: Packing> Generate<HeavyLayout<P>> for &HeavySpace<P> {
+    #[inline(always)]
+    fn generate(
+        &mut self,
+        parents: &[Node<HeavyLayout<P>>],
+        destination: &mut impl Destination<HeavyLayout<P>>,
+    ) -> usize {
+        let (moves, mut generated) = (&self.moves, 0);
         for (origin, parent) in (0..).zip(parents) {
-            self.moves.each_move(
+            generated += moves.each_move(
                 parent.link,
                 #[inline(always)]
                 |link, exists| {
-                    let (state, tile) = self.moves.slide(parent.state, link);
-                    let h = parent
-                        .h
-                        .wrapping_add_signed(i64::from(self.moves.change(link, tile as u8)) * tile as i64);
-                    slots[len] = Node { state, g: parent.g + tile as Cost, h, origin, link };
-                    len += usize::from(exists);
+                    let (state, tile) = moves.slide(parent.state, link);
+                    let h =
+                        parent.h.wrapping_add_signed(i64::from(moves.change(link, tile as u8)) * tile as i64);
+                    let child = Node { state, g: parent.g + tile as Cost, h, origin, link };
+                    destination.put(child, exists, moves.changed_features(link, tile));
                 },
             );
         }
-        children.set_len(len);
+        generated
+    }
+}
+
+impl<P: Packing> SpaceExpander<HeavyLayout<P>> for &HeavySpace<P> {
+    fn expand(&mut self, parents: &[Node<HeavyLayout<P>>], children: &mut Batch<HeavyLayout<P>>) {
+        children.refill(4 * parents.len(), |slots| self.generate(parents, slots));
+    }
+
+    fn expand_into(
+        &mut self,
+        parents: &[Node<HeavyLayout<P>>],
+        targets: Targets<'_, '_>,
+        owners: Option<ZobristOwners<'_>>,
+        staged: &mut Batch<HeavyLayout<P>>,
+    ) -> usize {
+        targets.fill(self, parents, owners, staged)
     }
 }

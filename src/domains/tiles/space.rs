@@ -7,7 +7,8 @@ use super::puzzle::Tiles;
 use crate::kit::domain::{
     Domain, IterationCounts, Kernel, Predecessors, Profile, Simd, Space, SpaceExpander,
 };
-use crate::store::{Batch, Cost, Node};
+use crate::machine::with_bit_instructions;
+use crate::store::{Batch, Cost, Destination, Generate, Node, Targets, ZobristOwners};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,13 +22,14 @@ pub(crate) enum HeuristicKind {
 #[derive(Clone, Copy)]
 struct Move<P> {
     pair: P,
-    /// Where the tile comes from.
+    /// Where the tile comes from, and where it goes.
     cell: u8,
+    to_cell: u8,
     /// The change of h, by tile.
     changes: [i8; SLOTS],
 }
 
-/// The links of a node's successors, in the order up, left, right, down.
+/// The links of a node's successors, in the order up, left, right, down. The last is repeated to fill the array.
 #[derive(Clone, Copy, Default)]
 struct Onward {
     links: [u8; 4],
@@ -36,6 +38,7 @@ struct Onward {
 
 pub(crate) struct TileSpace<P> {
     tiles: Arc<Tiles<P>>,
+    cells: usize,
     estimate: HeuristicKind,
     conflicts: LinearConflict,
     moves: [Move<P>; ROOT as usize],
@@ -46,7 +49,7 @@ impl<P: Packing> TileSpace<P> {
     pub fn new(tiles: Arc<Tiles<P>>, estimate: HeuristicKind) -> Self {
         let conflicts = tiles.linear_conflict();
         let manhattan = (estimate != HeuristicKind::Zero).then_some(&conflicts.manhattan);
-        let mut moves = [Move { pair: P::zeroed(), cell: 0, changes: [0; SLOTS] }; ROOT as usize];
+        let mut moves = [Move { pair: P::zeroed(), cell: 0, to_cell: 0, changes: [0; SLOTS] }; ROOT as usize];
         let mut onward = [Onward::default(); 256];
         let distance = |tile, cell| manhattan.map_or(0, |manhattan| manhattan.distance(tile, cell) as i8);
         for blank in 0..tiles.size.cells() {
@@ -54,29 +57,33 @@ impl<P: Packing> TileSpace<P> {
                 let Some(cell) = cell else { continue };
                 let link = 4 * cell + direction;
                 let changes = std::array::from_fn(|tile| distance(tile, blank) - distance(tile, cell));
-                moves[link] = Move { pair: P::cell_pair(cell, blank), cell: cell as u8, changes };
+                moves[link] =
+                    Move { pair: P::cell_pair(cell, blank), cell: cell as u8, to_cell: blank as u8, changes };
                 let arrivals =
                     (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
                 for before in arrivals.chain([usize::from(ROOT) + blank]) {
                     let Onward { links, count } = &mut onward[before];
-                    links[usize::from(*count)] = link as u8;
+                    links[usize::from(*count)..].fill(link as u8);
                     *count += 1;
                 }
             }
         }
-        Self { tiles, estimate, conflicts, moves, onward }
+        Self { cells: tiles.size.cells(), tiles, estimate, conflicts, moves, onward }
     }
 
-    /// Calls `emit` with the link of each move onward from `link`, and whether that move exists.
+    /// Calls `emit` with the link of each move onward from `link`, and returns their number. That number cannot be predicted, so
+    /// there are always three calls, each of which says whether its move is a new one. Only the root can have a fourth move.
     #[inline(always)]
-    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) {
+    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) -> usize {
         let Onward { links, count } = self.onward[usize::from(link)];
-        for index in 0..3 {
-            emit(links[usize::from(index)], index < count);
-        }
+        emit(links[0], true);
+        emit(links[1], count > 1);
+        emit(links[2], count > 2);
         if count == 4 {
+            std::hint::cold_path();
             emit(links[3], true);
         }
+        count.into()
     }
 
     /// What h gains when `tile` makes the move of `link`.
@@ -91,6 +98,13 @@ impl<P: Packing> TileSpace<P> {
         let step = &self.moves[usize::from(link % ROOT)];
         let tile = state.tile(step.cell.into());
         (state.slide(tile, step.pair), tile)
+    }
+
+    /// The two features of which the move of `link` exchanges one for the other.
+    #[inline(always)]
+    pub(super) fn changed_features(&self, link: u8, tile: usize) -> [usize; 2] {
+        let step = &self.moves[usize::from(link % ROOT)];
+        [step.cell, step.to_cell].map(|cell| tile * self.cells + usize::from(cell))
     }
 
     /// The tile that the move of `link` has just moved.
@@ -114,7 +128,8 @@ impl<P: Packing> TileSpace<P> {
 
 impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     fn profile(&self) -> Profile {
-        Profile { check_on_insert: false, surely_ends: true, ..Profile::default() }
+        let writes_in_place = self.estimate != HeuristicKind::LinearConflict;
+        Profile { check_on_insert: false, surely_ends: true, writes_in_place, ..Profile::default() }
     }
 
     fn start(&self) -> P {
@@ -156,7 +171,47 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     }
 }
 
+impl<P: Packing> Generate<TileLayout<P>> for &TileSpace<P> {
+    #[inline(always)]
+    fn generate(
+        &mut self,
+        parents: &[Node<TileLayout<P>>],
+        destination: &mut impl Destination<TileLayout<P>>,
+    ) -> usize {
+        let (space, mut generated) = (*self, 0);
+        for (origin, parent) in (0..).zip(parents) {
+            let parent = *parent;
+            generated += space.each_move(
+                parent.link,
+                #[inline(always)]
+                |link, exists| {
+                    let (_, tile) = space.slide(parent.state, link);
+                    destination.put(
+                        space.child(&parent, origin, link),
+                        exists,
+                        space.changed_features(link, tile),
+                    );
+                },
+            );
+        }
+        generated
+    }
+}
+
 impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
+    fn expand_into(
+        &mut self,
+        parents: &[Node<TileLayout<P>>],
+        targets: Targets<'_, '_>,
+        owners: Option<ZobristOwners<'_>>,
+        staged: &mut Batch<TileLayout<P>>,
+    ) -> usize {
+        with_bit_instructions(
+            #[inline(always)]
+            || targets.fill(self, parents, owners, staged),
+        )
+    }
+
     fn dive(
         &mut self,
         stack: &mut Batch<TileLayout<P>>,
@@ -202,22 +257,7 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
     }
 
     fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
-        children.clear();
-        let slots = children.room(4 * parents.len());
-        let mut len = 0;
-        for (origin, parent) in (0..).zip(parents) {
-            let Onward { links, count } = self.onward[usize::from(parent.link)];
-            let slots = &mut slots[len..len + 4];
-            // Three moves are made whether or not they exist, and the count keeps the real ones.
-            for index in 0..3 {
-                slots[index] = self.child(parent, origin, links[index]);
-            }
-            if count == 4 {
-                slots[3] = self.child(parent, origin, links[3]);
-            }
-            len += usize::from(count);
-        }
-        children.set_len(len);
+        children.refill(4 * parents.len(), |slots| self.generate(parents, slots));
         if self.estimate == HeuristicKind::LinearConflict {
             for child in children.iter_mut() {
                 child.h = child

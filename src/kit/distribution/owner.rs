@@ -1,6 +1,7 @@
 //! The contract of a work distribution.
 
 use crate::kit::domain::Successors;
+use crate::store::Nodes;
 
 /// A function from states to workers. A state is given as its packed words.
 ///
@@ -26,6 +27,19 @@ pub trait Distribution: Send + Sync {
     #[doc(hidden)]
     fn assign_from_own_parents(&self, successors: &Successors<'_>, owners: &mut [u32], _: OwnParents) {
         self.assign(successors, owners);
+    }
+
+    /// The keys by feature, if this is Zobrist hashing. An expander can then find the owners as it goes. It also gets the hashes of
+    /// the `parents`, which are the `worker`'s own.
+    #[doc(hidden)]
+    fn zobrist_keys(
+        &self,
+        _parents: &Nodes,
+        _worker: usize,
+        _hashes: &mut Vec<u32>,
+        _: OwnParents,
+    ) -> Option<&[u32]> {
+        None
     }
 }
 

@@ -3,6 +3,7 @@
 use super::owner::{Distribution, OwnParents};
 use crate::kit::domain::{FeatureView, Successors};
 use crate::random::{Random, mix};
+use crate::store::{Nodes, owner_of_hash};
 use std::sync::Arc;
 
 pub(crate) struct Zobrist {
@@ -39,7 +40,12 @@ impl Zobrist {
 
     #[inline(always)]
     fn owner_of(&self, hash: u32) -> u32 {
-        ((u64::from(hash) * self.workers) >> 32) as u32
+        owner_of_hash(hash, self.workers)
+    }
+
+    /// The owner is the hash's leading bits. If those are whole bits, the worker's number gives them for each of its states.
+    fn hash_of_own_states(&self, worker: usize) -> Option<u32> {
+        self.workers.is_power_of_two().then(|| ((worker as u64) << 32 >> self.workers.ilog2()) as u32)
     }
 }
 
@@ -56,11 +62,25 @@ impl Distribution for Zobrist {
     }
 
     fn assign_from_own_parents(&self, successors: &Successors<'_>, owners: &mut [u32], _: OwnParents) {
-        if !self.workers.is_power_of_two() {
+        let Some(hash) = self.hash_of_own_states(successors.worker()) else {
             return self.assign(successors, owners);
-        }
-        // The owner is the hash's leading bits, so those of the parents' hashes are the worker's number.
-        owners.fill(((successors.worker() as u64) << 32 >> self.workers.ilog2()) as u32);
+        };
+        owners.fill(hash);
         self.apply_moves(successors, owners);
+    }
+
+    fn zobrist_keys(
+        &self,
+        parents: &Nodes,
+        worker: usize,
+        hashes: &mut Vec<u32>,
+        _: OwnParents,
+    ) -> Option<&[u32]> {
+        match self.hash_of_own_states(worker) {
+            // They are the same in every call.
+            Some(hash) => hashes.resize(hashes.len().max(parents.len()), hash),
+            None => self.features.hashes_of(&self.keys, parents, hashes),
+        }
+        Some(&self.keys)
     }
 }

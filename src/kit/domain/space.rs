@@ -4,10 +4,10 @@
 //! per batch. So each domain's inner loop is compiled once, and domains of one layout share the parts.
 
 use crate::error::Error;
-use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node};
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node, Targets, ZobristOwners};
 
 /// No batch of parents is larger.
-pub(crate) const MAX_BATCH_SIZE: usize = 256;
+pub(crate) const MAX_BATCH_SIZE: usize = 2048;
 
 /// What the lists need to know of a space in order to suit it.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub(crate) struct Profile {
     pub deferred: bool,
     /// Whether duplicates are common enough to drop them before they enter OPEN.
     pub check_on_insert: bool,
+    /// Whether its expander has [`SpaceExpander::expand_into`].
+    pub writes_in_place: bool,
     /// Whether many nodes share each f.
     pub has_ties: bool,
     /// The most nodes worth expanding together.
@@ -35,6 +37,7 @@ impl Profile {
         Self {
             consistent: is_consistent,
             deferred: is_costly,
+            writes_in_place: false,
             check_on_insert: self.check_on_insert || is_costly,
             max_batch_size: if is_costly { 1 } else { self.max_batch_size },
             ..self
@@ -48,6 +51,7 @@ impl Default for Profile {
         Self {
             consistent: true,
             deferred: false,
+            writes_in_place: false,
             check_on_insert: true,
             max_batch_size: MAX_BATCH_SIZE,
             has_ties: true,
@@ -134,6 +138,18 @@ pub(crate) trait Kernel<L: Layout>: Send {
 pub(crate) trait SpaceExpander<L: Layout>: Send {
     /// Replaces `children` with the successors of `parents`. A g that overflows saturates.
     fn expand(&mut self, parents: &[Node<L>], children: &mut Batch<L>);
+
+    /// Writes the successors of `parents` straight into `targets`, appends those that go nowhere else to `staged`, and returns the
+    /// number of all. An expander that implements [`Generate`](crate::store::Generate) passes itself to [`Targets::fill`].
+    fn expand_into(
+        &mut self,
+        _parents: &[Node<L>],
+        _targets: Targets<'_, '_>,
+        _owners: Option<ZobristOwners<'_>>,
+        _staged: &mut Batch<L>,
+    ) -> usize {
+        unreachable!("the profile says that this expander does not write in place")
+    }
 
     /// The number of edges, blocked ones included, where the domain's own [`Edges`](super::Edges) are used. Otherwise the edges are
     /// the successors that [`Self::expand`] gives, which suits a built-in domain, whose edges cost next to nothing.

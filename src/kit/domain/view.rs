@@ -21,6 +21,9 @@ pub trait FeatureView: Send + Sync + sealed::View {
     /// that both have may be given twice.
     fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize));
 
+    /// Replaces `hashes` with the xor of `keys[feature]` over each node's features.
+    fn hashes_of(&self, keys: &[u32], nodes: &Nodes, hashes: &mut Vec<u32>);
+
     /// Writes, for each successor, the xor of `keys[feature]` over its parent's features.
     fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]);
 
@@ -45,6 +48,14 @@ impl<D: Features> FeatureView for D {
 
     fn changes(&self, parent: &[u64], child: &[u64], emit: &mut dyn FnMut(usize)) {
         self.feature_changes(from_words(parent), from_words(child), emit);
+    }
+
+    fn hashes_of(&self, keys: &[u32], nodes: &Nodes, hashes: &mut Vec<u32>) {
+        hashes.clear();
+        hashes.resize(nodes.len(), 0);
+        for (node, hash) in nodes.iter().zip(hashes) {
+            Features::features(self, from_words(node.state()), |feature| *hash ^= keys[feature]);
+        }
     }
 
     fn xor_parents(&self, keys: &[u32], successors: &Successors<'_>, hashes: &mut [u32]) {

@@ -62,6 +62,12 @@ impl<'a> ClosedList<'a> {
         Ok(())
     }
 
+    /// Whether [`Self::drop_duplicates`] has nothing to do, so that successors can go straight into OPEN.
+    #[inline(always)]
+    pub(super) fn is_skipped_on_insertion(&self, port: &Port<'_>) -> bool {
+        self.check == Check::OnPop && port.environment.profile.max_batch_size > 1
+    }
+
     /// Removes the nodes whose states it has recorded, whatever their g, and passes each to `dropped`. It records nothing.
     pub fn drop_seen(&self, nodes: &mut Nodes, port: &mut Port<'_>, mut dropped: impl FnMut(NodeRef<'_>)) {
         let look_ups = nodes.len();

@@ -18,7 +18,7 @@ const OPEN_NODES_PER_PARENT: usize = 16;
 /// Limits a batch to 1/32 of the expansions in earlier f layers, which bounds the wasted work in the last
 /// layer. There a batch follows several paths where one would do.
 const EXPANSIONS_PER_PARENT: u64 = 32;
-/// The successors of a batch take about this much memory at most, so that they stay in the cache.
+/// The staged successors of a batch take about this much memory at most, so that they stay in the cache.
 const SUCCESSOR_BYTES: usize = 32 << 10;
 /// In a parallel search, large batches keep good nodes from other workers. They pass this size only as a fraction of the
 /// worker's expansions so far.
@@ -77,6 +77,8 @@ impl<'a> Environment<'a> {
         deadline: Deadline,
     ) -> Self {
         let mut profile = space.profile();
+        // Each edge's delay is paid for the successors in a batch.
+        profile.writes_in_place &= parameters.edge_delay.is_zero();
         // Where f can fall, the next best node is not known until this one has been expanded.
         if parameters.is_delayed() || !profile.consistent {
             profile.max_batch_size = 1;
@@ -178,13 +180,20 @@ impl Batching {
         (open_len / OPEN_NODES_PER_PARENT).max(1).min(self.layer_limit).min(limit)
     }
 
-    /// Notes that `parents`, whose f this is, are about to be expanded.
+    /// Notes that nodes with this f are about to be expanded. `staged_bytes` is the size of a successor, if they are staged.
     #[inline(always)]
-    pub fn enter_layer(&mut self, f: Cost, parents: &Nodes, counters: &Counters, profile: &Profile) {
+    pub fn enter_layer(
+        &mut self,
+        f: Cost,
+        staged_bytes: Option<usize>,
+        counters: &Counters,
+        profile: &Profile,
+    ) {
         if f != self.layer_f && profile.max_batch_size > 1 {
             self.layer_f = f;
-            let successors = (SUCCESSOR_BYTES / parents.bytes_per_node()) as u64;
-            let fitting = successors * counters.expanded / (counters.generated + 1);
+            let fitting = staged_bytes.map_or(u64::MAX, |bytes| {
+                (SUCCESSOR_BYTES / bytes) as u64 * counters.expanded / (counters.generated + 1)
+            });
             let limit = 1 + fitting.min(counters.expanded / EXPANSIONS_PER_PARENT);
             self.layer_limit = limit.min(profile.max_batch_size as u64) as usize;
         }

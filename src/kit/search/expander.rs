@@ -14,6 +14,8 @@ pub struct Expander<'a> {
     /// Scratch space for the number of each parent's successors.
     pub(super) sibling_counts: Vec<usize>,
     pub(super) has_made_free_move: bool,
+    /// Nodes on their way into a [`Destination`](super::Destination). It is empty between calls.
+    pub(super) staged: Nodes,
 }
 
 /// The start has its h already.
@@ -40,37 +42,42 @@ impl Expander<'_> {
         if parents.is_empty() {
             return successors.clear();
         }
+        Self::begin_batch(parents, false, port);
+        self.domain.expand(parents, successors);
+        port.state.counters.generated += successors.len() as u64;
+        port.report(
+            Activity::Expanding,
+            [(Event::Parent, parents.len()), (Event::Successor, successors.len())],
+        );
+        if !port.environment.parameters.edge_delay.is_zero() {
+            pay_for_edges(self.domain.edges_evaluated(parents, successors), port);
+        }
+    }
+
+    /// Counts the expansions of `parents`, of which there must be some. At the expansion limit it keeps only those that are allowed.
+    #[inline(always)]
+    pub(super) fn begin_batch(parents: &mut Nodes, stages_nothing: bool, port: &mut Port<'_>) {
         let (environment, state) = (port.environment, &mut *port.state);
         let f_of = |node: NodeRef<'_>| node.g().saturating_add(node.h());
         let first_f = f_of(parents.get(0));
-        state.batching.enter_layer(first_f, parents, &state.counters, &environment.profile);
+        let node_bytes = (!stages_nothing).then(|| parents.bytes_per_node());
+        state.batching.enter_layer(first_f, node_bytes, &state.counters, &environment.profile);
 
-        // At the expansion limit, only some of them may be expanded.
         parents.truncate(port.connection.start_expansions(parents.len()));
-        let has_one_f = self.domain.expand(parents, successors);
         state.counters.expanded += parents.len() as u64;
-        state.counters.generated += successors.len() as u64;
-
         if let Some(log) = &mut state.counters.expansion_log {
             log.add(parents, &environment.pool.budget);
         }
         // Only an optimal search reports its expansions below the solution's cost.
         if environment.parameters.cost_bound == Some(Ratio::ONE) {
             let (layers, budget) = (&mut state.counters.layers, &environment.pool.budget);
-            if has_one_f {
+            if parents.iter().all(|parent| f_of(parent) == first_f) {
                 layers.add(first_f, parents.len() as u64, budget);
             } else {
                 for parent in parents.iter() {
                     layers.add(f_of(parent), 1, budget);
                 }
             }
-        }
-        port.report(
-            Activity::Expanding,
-            [(Event::Parent, parents.len()), (Event::Successor, successors.len())],
-        );
-        if !environment.parameters.edge_delay.is_zero() {
-            pay_for_edges(self.domain.edges_evaluated(parents, successors), port);
         }
     }
 

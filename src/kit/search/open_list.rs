@@ -5,13 +5,13 @@ use super::events::{Activity, Event};
 use super::ordering::{Key, Order};
 use super::port::Port;
 use crate::error::Result;
-use crate::store::{Cost, Nodes};
+use crate::store::{Buckets, Cost, Nodes};
 
 /// Nodes that wait to be expanded, sorted by an [`Order`] and a [`TieBreaking`](super::TieBreaking) rule.
 ///
 /// It detects no duplicates; a [`ClosedList`](super::ClosedList) does. [`Parts`](super::Parts) makes both.
 pub struct OpenList<'a> {
-    pub(super) nodes: Box<dyn CompiledOpen + 'a>,
+    pub(super) nodes: Box<dyn CompiledOpen<'a> + 'a>,
     order: Order,
     len: usize,
     /// The best key, if nothing has changed since it was last asked for.
@@ -19,7 +19,7 @@ pub struct OpenList<'a> {
 }
 
 impl<'a> OpenList<'a> {
-    pub(super) fn new(nodes: Box<dyn CompiledOpen + 'a>, order: Order) -> Self {
+    pub(super) fn new(nodes: Box<dyn CompiledOpen<'a> + 'a>, order: Order) -> Self {
         Self { nodes, order, len: 0, known_best: None }
     }
 
@@ -55,6 +55,18 @@ impl<'a> OpenList<'a> {
             Order::F => by_f,
             Order::H => Cost::MAX,
         }
+    }
+
+    /// Its buckets, if it has any. Whoever writes into them must then call [`Self::note_written`].
+    #[inline(always)]
+    pub(super) fn buckets(&mut self) -> Option<&mut Buckets<'a>> {
+        self.nodes.buckets()
+    }
+
+    #[inline(always)]
+    pub(super) fn note_written(&mut self, count: usize) {
+        self.len += count;
+        self.known_best = None;
     }
 
     /// Adds `nodes`, but for those that its order prunes.

@@ -1,17 +1,25 @@
 //! Sends successors to their owners, in batches.
 
-use super::compiled::{Boxes, Urgency};
 use super::events::{Activity, Event};
 use super::port::Port;
+use super::protocol::Content;
 use super::traced::TracedNodes;
+use super::urgency::Urgency;
 use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents};
 use crate::kit::domain::Successors;
-use crate::store::{NodeRef, Nodes, Weighting};
+use crate::store::{
+    Mail, NodeRef, Nodes, Posted, ReadyMessage, SendBuffers, UrgentKeys, Weighting, ZobristOwners,
+};
 use rustc_hash::FxHashMap;
 
 /// With more workers, a worker keeps a box of traced nodes for another only while it holds some.
 const MAX_LASTING_BOXES: usize = 64;
+
+/// Messages for more receivers than this make a flush, which bounds their memory.
+const MAX_WAITING_MESSAGES: usize = 1024;
+/// A batch with this many parents for each worker gives every receiver enough nodes for a message. None then needs to wait.
+const PARENTS_PER_MESSAGE: usize = 64;
 
 /// Collects the nodes that a worker sends to their owners under a [`Distribution`], and sends a message
 /// whenever one is full.
@@ -20,15 +28,24 @@ const MAX_LASTING_BOXES: usize = 64;
 /// `crashed`.
 pub struct Outbox<'a> {
     distribution: &'a dyn Distribution,
-    boxes: Boxes,
+    buffers: SendBuffers,
+    /// With it, a message leaves as soon as it gets an urgent node.
+    urgency: Option<Urgency>,
+    /// The current batch's nodes for other workers, and the least f of any since the last flush.
+    posted: Posted,
+    /// Whether all messages are to leave after the current batch.
+    is_flush_due: bool,
     batch_size: usize,
     /// By owner.
     traced_boxes: FxHashMap<u32, TracedNodes>,
+    /// Scratch space for one batch.
     owners: Vec<u32>,
+    leaving: Vec<u32>,
+    parent_hashes: Vec<u32>,
     /// How many successors it has routed.
     routed: u64,
     parents_are_own: bool,
-    /// What the budget has been charged for the boxes.
+    /// What the budget has been charged for the buffers.
     charged: usize,
     weighting: Weighting,
 }
@@ -40,13 +57,17 @@ impl<'a> Outbox<'a> {
         batch_size: usize,
         weighting: Weighting,
     ) -> Self {
-        let boxes = Boxes::new(workers, batch_size.clamp(1, u32::MAX as usize));
         Self {
             distribution,
-            boxes,
+            buffers: SendBuffers::new(workers, batch_size.max(1)),
+            urgency: None,
+            posted: Posted::default(),
+            is_flush_due: false,
             batch_size,
             traced_boxes: FxHashMap::default(),
             owners: Vec::new(),
+            leaving: Vec::new(),
+            parent_hashes: Vec::new(),
             routed: 0,
             parents_are_own: false,
             charged: 0,
@@ -61,9 +82,9 @@ impl<'a> Outbox<'a> {
     }
 
     /// Also sends a message early if one of its nodes is urgent. A node is so at once if it has no higher f than its parent
-    /// and an h among the lowest tenth of recent such nodes. Any other is once the worker's f rises to its own or beyond.
+    /// and an h below that of nine in ten of the nodes that the worker has lately expanded. Any other is once the worker's f rises to its own or beyond.
     pub fn by_urgency(mut self) -> Self {
-        self.boxes.urgency = Some(Urgency::new(self.weighting));
+        self.urgency = Some(Urgency::new(self.weighting));
         self
     }
 
@@ -88,21 +109,77 @@ impl<'a> Outbox<'a> {
     #[inline]
     pub fn route(&mut self, parents: &Nodes, successors: &mut Nodes, port: &mut Port<'_>) -> Result<()> {
         self.find_owners(parents, successors, port)?;
-        let urgency = self.boxes.urgency.as_mut().zip(parents.iter().next());
-        let is_due = urgency.is_some_and(|(urgency, parent)| urgency.advance(parent.g(), parent.h()));
-        let (space, waiting_before) = (port.environment.space, self.boxes.waiting);
-        space
-            .route(successors, &self.owners, port.state.number, &mut self.boxes, port.connection)
-            .map_err(|owner| no_such_owner(owner, port.workers()))?;
-        port.environment.pool.budget.track(&mut self.charged, self.boxes.bytes());
-        if is_due {
-            self.boxes.flush(port.connection);
-        }
-        port.state.unsent = port.state.unsent + self.boxes.waiting - waiting_before;
-        port.report_end_of(Activity::Messaging);
-        port.state.counters.assigned += successors.len() as u64;
-        port.state.counters.has_distributed = true;
+        self.check_range(port)?;
+        let urgent = self.begin_batch(parents);
+        let mail =
+            Mail { buffers: &mut self.buffers, own_number: port.worker(), urgent, posted: &mut self.posted };
+        port.environment.space.post(successors, &self.owners, mail, self.weighting, &mut self.leaving);
+        self.end_batch(successors.len(), port);
         Ok(())
+    }
+
+    /// Lets an expander write the successors of `parents` into the messages, if it can find their owners as it goes.
+    /// [`Self::end_batch_in_place`] must then follow.
+    #[inline(always)]
+    pub(super) fn begin_batch_in_place(
+        &mut self,
+        parents: &Nodes,
+        worker: usize,
+    ) -> Option<(Mail<'_>, ZobristOwners<'_>)> {
+        // The first batch is staged, so that its owners are checked.
+        if !self.parents_are_own || self.routed == 0 {
+            return None;
+        }
+        let keys =
+            self.distribution.zobrist_keys(parents, worker, &mut self.parent_hashes, OwnParents(()))?;
+        let urgent = self.begin_batch(parents);
+        let mail = Mail { buffers: &mut self.buffers, own_number: worker, urgent, posted: &mut self.posted };
+        Some((mail, ZobristOwners { keys, parent_hashes: &self.parent_hashes }))
+    }
+
+    #[inline(always)]
+    pub(super) fn end_batch_in_place(&mut self, generated: usize, port: &mut Port<'_>) {
+        self.routed += generated as u64;
+        self.end_batch(generated - self.posted.count, port);
+    }
+
+    /// Returns the keys of the successors that are urgent.
+    #[inline(always)]
+    fn begin_batch(&mut self, parents: &Nodes) -> UrgentKeys {
+        let Some(urgency) = &mut self.urgency else { return UrgentKeys::NONE };
+        let is_large = parents.len() >= PARENTS_PER_MESSAGE * self.buffers.workers();
+        self.is_flush_due = urgency.advance(parents, self.posted.least_f) || is_large;
+        if self.is_flush_due { UrgentKeys::NONE } else { urgency.keys }
+    }
+
+    /// Sends the messages that are due, after a batch of which `staying` successors are this worker's own.
+    #[inline(always)]
+    fn end_batch(&mut self, staying: usize, port: &mut Port<'_>) {
+        port.state.counters.assigned += staying as u64;
+        port.state.counters.has_distributed = true;
+        port.state.unsent += std::mem::take(&mut self.posted.count);
+        port.environment.pool.budget.track(&mut self.charged, self.buffers.bytes());
+        if self.is_flush_due || self.buffers.in_use() > MAX_WAITING_MESSAGES {
+            self.finish_all();
+        } else {
+            self.buffers.finish_urgent();
+        }
+        self.send_ready(port);
+        port.report_end_of(Activity::Messaging);
+    }
+
+    fn finish_all(&mut self) {
+        self.buffers.finish_all();
+        self.posted = Posted::default();
+    }
+
+    #[inline(always)]
+    fn send_ready(&mut self, port: &mut Port<'_>) {
+        for ReadyMessage { to, nodes, mut block } in self.buffers.ready.drain(..) {
+            port.state.unsent -= nodes as usize;
+            port.connection.send_block(to, Content::Nodes(nodes), &mut block);
+            self.buffers.spare_blocks.push(block);
+        }
     }
 
     /// As [`Self::route`], for a search that delivers nodes in a way of its own: those of other workers are passed to `deliver`, each with its owner.
@@ -206,8 +283,8 @@ impl<'a> Outbox<'a> {
     #[inline]
     pub fn flush(&mut self, port: &mut Port<'_>) {
         port.report_end_of(Activity::Own);
-        port.state.unsent -= self.boxes.waiting;
-        self.boxes.flush(port.connection);
+        self.finish_all();
+        self.send_ready(port);
         for (&owner, message) in &mut self.traced_boxes {
             message.send(owner as usize, port);
         }

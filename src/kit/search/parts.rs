@@ -38,6 +38,7 @@ impl<'a> Parts<'a> {
             domain: self.environment.space.expander(self.environment.deadline),
             sibling_counts: Vec::new(),
             has_made_free_move: false,
+            staged: Nodes::new(),
         }
     }
 

@@ -141,6 +141,23 @@ impl Port<'_> {
         }
     }
 
+    /// As [`Self::report`], for the work of several parts that was done in one loop.
+    #[inline(always)]
+    pub(super) fn report_all<const N: usize>(
+        &mut self,
+        activity: Activity,
+        parts: usize,
+        events: &[(Event, usize); N],
+    ) {
+        if self.is_metered {
+            let mut all = [(Event::Batch, parts as u64); 5];
+            for (slot, &(event, count)) in all[1..].iter_mut().zip(events) {
+                *slot = (event, count as u64);
+            }
+            self.connection.report(activity, &all[..=N]);
+        }
+    }
+
     /// As [`Self::report`], for work of one kind.
     #[inline(always)]
     pub(super) fn report_one(&mut self, activity: Activity, event: Event, count: usize) {
@@ -166,7 +183,7 @@ impl Port<'_> {
         self.check_receiver(to)?;
         let count = u32::try_from(nodes.len()).map_err(|_| Error::failure("a message has too many nodes"))?;
         self.report_end_of(Activity::Own);
-        self.connection.send(to, Content::Nodes(count), &self.environment.space.pack(nodes));
+        self.connection.send_block(to, Content::Nodes(count), &mut self.environment.space.pack(nodes));
         self.report_end_of(Activity::Messaging);
         Ok(())
     }
@@ -209,27 +226,39 @@ impl Port<'_> {
     /// it returns `None`; that is soon, however fast others send.
     pub fn receive(&mut self, nodes: &mut Nodes) -> Option<Message> {
         nodes.clear();
+        let space = self.environment.space;
+        let message = self.receive_with(|bytes| {
+            space.unpack(bytes, nodes);
+            nodes.len() < NODES_PER_RECEIPT
+        });
+        self.report_end_of(Activity::Messaging);
+        message
+    }
+
+    /// As [`Self::receive`], but passes the bytes of each message of nodes to `unpack`, which says whether it wants more.
+    #[inline(always)]
+    pub(super) fn receive_with(&mut self, mut unpack: impl FnMut(&[u8]) -> bool) -> Option<Message> {
         self.has_received = true;
         self.report_end_of(Activity::Own);
-        let (space, control) = (self.environment.space, &mut self.state.pending_control);
-        let mut has_nodes = false;
+        let (control, mut received) = (&mut self.state.pending_control, None);
         if control.is_empty() {
-            self.connection.receive(&mut |content, bytes| {
-                match content {
-                    Content::Nodes(_) => {
-                        space.unpack(bytes, nodes);
-                        has_nodes = true;
-                    }
-                    Content::Control => *control = bytemuck::pod_collect_to_vec(bytes),
-                    Content::WakeUp => self.was_woken = true,
+            self.connection.receive(&mut |content, bytes| match content {
+                Content::Nodes(count) => {
+                    *received.get_or_insert(0) += u64::from(count);
+                    unpack(bytes)
                 }
-                control.is_empty() && nodes.len() < NODES_PER_RECEIPT
+                Content::Control => {
+                    *control = bytemuck::pod_collect_to_vec(bytes);
+                    false
+                }
+                Content::WakeUp => {
+                    self.was_woken = true;
+                    true
+                }
             });
         }
-        self.report_end_of(Activity::Messaging);
-        let control = &mut self.state.pending_control;
-        if has_nodes {
-            self.state.counters.assigned += nodes.len() as u64;
+        if let Some(count) = received {
+            self.state.counters.assigned += count;
             return Some(Message::Nodes);
         }
         let (&sender, words) = control.split_first()?;

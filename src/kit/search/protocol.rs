@@ -7,7 +7,7 @@
 use super::events::{Activity, Event};
 use crate::error::Error;
 use crate::machine::CoreUse;
-use crate::store::{Cost, Overflow};
+use crate::store::{Cost, MessageBlock, Overflow};
 use serde::{Deserialize, Serialize};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -143,6 +143,12 @@ pub(crate) trait Connection {
 
     /// Sends a message to a worker that exists. It never blocks.
     fn send(&mut self, to: usize, content: Content, bytes: &[u8]);
+
+    /// As [`Self::send`], and leaves `block` empty. A backend that can takes the block as it is, and leaves another in its place.
+    fn send_block(&mut self, to: usize, content: Content, block: &mut MessageBlock) {
+        self.send(to, content, block.bytes());
+        block.clear();
+    }
 
     /// Passes messages that have arrived to `read`, until it returns false. However many arrive meanwhile,
     /// one step gets only a bounded number.

@@ -76,10 +76,10 @@ impl TracedNodes {
     /// Sends them as one message, and leaves this batch empty. The trails and their length follow the nodes.
     pub(super) fn send(&mut self, to: usize, port: &mut Port<'_>) {
         if !self.is_empty() {
-            let mut bytes = port.environment.space.pack(&self.nodes);
+            let mut message = port.environment.space.pack(&self.nodes);
             self.trails.push(self.trails.len() as u64);
-            bytes.extend_from_slice(bytemuck::cast_slice(&self.trails));
-            port.connection.send(to, Content::Nodes(self.len() as u32), &bytes);
+            message.append(bytemuck::cast_slice(&self.trails));
+            port.connection.send_block(to, Content::Nodes(self.len() as u32), &mut message);
             port.state.unsent_traced -= self.len();
             self.clear();
         }

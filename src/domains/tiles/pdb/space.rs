@@ -33,7 +33,10 @@ impl<P: Packing> PdbSpace<P> {
 
 impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
     fn profile(&self) -> Profile {
-        Profile { consistent: self.database.recipe.blank != Blank::Minimum, ..self.plain.profile() }
+        Profile {
+            consistent: self.database.recipe.blank != Blank::Minimum,
+            ..Profile { writes_in_place: false, ..self.plain.profile() }
+        }
     }
 
     fn start(&self) -> P {

@@ -125,7 +125,17 @@ impl<L: Layout, T: Table<L> + Send + Sync> CompiledClosed for States<L, T> {
 
     fn close(&mut self, nodes: &mut Nodes, mut leniency: Leniency<'_>) -> Closing {
         let mut reexpansions = 0;
-        let new_states = if self.check == Check::OnPop {
+        let new_states = if self.check == Check::OnPop && leniency.is_none() {
+            self.table.update(
+                nodes.typed_mut(),
+                #[inline(always)]
+                |node, old| {
+                    let is_better = node.g < old.unwrap_or(Cost::MAX);
+                    reexpansions += u64::from(is_better & old.is_some());
+                    std::hint::select_unpredictable(is_better, Some(node.g), None)
+                },
+            )
+        } else if self.check == Check::OnPop {
             self.table.update(nodes.typed_mut(), |node, old| {
                 let is_better = old.is_none_or(|old| node.g < old);
                 if let Some(old) = old.filter(|_| is_better) {

@@ -1,19 +1,14 @@
 //! The parts that are compiled once for each node layout, behind traits that work on whole batches.
 
-mod boxes;
 mod duplicates;
 mod open;
-mod packing;
 mod path;
 mod space;
-mod urgency;
 mod walker;
 
-pub(super) use boxes::Boxes;
 pub(super) use duplicates::{Arrival, Check, Closing, CompiledClosed, Leniency, SharedTable};
 pub(super) use open::{CompiledOpen, OpenRules};
 pub(super) use path::LookUp;
 pub(super) use space::CompiledExpander;
 pub(crate) use space::{CompiledSpace, Inspection, Inspector, compile};
-pub(super) use urgency::Urgency;
 pub(crate) use walker::{DepthFirstWalker, WalkRules};

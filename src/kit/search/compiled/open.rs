@@ -1,7 +1,7 @@
 //! The open lists behind one trait.
 
 use crate::kit::search::ordering::{Key, Order, TieBreaking};
-use crate::store::{Cost, Layout, Nodes, Open, Overflow, Pool, Queues, Weighting};
+use crate::store::{Buckets, Cost, Layout, Nodes, Open, Overflow, Pool, Queues, Weighting};
 
 #[derive(Clone, Copy)]
 pub(crate) struct OpenRules {
@@ -13,18 +13,23 @@ pub(crate) struct OpenRules {
     pub expects_ties: bool,
 }
 
-pub(crate) trait CompiledOpen: Send + Sync {
+pub(crate) trait CompiledOpen<'pool>: Send + Sync {
     /// Adds the nodes whose keys are below `bound`, and returns the new length.
     fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow>;
 
     /// Replaces `nodes` with up to `limit` nodes of the least key, if it is below `bound`, and returns that key.
     fn pop(&mut self, limit: usize, bound: Cost, nodes: &mut Nodes) -> Cost;
 
+    /// Its buckets, if it has any, for an expander to write into.
+    fn buckets(&mut self) -> Option<&mut Buckets<'pool>> {
+        None
+    }
+
     fn best_key(&mut self) -> Option<Key>;
     fn least_unweighted_f(&self) -> Cost;
 }
 
-pub(super) fn open_list<L: Layout>(rules: OpenRules, pool: &Pool) -> Box<dyn CompiledOpen + '_> {
+pub(super) fn open_list<L: Layout>(rules: OpenRules, pool: &Pool) -> Box<dyn CompiledOpen<'_> + '_> {
     let OpenRules { order, tie_breaking, weighting, uses_buckets, expects_ties } = rules;
     if order == Order::F && tie_breaking == TieBreaking::LowH {
         return Box::new(Open::<L>::new(weighting, uses_buckets, expects_ties, pool));
@@ -36,7 +41,11 @@ pub(super) fn open_list<L: Layout>(rules: OpenRules, pool: &Pool) -> Box<dyn Com
     ))
 }
 
-impl<L: Layout> CompiledOpen for Open<'_, L> {
+impl<'pool, L: Layout> CompiledOpen<'pool> for Open<'pool, L> {
+    fn buckets(&mut self) -> Option<&mut Buckets<'pool>> {
+        Open::buckets(self)
+    }
+
     fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow> {
         self.extend(nodes.typed(), bound)?;
         Ok(self.len())
@@ -55,7 +64,7 @@ impl<L: Layout> CompiledOpen for Open<'_, L> {
     }
 }
 
-impl<L: Layout> CompiledOpen for Queues<'_, L> {
+impl<'pool, L: Layout> CompiledOpen<'pool> for Queues<'pool, L> {
     fn push(&mut self, nodes: &Nodes, bound: Cost) -> Result<usize, Overflow> {
         self.extend(nodes.typed(), bound)?;
         Ok(self.len())

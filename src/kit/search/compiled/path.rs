@@ -1,9 +1,8 @@
 //! The solution's path, rebuilt from the closed lists once all workers have stopped.
 
-use super::packing::{pack, unpack};
 use crate::kit::domain::Space;
 use crate::kit::search::protocol::Peers;
-use crate::store::{Batch, Cost, Kept, Layout, Link, Node, words_of};
+use crate::store::{Batch, Cost, Kept, Layout, Link, MessageBlock, Node, pack, unpack, words_of};
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,12 +29,12 @@ pub(super) fn rebuild_path<L: Layout>(
     look_up: LookUp<'_>,
     peers: Option<&dyn Peers>,
 ) -> Option<(Cost, Vec<u64>)> {
-    let mut bytes = Vec::new();
+    let mut message = MessageBlock::default();
     for goal in own_goals {
-        pack(goal, &mut bytes);
+        pack(goal, &mut message);
     }
     let mut goals = Batch::<L>::default();
-    unpack(&pooled(bytes, peers), &mut goals);
+    unpack(&pooled(message.bytes().to_vec(), peers), &mut goals);
     let goal = *goals.iter().min_by_key(|goal| goal.g)?;
 
     let records_of = |states: &[(L::State, Cost)]| {

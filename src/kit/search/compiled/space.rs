@@ -1,10 +1,8 @@
 //! A domain and its heuristic with the node layout erased. Implementing [`CompiledSpace`] for a layout is what
 //! compiles the lists, the messages and the path for it.
 
-use super::boxes::Boxes;
 use super::duplicates::{Check, CompiledClosed, SeparateTables, SharedArray, SharedTable, States};
 use super::open::{CompiledOpen, OpenRules, open_list};
-use super::packing::{pack, unpack};
 use super::path::{LookUp, rebuild_path};
 use super::walker::{DepthFirstWalker, WalkRules, Walker};
 use crate::kit::distribution::{Walks, random_walks};
@@ -12,10 +10,11 @@ use crate::kit::domain::{
     BatchHeuristic, Deadline, PlugInSpace, Profile, Space, SpaceExpander, TimedEvaluation,
 };
 use crate::kit::search::ordering::TableKind;
-use crate::kit::search::protocol::{Connection, Peers};
+use crate::kit::search::protocol::Peers;
 use crate::store::{
-    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, NodeRef, Nodes, Pool,
-    Sharded, SharedDense, from_words, words_of,
+    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Mail, MessageBlock,
+    NodeRef, Nodes, OwnBuckets, Pool, Sharded, SharedDense, Targets, Weighting, ZobristOwners, from_words,
+    pack, unpack, words_of,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -34,7 +33,7 @@ pub(crate) trait CompiledSpace: Send + Sync {
 
     fn expander(&self, deadline: Deadline) -> Box<dyn CompiledExpander + '_>;
 
-    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a>;
+    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen<'a> + 'a>;
 
     /// `dense` is the number of states, if the table may be an array.
     fn closed_list<'a>(
@@ -54,21 +53,24 @@ pub(crate) trait CompiledSpace: Send + Sync {
     /// A table whose users never touch one state at the same time.
     fn partitioned_table<'a>(&self, pool: &'a Pool) -> Arc<dyn SharedTable<'a> + 'a>;
 
-    /// The bytes of a message that holds `nodes`.
-    fn pack(&self, nodes: &Nodes) -> Vec<u8>;
+    /// A message that holds `nodes`.
+    fn pack(&self, nodes: &Nodes) -> MessageBlock;
 
     /// Appends the nodes of a message.
     fn unpack(&self, bytes: &[u8], nodes: &mut Nodes);
 
-    /// Moves the nodes whose owner is not `own` into `boxes`. The error is an owner that does not exist.
-    fn route(
+    /// Writes the nodes of a message into buckets, and appends those for which there is none to `staged`.
+    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, weighting: Weighting, staged: &mut Nodes);
+
+    /// Moves the nodes of other workers into their messages. `leaving` is scratch space.
+    fn post(
         &self,
         nodes: &mut Nodes,
         owners: &[u32],
-        own: usize,
-        boxes: &mut Boxes,
-        connection: &mut dyn Connection,
-    ) -> Result<(), usize>;
+        mail: Mail<'_>,
+        weighting: Weighting,
+        leaving: &mut Vec<u32>,
+    );
 
     /// The cost of the best of all processes' `goals`, and the words of the states on a path to it.
     fn rebuild_path(
@@ -88,8 +90,17 @@ pub(crate) trait CompiledSpace: Send + Sync {
 }
 
 pub(crate) trait CompiledExpander: Send {
-    /// Replaces `children` with the successors of `parents`. Returns whether all parents have one g + h.
-    fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool;
+    /// Replaces `children` with the successors of `parents`.
+    fn expand(&mut self, parents: &Nodes, children: &mut Nodes);
+
+    /// As [`SpaceExpander::expand_into`], for a space whose profile says that it `writes_in_place`.
+    fn expand_into(
+        &mut self,
+        parents: &Nodes,
+        targets: Targets<'_, '_>,
+        owners: Option<ZobristOwners<'_>>,
+        staged: &mut Nodes,
+    ) -> usize;
 
     /// Returns the heuristic's own count of its work.
     fn evaluate(&mut self, nodes: &mut Nodes) -> u64;
@@ -155,7 +166,7 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         })
     }
 
-    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen + 'a> {
+    fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen<'a> + 'a> {
         open_list::<L>(rules, pool)
     }
 
@@ -193,27 +204,31 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         }
     }
 
-    fn pack(&self, nodes: &Nodes) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(nodes.len() * nodes.bytes_per_node());
+    fn pack(&self, nodes: &Nodes) -> MessageBlock {
+        let mut message = MessageBlock::default();
         for node in nodes.typed::<L>() {
-            pack(node, &mut bytes);
+            pack(node, &mut message);
         }
-        bytes
+        message
     }
 
     fn unpack(&self, bytes: &[u8], nodes: &mut Nodes) {
         unpack::<L>(bytes, nodes.typed_mut());
     }
 
-    fn route(
+    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, weighting: Weighting, staged: &mut Nodes) {
+        own.scatter::<L>(weighting, bytes, staged.typed_mut());
+    }
+
+    fn post(
         &self,
         nodes: &mut Nodes,
         owners: &[u32],
-        own: usize,
-        boxes: &mut Boxes,
-        connection: &mut dyn Connection,
-    ) -> Result<(), usize> {
-        boxes.route::<L>(nodes.typed_mut(), owners, own, connection)
+        mail: Mail<'_>,
+        weighting: Weighting,
+        leaving: &mut Vec<u32>,
+    ) {
+        mail.post_staged::<L>(weighting, nodes.typed_mut(), owners, leaving);
     }
 
     fn rebuild_path(
@@ -265,10 +280,18 @@ struct TimedExpander<'a, L: Layout> {
 }
 
 impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
-    fn expand(&mut self, parents: &Nodes, children: &mut Nodes) -> bool {
-        let parents = parents.typed::<L>();
-        self.expander.expand(parents, children.typed_mut());
-        parents.windows(2).all(|pair| pair[0].g.wrapping_add(pair[0].h) == pair[1].g.wrapping_add(pair[1].h))
+    fn expand(&mut self, parents: &Nodes, children: &mut Nodes) {
+        self.expander.expand(parents.typed(), children.typed_mut());
+    }
+
+    fn expand_into(
+        &mut self,
+        parents: &Nodes,
+        targets: Targets<'_, '_>,
+        owners: Option<ZobristOwners<'_>>,
+        staged: &mut Nodes,
+    ) -> usize {
+        self.expander.expand_into(parents.typed(), targets, owners, staged.typed_mut())
     }
 
     fn edges_evaluated(&self, parents: &Nodes, children: &Nodes) -> usize {

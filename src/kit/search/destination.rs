@@ -1,0 +1,173 @@
+//! Expanding and receiving straight into a worker's lists and messages.
+
+use super::closed_list::ClosedList;
+use super::events::{Activity, Event};
+use super::expander::Expander;
+use super::lists::Lists;
+use super::open_list::OpenList;
+use super::outbox::Outbox;
+use super::port::{Message, Port};
+use crate::error::Result;
+use crate::store::{Nodes, OwnBuckets, Targets};
+
+/// Where [`Expander::expand_into`] puts successors: into a worker's lists, and with an outbox into the messages for their owners.
+///
+/// The result is that of [`Expander::expand`], [`Outbox::route`] and [`Lists::insert`] in turn. It comes faster, since each
+/// successor is written only once wherever the domain allows that.
+pub struct Destination<'d, 'a> {
+    open: &'d mut OpenList<'a>,
+    closed: &'d mut ClosedList<'a>,
+    outbox: Option<&'d mut Outbox<'a>>,
+    /// Whether a costly heuristic is evaluated on the way.
+    evaluates: bool,
+}
+
+impl<'d, 'a> Destination<'d, 'a> {
+    /// All successors go into `lists`.
+    #[inline(always)]
+    pub fn new(lists: &'d mut Lists<'a>) -> Self {
+        Self { open: &mut lists.open, closed: &mut lists.closed, outbox: None, evaluates: true }
+    }
+
+    /// Successors that other workers own go into `outbox` instead.
+    #[inline(always)]
+    pub fn with_outbox(self, outbox: &'d mut Outbox<'a>) -> Self {
+        Self { outbox: Some(outbox), ..self }
+    }
+
+    /// If there is such a list, nodes go there and not into OPEN, and a costly heuristic is not evaluated for them.
+    #[inline(always)]
+    pub fn with_unevaluated(self, unevaluated: Option<&'d mut OpenList<'a>>) -> Self {
+        match unevaluated {
+            Some(open) => Self { open, evaluates: false, ..self },
+            None => self,
+        }
+    }
+
+    /// Moves `nodes`, which this worker owns, into the lists. That leaves the batch empty.
+    #[inline(always)]
+    pub fn insert(
+        &mut self,
+        nodes: &mut Nodes,
+        expander: &mut Expander<'_>,
+        port: &mut Port<'_>,
+    ) -> Result<()> {
+        self.closed.drop_duplicates(nodes, port)?;
+        if self.evaluates {
+            expander.evaluate(nodes, port);
+        }
+        self.open.push(nodes, port)?;
+        nodes.clear();
+        Ok(())
+    }
+
+    /// As [`Port::receive`], but the nodes go into the lists.
+    #[inline(always)]
+    pub fn receive(&mut self, expander: &mut Expander<'_>, port: &mut Port<'_>) -> Result<Option<Message>> {
+        let (environment, bound) = (port.environment, port.key_bound());
+        let mut staged = std::mem::take(&mut expander.staged);
+        let message = match self.open.buckets().filter(|_| self.closed.is_skipped_on_insertion(port)) {
+            None => port.receive(&mut staged),
+            Some(buckets) => {
+                let len_before = buckets.len();
+                let message = port.receive_with(|bytes| {
+                    environment.space.scatter(
+                        bytes,
+                        OwnBuckets { buckets, bound },
+                        environment.weighting,
+                        &mut staged,
+                    );
+                    true
+                });
+                let written = buckets.len() - len_before;
+                self.open.note_written(written);
+                port.report_all(Activity::Messaging, usize::from(written > 0), &[(Event::Queue, written)]);
+                message
+            }
+        };
+        self.insert(&mut staged, expander, port)?;
+        expander.staged = staged;
+        Ok(message)
+    }
+}
+
+impl Expander<'_> {
+    /// Expands `parents`, counts the expansions, and puts their successors into `destination`.
+    #[inline(always)]
+    pub fn expand_into(
+        &mut self,
+        parents: &mut Nodes,
+        mut destination: Destination<'_, '_>,
+        port: &mut Port<'_>,
+    ) -> Result<()> {
+        if parents.is_empty() {
+            return Ok(());
+        }
+        let mut staged = std::mem::take(&mut self.staged);
+        if !self.expand_in_place(parents, &mut destination, &mut staged, port) {
+            self.expand(parents, &mut staged, port);
+            if let Some(outbox) = &mut destination.outbox {
+                outbox.route(parents, &mut staged, port)?;
+            }
+        }
+        destination.insert(&mut staged, self, port)?;
+        self.staged = staged;
+        Ok(())
+    }
+
+    /// Has the domain write successors into their buckets and messages, and stage only the rest. Returns false, and does nothing, if
+    /// it cannot.
+    #[inline(always)]
+    fn expand_in_place(
+        &mut self,
+        parents: &mut Nodes,
+        destination: &mut Destination<'_, '_>,
+        staged: &mut Nodes,
+        port: &mut Port<'_>,
+    ) -> bool {
+        let environment = port.environment;
+        if !environment.profile.writes_in_place {
+            return false;
+        }
+        let buckets =
+            if destination.closed.is_skipped_on_insertion(port) { destination.open.buckets() } else { None };
+        let (mail, owners) = match &mut destination.outbox {
+            Some(outbox) => match outbox.begin_batch_in_place(parents, port.worker()) {
+                Some((mail, owners)) => (Some(mail), Some(owners)),
+                None => return false,
+            },
+            None if buckets.is_none() => return false,
+            None => (None, None),
+        };
+
+        let len_before = buckets.as_ref().map(|buckets| buckets.len());
+        let own = buckets.map(|buckets| OwnBuckets { buckets, bound: port.key_bound() });
+        Self::begin_batch(parents, own.is_some(), port);
+        let targets = Targets { weighting: environment.weighting, own, mail };
+        let generated = self.domain.expand_into(parents, targets, owners, staged);
+        port.state.counters.generated += generated as u64;
+        let written = match (len_before, destination.open.buckets()) {
+            (Some(before), Some(buckets)) => buckets.len() - before,
+            _ => 0,
+        };
+        destination.open.note_written(written);
+
+        // These are the events that the three parts would report one after another.
+        let routed = if destination.outbox.is_some() { generated } else { 0 };
+        let events = [
+            (Event::Parent, parents.len()),
+            (Event::Successor, generated),
+            (Event::Owner, routed),
+            (Event::Queue, written),
+        ];
+        port.report_all(
+            Activity::Expanding,
+            1 + usize::from(destination.outbox.is_some()) + usize::from(written > 0),
+            &events,
+        );
+        if let Some(outbox) = &mut destination.outbox {
+            outbox.end_batch_in_place(generated, port);
+        }
+        true
+    }
+}
