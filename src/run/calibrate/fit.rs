@@ -5,6 +5,7 @@
 
 use super::least_squares::{self, Equation};
 use crate::backend::Timing;
+use crate::error::Result;
 use crate::kit::search::{Activity, Event};
 use crate::run::costs::{EVENT_OPTIONS, Scope};
 use std::collections::BTreeMap;
@@ -84,7 +85,7 @@ impl Measurement {
 }
 
 /// The nanoseconds of each constant that the measurements involve.
-pub(super) fn fit<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> BTreeMap<Unknown, f64> {
+pub(super) fn fit<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> Result<BTreeMap<Unknown, f64>> {
     let (mut numbers, mut equations) = (BTreeMap::new(), Vec::new());
     for measurement in measurements {
         for (activity, &time) in measurement.timing.nanoseconds.iter().enumerate() {
@@ -105,6 +106,6 @@ pub(super) fn fit<'a>(measurements: impl Iterator<Item = &'a Measurement>) -> BT
             });
         }
     }
-    let values = least_squares::solve(&equations, numbers.len());
-    numbers.into_iter().map(|(unknown, number)| (unknown, values[number])).collect()
+    let values = least_squares::solve(&equations, numbers.len())?;
+    Ok(numbers.into_iter().map(|(unknown, number)| (unknown, values[number])).collect())
 }

@@ -69,12 +69,13 @@ impl Calibration<'_> {
             of_machine.push(self.probe_machine()?);
         }
 
-        let mut by_repeat: Vec<_> =
-            (0..REPEATS).map(|repeat| fit(measured.iter().map(|repeats| &repeats[repeat]))).collect();
+        let mut by_repeat: Vec<_> = (0..REPEATS)
+            .map(|repeat| fit(measured.iter().map(|repeats| &repeats[repeat])))
+            .collect::<Result<_>>()?;
         for repeats in &mut measured {
             repeats.sort_by(|a, b| a.pace().total_cmp(&b.pace()));
         }
-        let mut constants = fit(measured.iter().flat_map(|repeats| &repeats[1..REPEATS - 1]));
+        let mut constants = fit(measured.iter().flat_map(|repeats| &repeats[1..REPEATS - 1]))?;
         for unknown in of_machine[0].keys() {
             constants.insert(unknown.clone(), median(of_machine.iter().map(|probes| probes[unknown])));
         }
