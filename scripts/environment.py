@@ -13,11 +13,18 @@ FOLDER = SCRIPTS / ".venv"
 PYTHON = FOLDER / "bin" / "python"
 
 
+def stamp_of(requirements: Path) -> Path:
+    return FOLDER / f"installed-{requirements.name}"
+
+
+def is_installed(requirements: Path) -> bool:
+    stamp = stamp_of(requirements)
+    return PYTHON.exists() and stamp.exists() and stamp.read_text() == requirements.read_text()
+
+
 def install(requirements: Path) -> None:
     """Install `requirements` into the local environment, unless it already has them."""
-    stamp = FOLDER / f"installed-{requirements.name}"
-    wanted = requirements.read_text()
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+    if is_installed(requirements):
         return
     print(f"installing {requirements.name} into {FOLDER}", file=sys.stderr)
     try:
@@ -27,16 +34,18 @@ def install(requirements: Path) -> None:
         subprocess.run([*pip, "-r", str(requirements)], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: cannot set up Python's packages ({error}); install those of {requirements} yourself")
-    stamp.write_text(wanted)
+    stamp_of(requirements).write_text(requirements.read_text())
 
 
 def ensure(packages: list[str]) -> None:
     """Go on if this Python has `packages`; otherwise start the script again in the local environment."""
     if all(importlib.util.find_spec(package) for package in packages):
         return
-    if Path(sys.prefix).resolve() == FOLDER.resolve():
+    # An environment that an earlier release made may lack only the newer packages.
+    requirements = SCRIPTS / "requirements.txt"
+    if Path(sys.prefix).resolve() == FOLDER.resolve() and is_installed(requirements):
         sys.exit(f"error: {FOLDER} lacks {' or '.join(packages)}; delete it and try again")
-    install(SCRIPTS / "requirements.txt")
+    install(requirements)
     os.execv(PYTHON, [str(PYTHON), *sys.argv])
 
 

@@ -6,7 +6,7 @@ import sys
 import environment
 
 if __name__ == "__main__":
-    environment.ensure(["matplotlib", "pandas"])
+    environment.ensure(["jinja2", "matplotlib", "pandas", "pylatexenc"])
     # This needs the packages that were just ensured.
     from parsearch.command import main
 

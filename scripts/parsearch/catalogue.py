@@ -2,41 +2,64 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from matplotlib.axes import Axes
 
 from . import instances, layout, means, quality, shares, traces, winners
-from .chart import Chart
+from .chart import Chart, attempted
 from .names import check_swept
-from .results import BadResults, Results
+from .results import BadResults, Group, Results
 
 MOST_PANELS = 24
 
 
+def makers_of(results: Results, group: Group, compare: list[str] | None) -> list[tuple[str, Callable[[], Chart]]]:
+    """The name of each figure of a group, with the function that makes it."""
+
+    def of_measure(measure: means.Measure) -> tuple[str, Callable[[], Chart]]:
+        return measure.name, partial(means.against, results, group, measure)
+
+    def of(name: str, make: Callable[[Results, Group], Chart]) -> tuple[str, Callable[[], Chart]]:
+        return name, partial(make, results, group)
+
+    greedy = [*map(of_measure, means.GREEDY), of("expansions", instances.expansions), of_measure(means.COST)]
+    speedup, *other_measures = map(of_measure, means.MEASURES)
+    return [
+        *(greedy if group.is_greedy else []),
+        speedup,
+        of("weights", quality.over_weights),
+        of("anytime", quality.anytime),
+        of("overheads", means.overheads),
+        of("time", shares.time_shares),
+        *other_measures,
+        of("latency", means.latency),
+        of("cactus", instances.cactus),
+        of("scatter", partial(instances.times, names=compare)),
+    ]
+
+
 def charts(results: Results, x: str = "threads", y: str | None = None, compare: list[str] | None = None) -> list[Chart]:
-    """In the order in which a reader wants them. Each is of one group of searches."""
+    """In the order in which a reader wants them. Each is of one group of searches, and has panels or a failure."""
     if x == y:
         raise BadResults(f"--x and --y must be two options, and both are {x}")
     made: list[Chart] = []
     for option in [x, *([y] if y else [])]:
         check_swept(results, option)
     if y:
-        made += [winners.winner_map(results, group, x, y) for group in results.groups(x, y)]
-        if not any(chart.panels for chart in made):
-            raise BadResults(f"{results.folder}: no instance set has solved runs that sweep both {x} and {y}")
+        for group in results.groups(x, y):
+            made += attempted("winners", partial(winners.winner_map, results, group, x, y))
+        if not any(chart.panels or chart.failure for chart in made):
+            made.append(Chart("winners", "", [], failure=f"no instance set has runs that sweep both {x} and {y}"))
     for group in results.groups(x) if x != "threads" else []:
-        made += [means.against(results, group, measure, x) for measure in [*means.MEASURES, *means.OVERHEADS]]
+        for measure in [*means.MEASURES, *means.OVERHEADS]:
+            made += attempted(f"{measure.name}-by-{x}", partial(means.against, results, group, measure, x))
     for group in results.groups():
-        if group.is_greedy:
-            made += [means.against(results, group, measure) for measure in means.GREEDY]
-            made += [instances.expansions(results, group), means.against(results, group, means.COST)]
-        speedup, *others = [means.against(results, group, measure) for measure in means.MEASURES]
-        made += [speedup, quality.over_weights(results, group), quality.anytime(results, group)]
-        made += [means.overheads(results, group), shares.time_shares(results, group), *others]
-        made += [means.latency(results, group), instances.cactus(results, group)]
-        made.append(instances.times(results, group, compare))
-    made = [chart for chart in made if chart.panels]
+        for name, make in makers_of(results, group, compare):
+            made += attempted(name, make)
+    made = [chart for chart in made if chart.panels or chart.failure]
     if compare and all(chart.name != "scatter" for chart in made):
         known = ", ".join(dict.fromkeys(f"{row['search']}@{row['threads']}" for _, row in results.summary.iterrows()))
         raise BadResults(
@@ -50,7 +73,8 @@ def across_sets(results: Results, per_group: list[Chart]) -> list[tuple[Chart, l
     joined = []
     for group in results.groups("set", "heuristic"):
         keys = {key: group.key(key) for key in ["backend", "baseline"]}
-        own = [chart for chart in per_group if keys.items() <= chart.panels[0].keys.items() and not chart.title]
+        own = [chart for chart in per_group if chart.panels and not chart.title]
+        own = [chart for chart in own if keys.items() <= chart.panels[0].keys.items()]
         for name in dict.fromkeys(chart.name for chart in own):
             parts = [chart for chart in own if chart.name == name]
             # Lists and plots do not share a figure well.
@@ -64,9 +88,8 @@ def across_sets(results: Results, per_group: list[Chart]) -> list[tuple[Chart, l
 
 def figure_names(results: Results, x: str = "threads", y: str | None = None) -> list[str]:
     """The names that `draw` takes for this folder."""
-    return list(
-        dict.fromkeys(chart.name.split("-by-")[0] for chart in charts(results, x, y) + traces.charts(results, None))
-    )
+    known = charts(results, x, y) + traces.charts(results, None)
+    return list(dict.fromkeys(chart.name.split("-by-")[0] for chart in known if chart.panels))
 
 
 def draw(
@@ -92,6 +115,9 @@ def draw(
         raise BadResults(
             f"{results.folder}: no figure is called {name!r}; it has {', '.join(figure_names(results, x, y))}"
         )
+    if not any(chart.panels for chart in fitting):
+        raise BadResults(f"{results.folder}: {name} cannot be drawn: {fitting[0].failure}")
+    fitting = [chart for chart in fitting if chart.panels]
     # With x, the figure against that option comes first.
     panels = [panel for chart in fitting if chart.name == fitting[0].name for panel in chart.panels]
     chosen = [panel for panel in panels if all(panel.keys.get(key) == str(value) for key, value in selection.items())]
@@ -105,7 +131,10 @@ def draw(
 
         axes = pyplot.gca()
     chosen[0].draw(axes)
-    axes.set_title(chosen[0].title)
+    # Wrapping assumes letters of 8 points, and a title on the user's axes has 12 by default.
+    inches = axes.bbox.width / axes.figure.dpi * 8 / 12
+    notes = [layout.wrapped_note(note, inches) for note in chosen[0].notes]
+    axes.set_title("\n".join([chosen[0].marked_title, *notes]))
     if legend and layout.legend_entries([axes]):
         axes.legend()
     layout.place_labels(axes)

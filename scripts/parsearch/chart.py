@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import pandas as pd
 from matplotlib.axes import Axes
 
-from .results import GROUP_KEYS, Group
-from .style import plain
+from .caveats import CAVEATS, marks
+from .results import GROUP_KEYS, BadResults, Group, Results
+from .style import plain, shown
+
+MOST_NAMES_IN_A_NOTE = 6
 
 
 @dataclass
@@ -19,6 +23,12 @@ class Panel:
     keys: dict[str, str] = field(default_factory=dict)
     # For a panel that is a list: its rows, from which its height follows.
     rows: int = 0
+    # What its reader must know. Each note begins with a mark, which the title bears too.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def marked_title(self) -> str:
+        return f"{self.title} {''.join(note[0] for note in self.notes)}".strip() if self.title else ""
 
 
 @dataclass
@@ -36,12 +46,66 @@ class Chart:
     least_height: float = 1.45
     # Whether all panels have one scale, which only the first of each line then shows.
     shares_y: bool = False
+    # Why it has no panels, if it should have some.
+    failure: str = ""
+
+    @property
+    def notes(self) -> list[str]:
+        return sorted({note for panel in self.panels for note in panel.notes})
 
 
-def panel_of(group: Group, draw: Callable[[Axes], object], detail: str = "", rows: int = 0, **keys: object) -> Panel:
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, (BadResults, OSError)) else f"{type(error).__name__}: {error}"
+
+
+def attempted(name: str, make: Callable[[], Chart | list[Chart]]) -> list[Chart]:
+    """What `make` gives, or else a chart that says why it failed. One figure must not cost a user all the others."""
+    try:
+        made = make()
+    except Exception as error:
+        return [Chart(name, "", [], failure=cause_of(error))]
+    return made if isinstance(made, list) else [made]
+
+
+def listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    rest = len(names) - MOST_NAMES_IN_A_NOTE
+    return ", ".join(names[:MOST_NAMES_IN_A_NOTE]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def notes_on(results: Results, rows: pd.DataFrame) -> list[str]:
+    """A note for each caveat of these rows of the summary, with the searches that it applies to."""
+    notes, own_marks = [], [(row, marks(row)) for _, row in rows.iterrows()]
+    for mark, meaning in CAVEATS.values():
+        # A search that is marked at only some thread counts is named with them.
+        also_unmarked = {row["search"] for row, own in own_marks if mark not in own}
+        names = [
+            shown(results, row["search"]) + (f" @ {row['threads']}" if row["search"] in also_unmarked else "")
+            for row, own in own_marks
+            if mark in own
+        ]
+        if names:
+            notes.append(f"{mark} {meaning}: {listed(names)}.")
+    return notes
+
+
+def panel_of(
+    group: Group,
+    draw: Callable[[Axes], object],
+    detail: str = "",
+    rows: int = 0,
+    *,
+    of: pd.DataFrame,
+    **keys: object,
+) -> Panel:
+    """`of` holds the rows of the summary that it shows."""
+    notes = notes_on(group.results, of)
+    if not group.baseline and not (others := group.results.with_other_heuristic(of)).empty:
+        pairs = [plain(f"{row['search']} is against {row['baseline_search']}") for _, row in others.iterrows()]
+        notes.append(f"* {listed(pairs)}.")
     title = f"{group.name} ({group.compared})" + (f", {detail}" if detail else "")
     own = {key: group.key(key) for key in GROUP_KEYS} | {key: str(value) for key, value in keys.items()}
-    return Panel(plain(title), draw, own, rows)
+    return Panel(plain(title), draw, own, rows, notes)
 
 
 def chart_of(group: Group, name: str, caption: str, panels: list[Panel]) -> Chart:

@@ -12,7 +12,7 @@ from pathlib import Path
 import matplotlib
 
 from . import catalogue, fonts, layout, report, style, traces
-from .chart import Chart
+from .chart import Chart, cause_of
 from .results import BadResults, Results
 from .tables import Tables
 
@@ -77,6 +77,25 @@ def save(chart: Chart, folder: Path, arguments: argparse.Namespace, is_shown: bo
     return [report.Picture(name, chart.heading, chart.caption, png.getvalue(), arguments.width)] if is_shown else []
 
 
+def save_all(
+    charts: list[Chart], hidden: list[Chart], folder: Path, arguments: argparse.Namespace
+) -> tuple[list[report.Picture], list[str]]:
+    """The pictures of the charts that are not `hidden` from the report, and a message for each that failed."""
+    pictures, failures, hidden_ids = [], [], {id(chart) for chart in hidden}
+    for chart in charts:
+        cause = chart.failure
+        if not cause:
+            # Whatever goes wrong in one figure, the others and the report are still of use.
+            try:
+                pictures += save(chart, folder, arguments, is_shown=id(chart) not in hidden_ids)
+            except Exception as error:
+                cause = cause_of(error)
+        if cause:
+            failures.append(f"The figure {chart.name}{chart.stem} could not be drawn: {cause}")
+            print(f"error: {failures[-1]}", file=sys.stderr)
+    return pictures, failures
+
+
 def font_families(results: Results) -> list[str]:
     names = "".join({*results.summary["search"], *results.summary["set"], *results.instances["instance"]})
     values = "".join(str(value) for option in results.options for value in set(results.summary[option]))
@@ -91,7 +110,8 @@ def font_families(results: Results) -> list[str]:
     return families
 
 
-def write_all(arguments: argparse.Namespace) -> None:
+def write_all(arguments: argparse.Namespace) -> bool:
+    """Returns whether every figure could be drawn."""
     results = Results(arguments.folder)
     folder, searches = results.folder / "figures", list(dict.fromkeys(results.summary["search"]))
     for name, label in arguments.label:
@@ -103,26 +123,26 @@ def write_all(arguments: argparse.Namespace) -> None:
         results.latex_labels |= dict.fromkeys(named, label)
     with matplotlib.rc_context(style.SETTINGS | {"font.family": font_families(results)}):
         if arguments.run:
-            for chart in traces.charts(results, arguments.run):
-                save(chart, folder, arguments, is_shown=False)
-            return
+            charts = traces.charts(results, arguments.run)
+            _, failures = save_all(charts, charts, folder, arguments)
+            return not failures
         tables = Tables(results, arguments.columns, arguments.rows == "instance")
         charts = catalogue.charts(results, arguments.x, arguments.y, arguments.compare)
         joined = catalogue.across_sets(results, charts)
-        hidden = {id(part) for _, parts in joined for part in parts}
-        pictures = []
-        for chart in [*(chart for chart, _ in joined), *charts, *traces.charts(results, None)]:
-            pictures += save(chart, folder, arguments, is_shown=id(chart) not in hidden)
-    if not pictures:
+        hidden = [part for _, parts in joined for part in parts]
+        charts = [*(chart for chart, _ in joined), *charts, *traces.charts(results, None)]
+        pictures, failures = save_all(charts, hidden, folder, arguments)
+    if not pictures and not failures:
         print("nothing to draw: no instance was solved", file=sys.stderr)
-    for path in [*tables.write(results.folder / "tables", arguments.width), report.write(results, pictures, tables)]:
+    for path in tables.write(results.folder / "tables", arguments.width):
         print(path)
+    print(report.write(results, pictures, failures, tables))
+    return not failures
 
 
 def main() -> int:
     try:
-        write_all(parser().parse_args())
+        return 0 if write_all(parser().parse_args()) else 1
     except (BadResults, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadResults) else 1
-    return 0

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import pandas as pd
 
-from .names import SELF_EXPLAINING
+from .names import SELF_EXPLAINING, magnitude
 from .results import Results
 
-PROMISES = ["weight", "anytime"]
+PROMISES = ["weight", "anytime", "cost bound"]
 PROBLEM = ["expansion_delay", "edge_delay", "moves", "move_cost", "tile_cost", "goal", "gap_cost"]
 MACHINE = ["latency", "remote_latency", "bandwidth", "workers_per_machine", "expansion_time", "message_time", "jitter"]
 
@@ -33,7 +34,17 @@ def promised(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     if "weight" in rows:
         of_baselines = rows["variant"].map(results.baselines).map(results.summary.set_index("variant")["weight"])
         promises["weight"] = promises["weight"].where(promises["weight"] != "", of_baselines.fillna(""))
+    promises["cost bound"] = [own_bound(results, row) for _, row in rows.iterrows()]
     return promises
+
+
+def own_bound(results: Results, row: pd.Series) -> str:
+    """The factor that a search promises, unless that goes without saying: it is its weight, or that of its baseline."""
+    factor = row["promised_factor"]
+    if math.isnan(factor):
+        return "none" if results.baseline_of(row)["promised_factor"].notna().any() else ""
+    is_weight = math.isclose(factor, magnitude(row.get("weight"))[0], rel_tol=1e-5)
+    return "" if factor == 1 or is_weight else f"{factor:g}"
 
 
 def fields(results: Results, rows: pd.DataFrame, *free: str) -> list[Field]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from .caveats import explained, marks
 from .conditions import fields
-from .contest import NOISE, judge
+from .contest import NOISE, judge, setbacks
 from .results import Group, Results
 from .table import NONE, Table, decimals, digits
 
@@ -13,19 +16,32 @@ def of_group(results: Results, group: Group) -> list[dict[str, str]]:
     by_field = fields(results, group.summary[~group.summary["is_baseline"]])
     for setting, own in [(field.label, own) for field in by_field for _, own in field.rows.groupby("threads")]:
         if verdict := judge(results, own):
-            first, winner = own.iloc[0], verdict.winner
+            first, winner, runner_up = own.iloc[0], verdict.winner, verdict.runner_up
+            figures = results.of_variant(winner["variant"]).reindex(
+                index=verdict.instances, columns=["speedup", "cost_ratio"]
+            )
+            speedup, cost_ratio = np.exp(figures.astype(float).apply(np.log).mean())
+            behind = [
+                f"{row['search']} ({cause})"
+                for cause, rows in setbacks(results, own).items()
+                for row in rows
+                if row["solved"] == 0
+            ]
             found.append(
                 {
                     "set": group.heading,
                     "setting": setting or NONE,
                     "workers": str(first["threads"]),
-                    "fastest": winner["search"],
-                    "speedup": digits(winner["speedup"]),
+                    "fastest": winner["search"] + marks(winner),
+                    "speedup": digits(speedup),
+                    "baseline": NONE if group.baseline or winner["is_baseline"] else winner["baseline_search"],
                     "lead": verdict.lead,
-                    "over": verdict.runner_up["search"],
+                    "over": NONE if runner_up is None else runner_up["search"] + marks(runner_up),
+                    "compared on": str(len(verdict.instances)) if len(verdict.instances) < first["instances"] else NONE,
                     "it solved": f"{winner['solved']}/{winner['instances']}",
                     "most solved": str(own["solved"].max()) if own["solved"].max() > winner["solved"] else NONE,
-                    "cost ratio": decimals(winner["cost_ratio"]) if winner["cost_ratio"] > 1 else NONE,
+                    "cost ratio": decimals(cost_ratio) if cost_ratio > 1 else NONE,
+                    "solved nothing": "\n".join(behind) or NONE,
                 }
             )
     return found
@@ -33,8 +49,8 @@ def of_group(results: Results, group: Group) -> list[dict[str, str]]:
 
 def findings(results: Results) -> Table | None:
     found = [line for group in results.groups() for line in of_group(results, group)]
-    caption = "Times are compared on the instances that every search solved. "
-    table = Table("findings", caption + NOISE)
+    caption = "Each row compares its searches and their baseline on the instances that all of them solved. "
+    table = Table("findings", caption + NOISE + explained("".join(line["fastest"] + line["over"] for line in found)))
     for column in found[0] if found else []:
         if any(line[column] != NONE for line in found):
             table.add(column, [line[column] for line in found])

@@ -35,7 +35,7 @@ def cactus(results: Results, group: Group) -> Chart:
         axes.set(xlim=(0.5, count + 0.5), xlabel=f"instances solved, of {count}", ylabel=f"{group.kind} time (s)")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
-    panels = [panel_of(group, draw)] if rows["solved"].any() else []
+    panels = [panel_of(group, draw, of=rows)] if rows["solved"].any() else []
     for panel in panels:
         panel.title = style.plain(group.name)
     return chart_of(group, "cactus", "Each search's times in rising order, at its most workers.", panels)
@@ -68,7 +68,8 @@ def scatter(results: Results, group: Group, name: str, pairs: list[tuple[pd.Seri
         for axis in (axes.xaxis, axes.yaxis):
             style.logarithmic(axes, axis)
 
-    panels = [panel_of(group, draw)] if any(both.notna().to_numpy().any() for both in points) else []
+    rows = pd.DataFrame([row for pair in pairs for row in pair])
+    panels = [panel_of(group, draw, of=rows)] if any(both.notna().to_numpy().any() for both in points) else []
     for panel in panels:
         panel.title = style.plain(group.name)
     chart = chart_of(group, name, "A point per instance. Below the dashed line, the y axis wins.", panels)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import textwrap
 
-from .table import NONE, Block, Cell, Table
+from pylatexenc.latexencode import RULE_DICT, RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+
+from .table import Block, Cell, Table
 
 POINTS_PER_INCH = 72.27
 # The narrowest column of the usual two-column styles, and the least width that is taken for a whole page's.
@@ -15,29 +17,18 @@ MOST_ROWS = 36
 # In points. \footnotesize is 8 in a document of 10 points, and 9 in one of 11.
 FONT_SIZE = 8.5
 COLUMN_GAP = 3
-ESCAPES = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    # After a line's end, these two would be read as its arguments.
-    "[": "{[}",
-    "*": "{*}",
-    "]": "{]}",
-    "-": "{-}",
-    "\n": " ",
-    NONE: "--",
-    **{letter: "\\" + letter for letter in "&%$#_{}"},
-}
+# LaTeX reads letters of any script as they are. In its default font, these three signs would turn into others.
+KEPT_LETTERS = UnicodeToLatexConversionRule(RULE_REGEX, [(re.compile(r"[^\W\x00-\x7f]"), r"\g<0>")])
+FONT_QUIRKS = UnicodeToLatexConversionRule(
+    RULE_DICT, {ord("|"): r"\textbar", ord("`"): r"\textasciigrave", ord("-"): "{-}"}
+)
+ENCODER = UnicodeToLatexEncoder(conversion_rules=[KEPT_LETTERS, FONT_QUIRKS, "defaults"], unknown_char_warning=False)
 
 
 def escaped(text: str) -> str:
     # A long word may break anywhere, since LaTeX finds no hyphens in an id.
-    pieces = re.sub(r"\S{20,}", lambda word: "\0".join(textwrap.wrap(word[0], 5)), text)
-    return "".join(ESCAPES.get(letter, letter) for letter in pieces).replace("\0", r"\allowbreak{}")
+    text = re.sub(r"\S{20,}", lambda word: "\0".join(textwrap.wrap(word[0], 5)), re.sub(r"[\x00-\x1f]", " ", text))
+    return r"\allowbreak{}".join(ENCODER.unicode_to_latex(piece) for piece in text.split("\0"))
 
 
 def points(text: str) -> float:

@@ -16,6 +16,7 @@ from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
 from .chart import Chart
+from .style import SMALL
 
 # Of text in 8 points, with some to spare.
 LETTERS_PER_INCH = 15.5
@@ -32,6 +33,13 @@ def wrapped(text: str, inches: float) -> str:
     # A setting that fits no line is better broken after its sign than within its name.
     text = re.sub(r"\S+", lambda word: word[0].replace("=", "=\n") if len(word[0]) > width else word[0], text)
     return "\n".join(textwrap.fill(line, width, max_lines=5, break_on_hyphens=False) for line in text.split("\n"))
+
+
+def wrapped_note(text: str, inches: float) -> str:
+    """A note is never cut short, and may hold formulas, which stay on one line."""
+    glued = re.sub(r"(?<!\\)\$.*?(?<!\\)\$", lambda formula: formula[0].replace(" ", "\0"), text)
+    lines = textwrap.fill(glued, max(6, int(LETTERS_PER_INCH * inches)), break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\0", " ")
 
 
 def render(chart: Chart, width: float) -> Figure:
@@ -53,7 +61,7 @@ def render(chart: Chart, width: float) -> Figure:
         is_inner = position % columns > 0
         # Labels are centred on the axes, which a list's names push aside.
         room = (0.55 if rows else 0.85) * panel_width
-        axes.set_title(wrapped(panel.title, room))
+        axes.set_title(wrapped(panel.marked_title, room))
         axes.set_xlabel(wrapped(axes.get_xlabel(), room))
         repeats_label = is_inner and wrapped(axes.get_ylabel(), 0.9 * panel_height) == cells[0].get_ylabel()
         axes.set_ylabel("" if repeats_label else wrapped(axes.get_ylabel(), 0.9 * panel_height))
@@ -66,8 +74,11 @@ def render(chart: Chart, width: float) -> Figure:
     if rows:
         text_lines += rows * max(name.get_text().count("\n") for axes in cells for name in axes.get_yticklabels())
     height = lines * (panel_height + 0.13 * text_lines) + add_legend(figure, cells)
-    if chart.title:
-        height += 0.15 * (1 + figure.suptitle(wrapped(chart.title, width)).get_text().count("\n"))
+    heading = [wrapped(chart.title, width)] if chart.title else []
+    heading += [wrapped_note(note, width) for note in chart.notes]
+    if heading:
+        title = figure.suptitle("\n".join(heading), fontsize=SMALL if chart.notes else "medium")
+        height += 0.15 * (1 + title.get_text().count("\n"))
     figure.set_figheight(min(height, 200))
     figure.draw_without_rendering()
     for axes in cells:

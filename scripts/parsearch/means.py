@@ -61,14 +61,14 @@ def against(results: Results, group: Group, measure: Measure, option: str = "thr
     rows, lines = shortened(rows, option), Lines(results, group, measure, option)
     counts = sorted(set(rows[~rows["is_baseline"]]["threads"])) or [1]
     if option == "threads" and len(counts) > 1:
-        panels.append(panel_of(group, partial(lines.by_threads, rows)))
+        panels.append(panel_of(group, partial(lines.by_threads, rows), of=rows))
     for count in counts if not panels else []:
         own = rows[(rows["threads"] == count) | rows["is_baseline"]]
         workers = f"{count} {group.workers}" if count > 1 else "1 worker"
         if option == "threads":
-            panels.append(panel_of(group, partial(lines.by_search, own), workers, len(own), threads=count))
+            panels.append(panel_of(group, partial(lines.by_search, own), workers, len(own), of=own, threads=count))
         elif len(values_of(own, option)) > 1:
-            panels.append(panel_of(group, partial(lines.by_option, own), workers, threads=count))
+            panels.append(panel_of(group, partial(lines.by_option, own), workers, of=own, threads=count))
     return chart_of(group, name, measure.caption, panels)
 
 
@@ -171,7 +171,7 @@ def overheads(results: Results, group: Group) -> Chart:
 
     workers = "" if has_labels else f"{rows['threads'].max()} {group.workers}"
     caption = "The two costs of a distribution: the share of extra expansions, and of nodes sent."
-    return chart_of(group, "overheads", caption, [] if rows.empty else [panel_of(group, draw, workers)])
+    return chart_of(group, "overheads", caption, [] if rows.empty else [panel_of(group, draw, workers, of=rows)])
 
 
 def latency(results: Results, group: Group) -> Chart:
@@ -189,4 +189,4 @@ def latency(results: Results, group: Group) -> Chart:
         axes.set_xlabel(f"{group.kind} latency (µs)")
 
     caption = "The time from sending a message to reading it: the median, with ticks at 90% and 99%."
-    return chart_of(group, "latency", caption, [] if rows.empty else [panel_of(group, draw, rows=len(rows))])
+    return chart_of(group, "latency", caption, [] if rows.empty else [panel_of(group, draw, rows=len(rows), of=rows)])

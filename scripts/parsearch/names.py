@@ -23,7 +23,7 @@ def at_threads(row: pd.Series) -> str:
 def without(row: pd.Series, *options: str) -> str:
     """The name of a search, less the parts that give its values of `options`."""
     name = str(row["search"])
-    for option in (option for option in options if option != "threads" and row[option]):
+    for option in (option for option in options if option != "threads" and row.get(option)):
         part = row[option] if option in SELF_EXPLAINING else f"{option}={row[option]}"
         name = re.sub(rf"(^| ){re.escape(part)}(?= |$)", "", name, count=1).strip()
     return name or "search"

@@ -42,7 +42,7 @@ def over_weights(results: Results, group: Group) -> Chart:
         axes.set(xlabel=f"{group.kind} time (s)\nlabels: weight", ylabel="cost over the best known")
 
     caption = "Cost against time over the weights, as geometric means, for each search at its most workers."
-    return chart_of(group, "weights", caption, [] if rows.empty else [panel_of(group, draw)])
+    return chart_of(group, "weights", caption, [] if rows.empty else [panel_of(group, draw, of=rows)])
 
 
 def histories(results: Results, row: pd.Series) -> dict[tuple[str, int], pd.DataFrame]:
@@ -77,7 +77,7 @@ def anytime(results: Results, group: Group) -> Chart:
         axes.set(xlabel=f"{group.kind} time over optimal A*'s", ylabel="cost over the optimum")
 
     caption = "Anytime profiles: the geometric mean of the best cost so far, from when every run has a solution."
-    panels = [panel_of(group, draw)] if lines else []
+    panels = [panel_of(group, draw, of=rows)] if lines else []
     for panel in panels:
         panel.title = style.plain(group.name)
     return chart_of(group, "anytime", caption, panels)

@@ -13,11 +13,15 @@ from typing import Any
 
 import pandas as pd
 
-FORMAT_VERSION = 2
+from .upgrade import upgrade
+
+FORMAT_VERSION = 3
 # These may look like numbers, and are none.
 TEXT_COLUMNS = ["run_id", "variant", "tag", "set", "search", "instance", "heuristic", "backend", "reference", "message"]
-TEXT_COLUMNS += ["instance_hash", "distribution", "choice", "projection", "translator"]
+TEXT_COLUMNS += ["instance_hash", "distribution", "choice", "projection", "translator", "baseline_search", "caveats"]
 GROUP_KEYS = ("set", "heuristic", "backend", "baseline")
+# The columns of the summary that count the runs which a limit stopped.
+LIMITS = {"timeouts": "timed out", "out_of_memory": "out of memory", "expansion_limits": "expansion limit"}
 
 
 class BadResults(Exception):
@@ -31,6 +35,7 @@ class Group:
     name: str
     stem: str
     summary: pd.DataFrame
+    results: Results
 
     def key(self, column: str) -> str:
         return str(self.summary[column].iloc[0])
@@ -55,6 +60,11 @@ class Group:
     @property
     def heading(self) -> str:
         return f"{self.name}, {self.how}"
+
+    @property
+    def baseline(self) -> str:
+        """The search that all its speedups are over. It is empty if there are several."""
+        return self.key("baseline_search") if self.summary["baseline_search"].nunique() == 1 else ""
 
     @property
     def is_greedy(self) -> bool:
@@ -94,19 +104,21 @@ class Results:
         names = {name for variant in variants.values() for name in variant["settings"]}
         self.text_columns = {*TEXT_COLUMNS, *names} - {"threads", "seed"}
         self.baselines: dict[str, str] = {name: variant["baseline"] for name, variant in variants.items()}
-        # By the name of a search.
-        self.latex_labels: dict[str, str] = {
-            variant["search"]: variant["latex"] for variant in variants.values() if variant.get("latex")
-        }
         self.summary = self.table("summary.csv")
         self.instances = self.table("instances.csv")
         self.notices = self.table("notices.csv")
         self.options = sorted(names & set(self.summary.columns))
-        # A summary that an earlier release wrote lacks these.
-        algorithms = {name: variants[other]["settings"]["algorithm"] for name, other in self.baselines.items()}
-        self.summary["baseline"] = self.summary["variant"].map(algorithms).fillna("")
-        for column in {"cost_ratio", "evaluation_rate", "p_value", "unproved"} - set(self.summary.columns):
-            self.summary[column] = float("nan")
+        if not set(self.summary["variant"]) | set(self.instances["variant"]) <= set(variants):
+            advice = "run the experiment to its end, or `parsearch summarize` the folder"
+            raise BadResults(f"{folder}: its summary is of an earlier config; {advice}")
+        if "baseline_search" not in self.summary:
+            upgrade(self.meta, self.summary, self.instances, self.notices)
+        # By the name of a search.
+        self.latex_labels: dict[str, str] = {
+            search: variants[variant]["latex"]
+            for variant, search in zip(self.summary["variant"], self.summary["search"])
+            if variants[variant].get("latex")
+        }
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -152,6 +164,11 @@ class Results:
         own = self.summary["variant"].isin([*rows["variant"], *rows["variant"].map(self.baselines)])
         return self.summary[own].sort_values("is_baseline", ascending=False, kind="stable")
 
+    def with_other_heuristic(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Those of these rows whose baseline has another heuristic than they have, as that of `bfs` does."""
+        heuristics = self.summary.set_index("variant")["heuristic"]
+        return rows[rows["variant"].map(self.baselines).map(heuristics) != rows["heuristic"]]
+
     def groups(self, *across: str) -> Iterator[Group]:
         """Groups that differ only in the keys `across` are joined."""
         keys = [key for key in GROUP_KEYS if key not in across]
@@ -164,8 +181,11 @@ class Results:
                 stem += f"-{len(stems)}"
             stems.add(stem.lower())
             parts = [first[key] for key in keys if key in ("set", "heuristic")]
-            parts += [f"against {first['baseline']}"] if "baseline" in differing else []
-            yield Group(", ".join(parts) or "All sets", stem, summary)
+            group = Group("", stem, summary, self)
+            if "baseline" in differing or (group.baseline and not self.with_other_heuristic(summary).empty):
+                parts.append(f"against {group.baseline or first['baseline']}")
+            group.name = ", ".join(parts) or "All sets"
+            yield group
 
 
 def with_whole_numbers(table: pd.DataFrame) -> pd.DataFrame:
@@ -175,7 +195,7 @@ def with_whole_numbers(table: pd.DataFrame) -> pd.DataFrame:
     for column, cells in table.items():
         if cells.dtype == float and not is_measured.search(str(column)) and (cells.dropna() % 1 == 0).all():
             types[column] = "Int64"
-    flags = {"oversubscribed", "shared_cores"} & set(table.columns)
+    flags = {"oversubscribed", "shared_cores", "busy_machine"} & set(table.columns)
     return table.astype(types | dict.fromkeys(flags, "boolean"))
 
 

@@ -21,6 +21,7 @@ PARTS = {
     "at_share": ("at the optimum", "#8FCDF0", ""),
     "above_share": ("above the optimum", "#E8873D", "xxxxx"),
     "reexpansion_share": ("re-expanding", "#DDA3C3", "-----"),
+    "duplicate_share": ("duplicating other workers", "#A58BD4", "|||||"),
     "messaging_share": ("messaging", "#4CC2A0", "/////"),
     "locking_share": ("locking", "#F0C04D", "....."),
     "idle_share": ("idle or waiting", "#EEEEEE", ""),
@@ -36,7 +37,7 @@ def parts_of(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def time_shares(results: Results, group: Group) -> Chart:
-    rows = group.summary.reindex(columns=["search", "threads", "oversubscribed", *PARTS])
+    rows = group.summary.reindex(columns=list({*group.summary.columns, *PARTS}))
     # Beside too many threads, the time that a worker is descheduled would pass for work.
     rows = rows[~rows["oversubscribed"]].dropna(subset=["idle_share", "messaging_share"])
     counts = sorted(set(rows["threads"]))
@@ -56,7 +57,7 @@ def time_shares(results: Results, group: Group) -> Chart:
 
     chart = chart_of(group, "time", "Mean shares of the workers' whole time. The lower parts are expansions.", [])
     for search, own in list(rows.groupby("search", sort=False))[: MOST_PANELS if counts != [1] else 0]:
-        chart.panels.append(panel_of(group, partial(draw, own), search=search))
+        chart.panels.append(panel_of(group, partial(draw, own), of=own, search=search))
         chart.panels[-1].title = style.shown(results, str(search))
     chart.title, chart.shares_y = style.plain(f"{group.name} ({group.compared})"), True
     chart.panel_width, chart.aspect = min(1.6, 0.9 + 0.12 * len(counts)), 0.8

@@ -1,8 +1,7 @@
-"""A table of plain cells, and its Markdown and HTML."""
+"""A table of plain cells, and its Markdown."""
 
 from __future__ import annotations
 
-import html
 import math
 import re
 from dataclasses import dataclass, field
@@ -56,22 +55,6 @@ class Table:
         header = [text(Cell(name)) for name in self.header()]
         rows = [header, ["---"] + ["--:"] * (len(header) - 1), *([text(cell) for cell in row] for row in self.rows())]
         return f"Table: {text(Cell(self.caption))}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-    def html(self, most_rows: int) -> str:
-        def cell_html(cell: Cell) -> str:
-            return f"<td><b>{html.escape(cell.text)}</b></td>" if cell.is_bold else f"<td>{html.escape(cell.text)}</td>"
-
-        rows, top = self.rows(), ""
-        if any(block.heading for block in self.blocks):
-            for block in self.blocks:
-                heading = html.escape(block.heading.text) if block.heading else ""
-                top += f'<th colspan="{len(block.header)}" class="spans">{heading}</th>'
-        names = [cell.text for block in self.blocks for cell in block.header]
-        header = "".join(f"<th><button>{html.escape(name)}</button></th>" for name in names)
-        body = "\n".join(f"<tr>{''.join(map(cell_html, row))}</tr>" for row in rows[:most_rows])
-        rest = f" The first {most_rows} of {len(rows)} rows; tables/ has all." if len(rows) > most_rows else ""
-        table = f"<table><thead>{top and f'<tr>{top}</tr>'}<tr>{header}</tr></thead><tbody>\n{body}</tbody></table>"
-        return f'<div class="scroll">{table}</div><p class="caption">{html.escape(self.caption + rest)}</p>'
 
 
 def digits(value: float) -> str:

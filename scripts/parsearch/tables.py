@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .caveats import explained, marks
 from .conditions import Field, fields
 from .latex import latex
 from .names import at_threads, latex_parts, without
@@ -102,7 +103,7 @@ def default_columns(group: Group) -> list[str]:
 
 def summary(results: Results, group: Group, columns: list[str] | None = None) -> Table:
     rows = [row for _, row in group.summary.iterrows()]
-    searches = [search_cell(results, row["search"]) for row in rows]
+    searches = [search_cell(results, row["search"], marks(row)) for row in rows]
     workers = [Cell(f"{row['threads']}{'*' if row['oversubscribed'] else ''}") for row in rows]
     names = Block([Cell("search"), Cell(group.workers.replace(" ", "\n"))], [searches, workers])
     table, shown = Table("summary" + group.stem, f"{group.heading}. ", [names]), {}
@@ -111,6 +112,8 @@ def summary(results: Results, group: Group, columns: list[str] | None = None) ->
         if set(cells) != {NONE}:
             table.add(HEADINGS.get(column, column.replace("_", " ")), cells)
             shown[column] = cells
+    if not group.baseline:
+        table.add("baseline", [search_cell(results, row["baseline_search"]) for row in rows])
     if group.summary["compared"].any():
         table.caption += f"Means over {group.compared} that every search solved; ratios have geometric means."
     else:
@@ -118,6 +121,7 @@ def summary(results: Results, group: Group, columns: list[str] | None = None) ->
     compared = results.of_variant(group.key("variant")).query("compared").index
     least, reference = (results.meta["summary"][key] for key in ["min_baseline_s", "reference"])
     notes = [
+        (True, f"The baseline is {group.baseline or 'named in each row'}."),
         (0 < len(compared) <= 8, f"The instances: {', '.join(compared)}."),
         (least, f"Instances whose baseline takes under {least or 0:g} s are left out."),
         (any("[" in cell for cells in shown.values() for cell in cells), "Brackets hold 95% bootstrap intervals."),
@@ -127,6 +131,7 @@ def summary(results: Results, group: Group, columns: list[str] | None = None) ->
         (group.summary["oversubscribed"].any(), "*More threads than cores, so no speedup is given."),
     ]
     table.caption += "".join(f" {note}" for applies, note in notes if applies)
+    table.caption += explained("".join(map(marks, rows)))
     return table
 
 
@@ -137,9 +142,12 @@ def per_instance(results: Results, group: Group) -> Table:
     costs = pd.concat([rows["cost"] for rows in own]).groupby(level=0).min().reindex(instances)
     first = [[Cell(name) for name in instances], [Cell(NONE if math.isnan(cost) else f"{cost:.10g}") for cost in costs]]
     caption = f"{group.heading}. The least cost found, and each search's median seconds; a dash is unsolved."
+    caption += explained("".join(map(marks, variants)))
     table = Table(f"instances{group.stem}-1", caption, [Block([Cell("instance"), Cell("cost")], first)])
     for row, rows in zip(variants, own):
-        name = search_cell(results, row["search"], at_threads(row) + ("*" if row["oversubscribed"] else ""))
+        name = search_cell(
+            results, row["search"], at_threads(row) + ("*" if row["oversubscribed"] else "") + marks(row)
+        )
         table.add(name, [digits(time) for time in rows[group.clock].reindex(instances)])
     return table
 
@@ -152,12 +160,14 @@ class Line:
     figures: dict[tuple[str, int], pd.Series]
 
 
-def lines_of(results: Results, name: str, field: Field, by_instance: bool) -> list[Line]:
+def lines_of(results: Results, joined: Group, name: str, field: Field, by_instance: bool) -> list[Line]:
     """Only searches that have the field's most workers, or one, can stand side by side."""
     rows = at_most_workers(field.rows)
     rows = rows[rows["threads"].isin([1, rows["threads"].max()])]
     own = {(without(row, *field.settings), row["threads"]): row for _, row in rows.iterrows()}
-    name = ", ".join(filter(None, [name, field.label]))
+    baselines = dict.fromkeys(rows["baseline_search"])
+    is_surprising = joined.baseline == "" and not results.with_other_heuristic(rows).empty
+    name = ", ".join(filter(None, [name, field.label, f"against {' or '.join(baselines)}" if is_surprising else ""]))
     if not own or not by_instance:
         return [Line(name, own)] if own else []
     frames, lines = {key: results.of_variant(row["variant"]) for key, row in own.items()}, []
@@ -175,7 +185,7 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
         name = rows["set"].iloc[0] if parts.ngroups > 1 or not by_instance else ""
         name += f", {rows['heuristic'].iloc[0]}" if parts.ngroups > searches["set"].nunique() else ""
         for field in fields(results, rows):
-            lines += lines_of(results, name, field, by_instance)
+            lines += lines_of(results, joined, name, field, by_instance)
     counts = {max(threads for _, threads in line.figures) for line in lines}
     shown = {row["search"] for line in lines for row in line.figures.values()}
     if not lines:
@@ -186,9 +196,10 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
     workers = f" on {max(counts)} {joined.workers}" if len(counts) == 1 and max(counts) > 1 else ""
     meanings = "".join(f" {short}: {MEANINGS[short]}." for short in headings if short in MEANINGS)
     means = "" if by_instance else " Means are over the instances of a set that every search solved."
-    caption = (
-        f"{joined.heading}{workers}, against {joined.key('baseline')}. The best of each row is bold.{meanings}{means}"
-    )
+    baseline = joined.baseline or f"{joined.key('baseline')} with the settings of each row"
+    against = "" if "against" in joined.name else f", against {baseline}"
+    caption = f"{joined.heading}{workers}{against}. The best of each row is bold.{meanings}{means}"
+    caption += explained("".join(marks(row) for line in lines for row in line.figures.values()))
     if left_out := [search for search in dict.fromkeys(searches["search"]) if search not in shown]:
         caption += f" Left out, for lack of a run on as many workers: {', '.join(left_out)}."
     table = Table("across" + joined.stem, caption)
@@ -197,7 +208,7 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
         search, threads = key
         block = Block([], [], search_cell(results, search, "" if workers and threads > 1 else f" @ {threads}"))
         for column, heading in zip(columns, headings):
-            cells = [ranked_cell(line.figures, key, column) for line in lines]
+            cells = [ranked_cell(line.figures, key, column, is_marked=not block.columns) for line in lines]
             if any(cell.text != NONE for cell in cells):
                 block.header.append(Cell(heading))
                 block.columns.append(cells)
@@ -205,7 +216,7 @@ def across_sets(results: Results, joined: Group, columns: list[str] | None, by_i
     return table
 
 
-def ranked_cell(rows: dict[tuple[str, int], pd.Series], key: tuple[str, int], column: str) -> Cell:
+def ranked_cell(rows: dict[tuple[str, int], pd.Series], key: tuple[str, int], column: str, is_marked: bool) -> Cell:
     """Figures that print alike are equally good."""
     values = {other: value for other, row in rows.items() if not math.isnan(value := value_of(row, column))}
     if key not in values:
@@ -214,7 +225,7 @@ def ranked_cell(rows: dict[tuple[str, int], pd.Series], key: tuple[str, int], co
     best = (max if figure in MORE_IS_BETTER else min)(values.values())
     is_best = figure in MORE_IS_BETTER | LESS_IS_BETTER and number(values[key], column) == number(best, column)
     text = summary_text(rows[key], column) if column == "wins" else number(values[key], column)
-    return Cell(text, is_bold=is_best and len(values) > 1)
+    return Cell(text + (marks(rows[key]) if is_marked else ""), is_bold=is_best and len(values) > 1)
 
 
 class Tables:

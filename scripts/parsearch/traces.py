@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from . import style
-from .chart import Chart, Panel
+from .chart import Chart, Panel, attempted, notes_on
 from .results import BadResults, Results, file_name, workers_of
 
 MOST_RUNS = 8
@@ -81,15 +82,32 @@ def charts(results: Results, run_id: str | None) -> list[Chart]:
         runs = runs.drop_duplicates(["set", "search", "backend"]).head(MOST_RUNS)
     made = []
     for _, run in runs.iterrows():
-        stem = f"-{file_name(run['search'])}-{run['threads']}-{run['run_id'][:6]}"
-        title = f"{run['search']}, {run['threads']} {workers_of(run['backend'])}, {run['set']} {run['instance']}"
-        keys = {key: str(run[key]) for key in ["run_id", "search", "set", "backend"]}
-        samples, flows = (results.table(f"traces/{run['run_id']}.{name}.csv") for name in ["timeline", "flows"])
-        panels = [Panel("", partial(timeline, run, samples, each), keys | {"quantity": each}) for each in QUANTITIES]
-        new_chart = partial(Chart, stem=stem, heading="Traces", title=style.plain(title))
-        made.append(new_chart("timeline", "Each worker over time.", panels, panel_width=99, aspect=0.2))
-        workers = results.workers[results.workers["run_id"] == run["run_id"]]
-        made.append(new_chart("load", "Expansions by worker.", [Panel("", partial(load, workers), keys)]))
-        if not flows.empty:
-            made.append(new_chart("traffic", "Who sent to whom.", [Panel("", partial(traffic, run, flows), keys)]))
+        made += attempted("timeline", partial(of_run, results, run))
+    return made
+
+
+def of_run(results: Results, run: pd.Series) -> list[Chart]:
+    row = results.summary[results.summary["variant"] == run["variant"]]
+    search = run["search"] if row.empty else row["search"].iloc[0]
+    stem = f"-{file_name(run['search'])}-{run['threads']}-{run['run_id'][:6]}"
+    title = f"{search}, {run['threads']} {workers_of(run['backend'])}, {run['set']} {run['instance']}"
+    keys = {key: str(run[key]) for key in ["run_id", "search", "set", "backend"]}
+    samples, flows = (results.table(f"traces/{run['run_id']}.{name}.csv") for name in ["timeline", "flows"])
+    # A trace compares nothing, so only the caveats of this very run apply.
+    caveats = ["uncalibrated"] if row["caveats"].str.contains("uncalibrated").any() else []
+    caveats += ["busy-machine"] if str(run.get("busy_machine")) == "True" else []
+    notes = notes_on(results, row.assign(caveats=" ".join(caveats)))
+
+    def panel(draw: Callable[[Axes], object], **more: str) -> Panel:
+        return Panel("", draw, keys | more, notes=notes)
+
+    new_chart = partial(Chart, stem=stem, heading="Traces", title=style.plain(title))
+    panels = [panel(partial(timeline, run, samples, each), quantity=each) for each in QUANTITIES]
+    workers = results.workers[results.workers["run_id"] == run["run_id"]]
+    made = [
+        new_chart("timeline", "Each worker over time.", panels, panel_width=99, aspect=0.2),
+        new_chart("load", "Expansions by worker.", [panel(partial(load, workers))]),
+    ]
+    if not flows.empty:
+        made.append(new_chart("traffic", "Who sent to whom.", [panel(partial(traffic, run, flows))]))
     return made

@@ -12,54 +12,93 @@ from matplotlib.patches import Rectangle
 from . import style
 from .chart import Chart, chart_of, panel_of
 from .conditions import fields
-from .contest import NOISE, judge
+from .contest import NOISE, judge, setbacks
+from .layout import LETTERS_PER_INCH, wrapped_note
 from .names import values_of, without
 from .results import Group, Results
 
-CAPTION = "The fastest search in each cell, and its lead over the next. "
+CAPTION = (
+    "The fastest search in each cell, and its lead over the next, on the instances that all searches there solved. "
+    "A search that left instances unsolved is named with their number. "
+)
+# In inches.
+CELL_WIDTH, CELL_HEIGHT, LINE_HEIGHT = 0.42, 0.3, 0.115
 
 
-def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
-    def draw(rows: pd.DataFrame, axes: Axes) -> None:
-        palette, across, up = style.Palette(results, x, y), values_of(rows, x), values_of(rows, y)
-        is_in = {
-            # A search without the option stands in every cell of its line.
-            (option, value): rows[option].astype(str).isin([value, ""])
-            for option, values in [(x, across), (y, up)]
-            for value in values
-        }
-        labelled, has_noise = set(), False
-        for column, line in [(column, line) for column in range(len(across)) for line in range(len(up))]:
-            verdict = judge(results, rows[is_in[x, across[column]] & is_in[y, up[line]]])
-            if not verdict:
-                continue
+def cells_of(rows: pd.DataFrame, x: str, y: str) -> dict[tuple[int, int], pd.DataFrame]:
+    """The rows of each cell, by its column and line. A search without an option stands in every cell of its line."""
+    cells = {}
+    for column, across in enumerate(values_of(rows, x)):
+        for line, up in enumerate(values_of(rows, y)):
+            cells[column, line] = rows[rows[x].astype(str).isin([across, ""]) & rows[y].astype(str).isin([up, ""])]
+    return cells
+
+
+def setback_lines(results: Results, cell: pd.DataFrame, x: str, y: str) -> list[str]:
+    """Who left instances unsolved in this cell, and why."""
+    lines = []
+    for cause, rows in setbacks(results, cell).items():
+        lines.append(f"{cause}:")
+        for row in rows:
+            name = style.shown(results, without(row, x, y))
+            lines.append(f"{name} {row['instances'] - row['solved']}/{row['instances']}")
+    return lines
+
+
+def draw(results: Results, group: Group, rows: pd.DataFrame, x: str, y: str, axes: Axes) -> None:
+    palette, across, up = style.Palette(results, x, y), values_of(rows, x), values_of(rows, y)
+    cells, labelled, has_noise = cells_of(rows, x, y), set(), False
+    cell_inches = axes.bbox.width / axes.figure.dpi / len(across)
+    remarks = {
+        place: "\n".join(wrapped_note(line, cell_inches) for line in setback_lines(results, cell, x, y))
+        for place, cell in cells.items()
+    }
+    # A cell has a line for the winner's marker, one for its lead, and those of the longest remark.
+    step = 1 / (2.6 + max(len(remark.splitlines()) for remark in remarks.values()))
+    for (column, line), cell in cells.items():
+        corner, top = (column - 0.5, line - 0.5), line + 0.5
+        if verdict := judge(results, cell):
             name = without(verdict.winner, x, y)
             look = palette.look(name, linestyle="none", markersize=4.5)
             fill = tuple(0.7 + 0.3 * part for part in to_rgb(look["color"]))
             hatch = "////" if verdict.is_noise else ""
-            axes.add_patch(Rectangle((column - 0.5, line - 0.5), 1, 1, facecolor=fill, edgecolor="white", hatch=hatch))
-            axes.plot(column, line + 0.22, **(look | {"label": None} if name in labelled else look))
-            axes.text(column, line - 0.18, verdict.lead, ha="center", va="center", fontsize=style.SMALL)
+            axes.add_patch(Rectangle(corner, 1, 1, facecolor=fill, edgecolor="white", hatch=hatch))
+            axes.plot(column, top - 0.73 * step, **(look | {"label": None} if name in labelled else look))
+            axes.text(column, top - 1.77 * step, verdict.lead, ha="center", va="center", fontsize=style.SMALL)
             labelled.add(name)
             has_noise |= verdict.is_noise
-        if has_noise:
-            label = "(lead within the noise)"
-            axes.add_patch(Rectangle((0, 0), 0, 0, facecolor="#C4C4C4", edgecolor="white", hatch="////", label=label))
-        axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
-        axes.set_xticks(range(len(across)), [style.plain(value) for value in across])
-        axes.set_yticks(range(len(up)), [style.plain(value) for value in up])
-        axes.set(xlabel=group.workers if x == "threads" else x, ylabel=group.workers if y == "threads" else y)
-        axes.grid(visible=False)
+        elif remarks[column, line]:
+            axes.add_patch(Rectangle(corner, 1, 1, facecolor="#F0F0F0", edgecolor="white"))
+        if remark := remarks[column, line]:
+            axes.text(column, top - 2.35 * step, remark, ha="center", va="top", fontsize=style.SMALL, in_layout=False)
+    if has_noise:
+        label = "(lead within the noise)"
+        axes.add_patch(Rectangle((0, 0), 0, 0, facecolor="#C4C4C4", edgecolor="white", hatch="////", label=label))
+    axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
+    axes.set_xticks(range(len(across)), [style.plain(value) for value in across])
+    axes.set_yticks(range(len(up)), [style.plain(value) for value in up])
+    axes.set(xlabel=group.workers if x == "threads" else x, ylabel=group.workers if y == "threads" else y)
+    axes.grid(visible=False)
 
-    rows = group.summary[~group.summary["is_baseline"] & (group.summary["compared"] > 0)]
+
+def winner_map(results: Results, group: Group, x: str, y: str) -> Chart:
     chart = chart_of(group, f"winners-by-{x}-{y}", CAPTION + NOISE, [])
-    for field in fields(results, rows, x, y):
+    for field in fields(results, group.summary[~group.summary["is_baseline"]], x, y):
         for count, own in [(0, field.rows)] if "threads" in (x, y) else list(field.rows.groupby("threads")):
-            if len(values_of(own, x)) > 1 and len(values_of(own, y)) > 1:
-                detail = ", ".join(filter(None, [f"{count!s} {group.workers}" if count else group.kind, field.label]))
-                panel = panel_of(group, partial(draw, own), detail, threads=count)
-                panel.keys |= field.settings
-                chart.panels.append(panel)
-                chart.panel_width = max(chart.panel_width, 0.7 + 0.42 * len(values_of(own, x)))
-                chart.least_height = max(chart.least_height, 0.4 + 0.3 * len(values_of(own, y)))
+            columns, lines = len(values_of(own, x)), len(values_of(own, y))
+            if columns < 2 or lines < 2:
+                continue
+            panel = panel_of(group, partial(draw, results, group, own, x, y), of=own, threads=count)
+            # Each cell has instances of its own, so the title gives no number of them.
+            workers = f"{count!s} {group.workers}" if count else group.kind
+            panel.title = style.plain(", ".join(filter(None, [group.name, workers, field.label])))
+            panel.keys |= field.settings
+            chart.panels.append(panel)
+            remarks = [setback_lines(results, cell, x, y) for cell in cells_of(own, x, y).values()]
+            longest = max((len(text) for remark in remarks for text in remark), default=0)
+            width = max(CELL_WIDTH, longest / LETTERS_PER_INCH)
+            # In a narrow figure, each line of a remark may break in two.
+            height = CELL_HEIGHT + 2 * LINE_HEIGHT * max(map(len, remarks))
+            chart.panel_width = max(chart.panel_width, 0.7 + width * columns)
+            chart.least_height = max(chart.least_height, 0.4 + height * lines)
     return chart

@@ -1,3 +1,4 @@
+import csv
 import os
 import subprocess
 import sys
@@ -27,13 +28,29 @@ def plot(folder, *options):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+def edit_rows(path, change):
+    """Calls `change` on each row of a CSV file, and writes the rows back."""
+    rows = list(csv.DictReader(path.open()))
+    for row in rows:
+        change(row)
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def summarize(folder, *options):
+    subprocess.run([PROGRAM, "summarize", folder, *options], check=True, capture_output=True)
+    return list(csv.DictReader((folder / "summary.csv").open()))
+
+
 @pytest.fixture
 def experiment(tmp_path):
     """Runs a config with the real program, and gives its result folder."""
 
-    def run(config):
+    def run(config, program=PROGRAM):
         (tmp_path / "config.toml").write_text(config)
-        subprocess.run([PROGRAM, "run", "config.toml", "--out", "out"], cwd=tmp_path, check=True, capture_output=True)
+        subprocess.run([program, "run", "config.toml", "--out", "out"], cwd=tmp_path, check=True, capture_output=True)
         return tmp_path / "out"
 
     return run

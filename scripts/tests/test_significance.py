@@ -2,11 +2,10 @@
 
 import csv
 import random
-import subprocess
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import summarize
 from scipy import stats
 
 CONFIG = """
@@ -19,11 +18,6 @@ algorithm = "hda"
 distribution = ["zobrist", "hash", "abstraction"]
 latency = ["1us", "50us"]
 """
-
-
-def summarize(folder, *options):
-    subprocess.run([PROGRAM, "summarize", folder, *options], check=True, capture_output=True)
-    return list(csv.DictReader((folder / "summary.csv").open()))
 
 
 @pytest.mark.parametrize("count", [5, 13, 14, 50, 51])

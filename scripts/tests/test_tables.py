@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import string
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from conftest import plot
 from matplotlib.figure import Figure
 
 import parsearch
+from parsearch.latex import escaped
 from parsearch.table import digits
 from parsearch.tables import Tables
 
@@ -35,14 +37,23 @@ latex = 'A$^*$'
 def test_users_text_stays_text_in_every_table(experiment, tmp_path):
     (tmp_path / "boards.csv").write_text("id,tiles\n=1+1<b>_$,1 0 2 3\n")
     folder = experiment('[[instances]]\ninput = "boards.csv"\nname = "<script>|%"\n[[searches]]\nname = "<script>"')
+    folder = folder.rename(tmp_path / "<script>{{ 7 * 191 }}")
     assert plot(folder).returncode == 0
     report = (folder / "report.html").read_text()
+    assert "<h1>&lt;script&gt;{{ 7 * 191 }}</h1>" in report
     assert "<td>=1+1&lt;b&gt;_$</td>" in report and "<td>&lt;script&gt;</td>" in report
     # The one script sorts the tables.
     assert report.count("<script") == 1
     assert 'src="http' not in report
-    assert r"=1+1\textless{}b\textgreater{}\_\$ & 1 &" in (folder / "tables" / "instances.tex").read_text()
+    assert r"=1+1\ensuremath{<}b\ensuremath{>}\_\$ & 1 &" in (folder / "tables" / "instances.tex").read_text()
     assert r"| =1+1\<b\>\_\$ | 1 |" in (folder / "tables" / "instances.md").read_text()
+
+
+def test_latex_escaping_leaves_no_active_character_and_keeps_the_letters_of_any_script():
+    for sign in string.punctuation:
+        assert (escaped(sign) != sign) == (sign in '#$%&\\^_{}~<>|`-"'), sign
+    assert escaped("a--b\n\\input{x}") == r"a{-}{-}b {\textbackslash}input\{x\}"
+    assert escaped("Łódź Жук 迷路") == "Łódź Жук 迷路"
 
 
 def test_numbers_keep_three_digits():

@@ -32,8 +32,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     for note in bundle.other_versions() {
         say(format!("note: {note}"))?;
     }
-    let changes = bundle.changed_files.iter().map(|file| format!("{file} has changed since it was packed"));
-    let faults: Vec<String> = changes.chain(bundle.faults_of_summary()?).collect();
+    let faults = [bundle.faults_of_files.clone(), bundle.faults_of_summary()?].concat();
     for fault in &faults {
         say(fault.clone())?;
     }

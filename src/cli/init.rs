@@ -21,6 +21,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "environment.py",
     "parsearch/__init__.py",
     "parsearch/catalogue.py",
+    "parsearch/caveats.py",
     "parsearch/chart.py",
     "parsearch/command.py",
     "parsearch/conditions.py",
@@ -35,6 +36,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "parsearch/py.typed",
     "parsearch/quality.py",
     "parsearch/report.css",
+    "parsearch/report.html.jinja",
     "parsearch/report.js",
     "parsearch/report.py",
     "parsearch/results.py",
@@ -43,6 +45,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "parsearch/table.py",
     "parsearch/tables.py",
     "parsearch/traces.py",
+    "parsearch/upgrade.py",
     "parsearch/winners.py"
 ];
 

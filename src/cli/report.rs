@@ -26,6 +26,7 @@ fn shares(outcome: &Outcome) -> String {
         ("at_share", "at the optimum"),
         ("above_share", "above the optimum"),
         ("reexpansion_share", "re-expanding"),
+        ("duplicate_share", "duplicating other workers"),
         ("messaging_share", "messaging"),
         ("locking_share", "locking"),
         ("idle_share", "idle"),
@@ -111,6 +112,9 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
     }
     if outcome.figures.get("oversubscribed").is_some_and(|flag| flag == true) {
         text += "\n  more threads than cores: the time says little";
+    }
+    if outcome.figures.get("busy_machine").is_some_and(|flag| flag == true) {
+        text += "\n  the machine was busy, so the run did not get its cores: the time says little";
     }
     text + "\n"
 }

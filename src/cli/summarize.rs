@@ -4,7 +4,7 @@ use super::exit::{Exit, exit_on_interrupt};
 use super::print;
 use crate::error::{Error, Result};
 use crate::experiment::meta::Selection;
-use crate::experiment::summary::Summary;
+use crate::experiment::summary::{CAVEATS, Summary};
 use crate::experiment::{csv_writer, merge};
 use crate::metrics::Figures;
 use clap::ArgMatches;
@@ -52,33 +52,45 @@ fn text(row: &Figures, column: &str) -> String {
         .map_or_else(|| csv_writer::cell(row.get(column)), str::to_owned)
 }
 
+fn has_caveat(row: &Figures, kind: &str) -> bool {
+    text(row, "caveats").split(' ').any(|own| own == kind)
+}
+
+/// The baseline of all these rows, if they have the same.
+fn common_baseline(rows: &[&Figures]) -> Option<String> {
+    let first = text(rows[0], "baseline_search");
+    rows.iter().all(|row| text(row, "baseline_search") == first).then_some(first)
+}
+
+fn heading(rows: &[&Figures]) -> String {
+    let [set, heuristic, compared, instances] =
+        ["set", "heuristic", "compared", "instances"].map(|column| text(rows[0], column));
+    let kind = match &*text(rows[0], "backend") {
+        "sim" => "modelled by the simulator",
+        "mpi" => "measured over MPI",
+        _ => "measured",
+    };
+    let baseline = common_baseline(rows).unwrap_or("the baseline in each row".to_owned());
+    format!("{set}, {heuristic}, against {baseline}, {kind}: means over {compared} of {instances} instances")
+}
+
 /// A table for each group of searches that are compared with each other.
 fn tables(summary: &Summary) -> String {
-    let mut groups: Vec<(String, Vec<&Figures>)> = Vec::new();
-    let has_several_baselines =
-        summary.variants.iter().any(|row| row["baseline"] != summary.variants[0]["baseline"]);
+    let mut groups: Vec<([String; 5], Vec<&Figures>)> = Vec::new();
     for row in &summary.variants {
-        let [set, heuristic, compared, instances] =
-            ["set", "heuristic", "compared", "instances"].map(|column| text(row, column));
-        let kind = match &*text(row, "backend") {
-            "sim" => "modelled by the simulator",
-            "mpi" => "measured over MPI",
-            _ => "measured",
-        };
-        let against = if has_several_baselines {
-            format!(", against {}", text(row, "baseline"))
-        } else {
-            String::new()
-        };
-        let heading =
-            format!("{set}, {heuristic}{against}, {kind}: means over {compared} of {instances} instances");
-        match groups.iter_mut().find(|(other, _)| *other == heading) {
+        let key = ["set", "heuristic", "backend", "baseline", "instances"].map(|column| text(row, column));
+        match groups.iter_mut().find(|(other, _)| *other == key) {
             Some((_, rows)) => rows.push(row),
-            None => groups.push((heading, vec![row])),
+            None => groups.push((key, vec![row])),
         }
     }
-    let mut all: String =
-        groups.iter().map(|(heading, rows)| format!("\n{heading}\n{}", group_table(rows))).collect();
+    let mut all = String::new();
+    for (_, rows) in &groups {
+        all += &format!("\n{}\n{}", heading(rows), group_table(rows));
+        for caveat in CAVEATS.iter().filter(|caveat| rows.iter().any(|row| has_caveat(row, caveat.kind))) {
+            all += &format!("  {} {}\n", caveat.mark, caveat.meaning);
+        }
+    }
     if summary.variants.iter().any(|row| row["oversubscribed"] == true) {
         all += "\n* more threads than cores, so no speedup is given\n";
     }
@@ -88,8 +100,9 @@ fn tables(summary: &Summary) -> String {
 fn group_table(rows: &[&Figures]) -> String {
     let ratio = |row: &Figures, column: &str| row.get(column)?.as_f64().map(print::ratio);
     let has_costlier = rows.iter().any(|row| row["cost_ratio"].as_f64().is_some_and(|ratio| ratio > 1.0));
+    let has_several_baselines = common_baseline(rows).is_none();
     type Cell<'a> = &'a dyn Fn(&Figures) -> Option<String>;
-    let columns: [(&str, Cell<'_>); 15] = [
+    let columns: [(&str, Cell<'_>); 17] = [
         ("search", &|row| Some(text(row, "search"))),
         ("threads", &|row| {
             Some(format!("{}{}", if row["oversubscribed"] == true { "*" } else { "" }, text(row, "threads")))
@@ -104,6 +117,7 @@ fn group_table(rows: &[&Figures]) -> String {
         }),
         ("cost ratio", &|row| ratio(row, "cost_ratio").filter(|_| has_costlier)),
         ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(print::time)),
+        ("baseline", &|row| has_several_baselines.then(|| text(row, "baseline_search"))),
         ("speedup", &|row| ratio(row, "speedup")),
         ("95% interval", &|row| {
             Some(format!("{}-{}", ratio(row, "speedup_low")?, ratio(row, "speedup_high")?))
@@ -119,6 +133,10 @@ fn group_table(rows: &[&Figures]) -> String {
         ("search ovh", &|row| ratio(row, "search_overhead")),
         ("comm ovh", &|row| ratio(row, "comm_overhead")),
         ("balance", &|row| ratio(row, "load_balance")),
+        ("marks", &|row| {
+            let own = CAVEATS.iter().filter(|caveat| has_caveat(row, caveat.kind));
+            Some(own.map(|caveat| caveat.mark).collect::<String>()).filter(|marks| !marks.is_empty())
+        }),
     ];
     let used: Vec<_> =
         columns.iter().filter(|(_, cell)| rows.iter().any(|row| cell(row).is_some())).collect();

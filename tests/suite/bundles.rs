@@ -157,6 +157,42 @@ fn a_change_after_packing_is_found_and_another_version_is_named() {
 }
 
 #[test]
+fn whatever_the_manifest_does_not_list_is_named_and_fails_the_bundle() {
+    let scratch = Scratch::new();
+    scratch.write("a.toml", "backend = 'sim'\n[[instances]]\nboard = '1 0 2 3'\n");
+    scratch.run("run a.toml --out out").exits(0);
+    let bundle = bundle_of(&scratch);
+    let files = files_of(&bundle);
+    let fails_with = |bytes: Vec<u8>, words: &str| {
+        let out = scratch.write("b.tar.gz", bytes).run("verify b.tar.gz").exits(1).out;
+        assert!(out.contains(words) && out.ends_with("not verified\n"), "{words}: {out}");
+    };
+    for (name, words) in [
+        ("parsearch-bundle/results/report.html", "results/report.html was added"),
+        ("parsearch-bundle/.hidden", ".hidden was added"),
+        ("parsearch-bundle/results/RUNS.csv", "results/RUNS.csv"),
+        ("notes.txt", "notes.txt lies beside"),
+        (RUNS, "runs.csv is in the archive more than once"),
+        ("./parsearch-bundle//results/./runs.csv", "runs.csv is in the archive more than once"),
+        ("parsearch-bundle/bundle.json", "bundle.json is in the archive more than once"),
+    ] {
+        // It comes first, so that the packed file of its name takes its place on the disk.
+        let entries = [(name, "")].into_iter().chain(files.iter().map(|(name, text)| (&**name, &**text)));
+        let entries = entries.map(|(name, text)| (name, tar::EntryType::Regular, text.len() as u64, text));
+        fails_with(archive(entries), words);
+    }
+    fails_with([&bundle[..], &bundle].concat(), "more data follows");
+    let mut fewer = files.clone();
+    fewer.remove("parsearch-bundle/config.toml");
+    fails_with(repacked(&fewer), "config.toml is listed in bundle.json, and is missing");
+
+    // This is how `tar -czf b.tar.gz .` packs the same files again from inside their folder.
+    let inside: Files =
+        files.into_iter().map(|(name, text)| (name.replace("parsearch-bundle", "."), text)).collect();
+    scratch.write("b.tar.gz", repacked(&inside)).run("verify b.tar.gz").exits(0);
+}
+
+#[test]
 fn an_archive_that_leaves_its_folder_or_is_too_large_is_refused() {
     use tar::EntryType::{Link, Regular, Symlink};
     let scratch = Scratch::new();

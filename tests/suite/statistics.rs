@@ -158,6 +158,66 @@ fn oversubscribed_runs_get_no_speedup_and_quick_baselines_a_warning() {
 }
 
 #[test]
+fn repeats_on_a_busy_machine_give_way_to_clean_ones_or_else_are_marked() {
+    let scratch = fixture();
+    // Each of `runs` is a search, a thread count, an instance and the repeats that were slowed down.
+    let summarize_with_busy = |runs: &[[&str; 4]]| {
+        rewrite(&scratch, |row| {
+            let is_busy = runs.iter().any(|[search, threads, instance, repeats]| {
+                [&row["search"], &row["threads"], &row["instance"]] == [search, threads, instance]
+                    && repeats.contains(&row["repeat"])
+            });
+            row.insert("busy_machine".to_owned(), is_busy.to_string());
+        });
+        let reply = scratch.run("summarize results/fixture").exits(1);
+        let summary = scratch.rows("results/fixture/summary.csv");
+        let marked = summary.iter().filter(|row| row["caveats"] == "busy-machine");
+        let marked: Vec<String> = marked.map(|row| format!("{}@{}", row["search"], row["threads"])).collect();
+        assert_eq!(
+            reply.out.lines().filter(|line| line.ends_with('¶')).count(),
+            marked.len(),
+            "{}",
+            reply.out
+        );
+        (marked, reply.errors)
+    };
+    let instances = || scratch.rows("results/fixture/instances.csv");
+    assert!(!summarize_with_busy(&[]).1.contains("busy"));
+
+    // Of 4, 5 and 3 seconds only the last is clean, and of a timeout between 2 and 1 seconds the other two are.
+    let (marked, warnings) = summarize_with_busy(&[["A", "2", "1", "01"], ["A", "2", "2", "1"]]);
+    assert!(
+        marked.is_empty() && warnings.contains("3 left out in favour of clean repeats, and 0"),
+        "{warnings}"
+    );
+    assert!(
+        distinct(&scratch.rows("results/fixture/notices.csv"), "kind").contains(&"busy-machine".to_owned())
+    );
+    for (instance, seconds, speedup) in [("1", 3.0, 8.0 / 3.0), ("2", 1.5, 2.0 / 1.5)] {
+        let keys = [A_ON_2[0], A_ON_2[1], ("instance", instance)];
+        assert_figures(&instances(), &keys, &[("search_s", seconds), ("speedup", speedup)]);
+    }
+
+    let (marked, warnings) = summarize_with_busy(&[["A", "2", "1", "012"]]);
+    assert!(marked == ["A@2"] && warnings.contains("3 counted and marked"), "{marked:?} {warnings}");
+    assert_eq!(instances().iter().filter(|row| row["busy_machine"] == "true").count(), 1);
+    // A slow baseline flatters every speedup over it.
+    assert_eq!(summarize_with_busy(&[["astar", "1", "1", "012"]]).0.len(), 4);
+}
+
+#[test]
+fn duplicated_expansions_and_their_share_are_averaged() {
+    let scratch = fixture();
+    rewrite(&scratch, |row| {
+        row.insert("duplicated".to_owned(), format!("{}0", row["instance"]));
+        row.insert("duplicate_share".to_owned(), format!("0.0{}", row["instance"]));
+    });
+    scratch.run("summarize results/fixture").exits(1);
+    let expected = [("duplicated", 20.0), ("duplicate_share", 0.02)];
+    assert_figures(&scratch.rows("results/fixture/summary.csv"), &A_ON_2, &expected);
+}
+
+#[test]
 fn optimal_searches_that_disagree_fail_the_experiment_but_other_goals_and_weights_do_not() {
     let scratch = Scratch::new();
     let config = "weight = [1, 9]\ngoal = ['blank-first', 'blank-last']\n[[instances]]\nboard = '8 0 6 \

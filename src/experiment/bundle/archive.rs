@@ -3,11 +3,11 @@
 use crate::error::{Error, Result};
 use crate::machine::replace_file;
 use flate2::Compression;
-use flate2::read::GzDecoder;
+use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 /// The folder that holds everything, so that unpacking by hand scatters nothing.
@@ -46,7 +46,7 @@ pub(super) fn write(path: &Path, files: &Files) -> Result<()> {
 fn open(path: &Path) -> Result<tar::Archive<impl Read>> {
     let file = File::open(path).map_err(|error| Error::io(path, "read it", error).into_input())?;
     // Headers take room too, and a name can be as long as a file.
-    Ok(tar::Archive::new(GzDecoder::new(file).take(MAX_BYTES + 2048 * MAX_FILES as u64)))
+    Ok(tar::Archive::new(MultiGzDecoder::new(file).take(MAX_BYTES + 2048 * MAX_FILES as u64)))
 }
 
 /// Whether the file at `path` begins as a bundle does.
@@ -56,11 +56,21 @@ pub(super) fn is_bundle(path: &Path) -> bool {
     first.is_some_and(|entry| entry.path().is_ok_and(|name| name.starts_with(TOP)))
 }
 
-/// Unpacks the archive at `path` into the empty `folder`, and gives the folder that holds the bundle's files.
-pub(super) fn unpack(path: &Path, folder: &Path) -> Result<PathBuf> {
+pub(super) struct Unpacked {
+    /// The folder that holds the bundle's files.
+    pub folder: PathBuf,
+    /// The files in that folder, by their paths from it.
+    pub files: BTreeSet<PathBuf>,
+    /// What the archive holds beside them. Another program could unpack it in place of the files that were checked.
+    pub faults: Vec<String>,
+}
+
+/// Unpacks the archive at `path` into the empty `folder`.
+pub(super) fn unpack(path: &Path, folder: &Path) -> Result<Unpacked> {
     let refuse = |cause: String| Error::input(cause).at(path.display());
     let damaged = |error: std::io::Error| refuse(format!("it is no bundle, or a damaged one: {error}"));
     let (mut archive, mut total) = (open(path)?, 0_u64);
+    let (mut names, mut faults) = (BTreeSet::new(), Vec::new());
     for (number, entry) in archive.entries().map_err(damaged)?.enumerate() {
         let mut entry = entry.map_err(damaged)?;
         let (name, kind) = (entry.path().map_err(damaged)?.into_owned(), entry.header().entry_type());
@@ -76,8 +86,31 @@ pub(super) fn unpack(path: &Path, folder: &Path) -> Result<PathBuf> {
         }
         if kind.is_file() {
             entry.unpack_in(folder).map_err(damaged)?;
+            let name: PathBuf = name.components().filter(|part| *part != Component::CurDir).collect();
+            if !names.insert(name.clone()) {
+                faults.push(format!("{} is in the archive more than once", name.display()));
+            }
+        }
+    }
+    // An archive ends in zeros. Reading them also checks the compressed stream's own checksum.
+    for byte in BufReader::new(archive.into_inner()).bytes() {
+        if byte.map_err(damaged)? != 0 {
+            faults.push("more data follows the end of the archive".to_owned());
+            break;
         }
     }
     // Whoever packs the files again may leave the top folder out.
-    Ok(if folder.join(TOP).is_dir() { folder.join(TOP) } else { folder.to_owned() })
+    let top = if folder.join(TOP).is_dir() { TOP } else { "" };
+    let mut files = BTreeSet::new();
+    for name in names {
+        if let Ok(inside) = name.strip_prefix(top) {
+            files.insert(inside.to_owned());
+        } else {
+            faults.push(format!(
+                "{} lies beside the folder {TOP}, and is no part of the bundle",
+                name.display()
+            ));
+        }
+    }
+    Ok(Unpacked { folder: folder.join(top), files, faults })
 }

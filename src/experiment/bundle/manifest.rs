@@ -1,6 +1,6 @@
 //! The format of a bundle: `bundle.json`, which lists its files, and the files that hold its instances.
 
-use super::archive::{Files, stays_inside};
+use super::archive::{Files, Unpacked, stays_inside};
 use crate::error::{Error, Result};
 use crate::experiment::provenance::Provenance;
 use crate::input::{Attachment, Instance, Optimum, Source};
@@ -67,11 +67,22 @@ impl Manifest {
         }
     }
 
-    /// The files that are no longer as they were packed.
-    pub fn changed_files(&self, folder: &Path) -> Vec<&str> {
-        let is_intact =
-            |name: &str, sum: &str| read_file(folder, name).is_ok_and(|bytes| checksum(&bytes) == sum);
-        self.files.iter().filter(|(name, sum)| !is_intact(name, sum)).map(|(name, _)| &**name).collect()
+    /// Each way in which the unpacked files are not just those that were packed.
+    pub fn faults_of(&self, unpacked: &Unpacked) -> Vec<String> {
+        let mut faults = unpacked.faults.clone();
+        for (name, sum) in &self.files {
+            if !unpacked.files.contains(Path::new(name)) {
+                faults.push(format!("{name} is listed in {FILE}, and is missing"));
+            } else if !read_file(&unpacked.folder, name).is_ok_and(|bytes| checksum(&bytes) == *sum) {
+                faults.push(format!("{name} has changed since it was packed"));
+            }
+        }
+        for path in &unpacked.files {
+            if !path.to_str().is_some_and(|name| name == FILE || self.files.contains_key(name)) {
+                faults.push(format!("{} was added after packing: {FILE} does not list it", path.display()));
+            }
+        }
+        faults
     }
 }
 

@@ -34,9 +34,9 @@ pub(crate) struct Bundle {
     contents: Contents,
     /// One for each design of the result folder.
     plans: Vec<Plan>,
-    /// The files that are not as they were packed.
-    pub changed_files: Vec<String>,
-    _unpacked: tempfile::TempDir,
+    /// Each way in which its files are not those that were packed.
+    pub faults_of_files: Vec<String>,
+    _temporary: tempfile::TempDir,
 }
 
 /// What became of one repeated run.
@@ -73,11 +73,11 @@ fn options_among<'a>(registry: &Registry, meta: &'a Meta) -> HashSet<&'a str> {
 
 impl Bundle {
     pub fn open(registry: &Registry, path: &Path) -> Result<Self> {
-        let unpacked = tempfile::tempdir().map_err(|error| Error::io(path, "unpack it", error))?;
-        let folder = archive::unpack(path, unpacked.path())?;
+        let temporary = tempfile::tempdir().map_err(|error| Error::io(path, "unpack it", error))?;
+        let unpacked = archive::unpack(path, temporary.path())?;
         let locate = |error: Error| error.within().at(path.display());
-        let manifest = Manifest::read(&folder).map_err(locate)?;
-        let changed_files = manifest.changed_files(&folder).into_iter().map(str::to_owned).collect();
+        let manifest = Manifest::read(&unpacked.folder).map_err(locate)?;
+        let (faults_of_files, folder) = (manifest.faults_of(&unpacked), unpacked.folder);
         let contents = Contents::read_existing(&folder.join(RESULTS)).map_err(locate)?;
         let designs = contents.meta.designs.iter().enumerate();
         let plans = designs.map(|(index, design)| plan_of(registry, &folder, index, design).map_err(locate));
@@ -85,8 +85,8 @@ impl Bundle {
             plans: plans.collect::<Result<_>>()?,
             folder,
             contents,
-            changed_files,
-            _unpacked: unpacked,
+            faults_of_files,
+            _temporary: temporary,
         })
     }
 
@@ -104,7 +104,11 @@ impl Bundle {
     /// The first cell of each summary file that does not follow from the rows.
     pub fn faults_of_summary(&self) -> Result<Vec<String>> {
         let fresh = tempfile::tempdir().map_err(|error| Error::io(&self.folder, "summarize it", error))?;
-        Summary::new(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
+        // A summary from before this column has no names of its own for baselines.
+        let names_baselines =
+            read_summary(&self.folder.join(RESULTS).join("summary.csv"))?.has_column("baseline_search");
+        let summarize = if names_baselines { Summary::new } else { Summary::with_names_of };
+        summarize(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
         let mut faults = Vec::new();
         for file in ["summary.csv", "instances.csv"] {
             let (stored, computed) = (

@@ -16,6 +16,10 @@ pub(super) struct Entry {
     pub repeats: usize,
     pub solved: bool,
     pub oversubscribed: bool,
+    /// The repeats that did not get their cores.
+    pub busy_repeats: usize,
+    /// Whether those are behind its figures, for lack of clean ones.
+    pub busy_machine: bool,
     /// The wall-clock time, or the simulated time for a simulated run.
     pub time: Option<f64>,
     /// One value per column of [`INSTANCE_METRICS`], followed by the search-specific counters. It is empty unless the
@@ -35,7 +39,20 @@ pub(super) fn has_usable_cost(table: &Table, record: &StringRecord) -> bool {
 }
 
 impl Entry {
+    /// A busy machine distorts the time of a run, and through the timing of its workers its counts too. So such
+    /// repeats are left out if the others solve the instance.
     pub fn new(table: &Table, repeats: &[&StringRecord], simulated: bool, counters: &[&str]) -> Self {
+        let is_busy = |record| table.get(record, "busy_machine").eq_ignore_ascii_case("true");
+        let clean: Vec<&StringRecord> = repeats.iter().copied().filter(|record| !is_busy(record)).collect();
+        let busy_repeats = repeats.len() - clean.len();
+        let of_clean = Self::of_repeats(table, &clean, simulated, counters);
+        if of_clean.solved || busy_repeats == 0 {
+            return Self { busy_repeats, ..of_clean };
+        }
+        Self { busy_repeats, busy_machine: true, ..Self::of_repeats(table, repeats, simulated, counters) }
+    }
+
+    fn of_repeats(table: &Table, repeats: &[&StringRecord], simulated: bool, counters: &[&str]) -> Self {
         let status = |record| Status::from_name(table.get(record, "status"));
         let solved: Vec<_> = repeats.iter().filter(|record| status(record) == Some(Status::Solved)).collect();
         let stopped = repeats.iter().filter(|record| status(record).is_some_and(Status::is_limit)).count();

@@ -1,10 +1,11 @@
 //! From rows to `instances.csv`, `summary.csv` and `notices.csv`. `docs/columns.md` defines every figure.
 
+mod baselines;
 mod cautions;
+mod caveats;
 mod figures;
 mod gather;
 mod notices;
-
 mod pairing;
 mod quality;
 mod reference;
@@ -13,6 +14,6 @@ mod significance;
 mod statistics;
 mod tables;
 
+pub(crate) use caveats::CAVEATS;
 pub(crate) use notices::Notice;
-
 pub(crate) use tables::{FILES, Summary};

@@ -4,19 +4,6 @@ use super::notices::Notice;
 use super::series::Series;
 use crate::experiment::design::Variant;
 
-/// A difference in one of these is no merit of either search.
-const CONDITIONS: [&str; 9] = [
-    "threads",
-    "weight",
-    "expansion_delay",
-    "edge_delay",
-    "expansion_time",
-    "latency",
-    "remote_latency",
-    "bandwidth",
-    "workers_per_machine",
-];
-
 /// `pairs` holds each series with its reference.
 pub(super) fn notices<'a>(
     pairs: impl Iterator<Item = (&'a Series<'a>, Option<&'a Series<'a>>)> + Clone,
@@ -24,20 +11,13 @@ pub(super) fn notices<'a>(
     let (mut unequal, mut unpaired) = (Vec::new(), Vec::new());
     let place = |variant: &'a Variant| (&variant.set, variant.is_simulated());
     let places: Vec<_> = pairs.clone().filter_map(|(_, other)| Some(place(other?.variant))).collect();
-    for (Series { variant: own, .. }, other) in
-        pairs.filter(|(own, _)| own.variant.id != own.variant.baseline)
-    {
-        let Some(Series { variant: other, .. }) = other else {
-            unpaired.extend(places.contains(&place(own)).then(|| own.search.clone()));
-            continue;
-        };
-        for option in CONDITIONS {
-            let values = own.settings.text(option).zip(other.settings.text(option));
-            // A sequential reference is meant to have fewer threads.
-            if values.is_some_and(|(own, other)| own != other) && (option != "threads" || other.threads() > 1)
-            {
-                unequal.push(format!("{} in {option}", own.search));
+    for (own, reference) in pairs {
+        if let Some(reference) = reference {
+            for condition in own.conditions_unlike(reference) {
+                unequal.push(format!("{} in {condition}", own.variant.search));
             }
+        } else if !own.is_baseline() && places.contains(&place(own.variant)) {
+            unpaired.push(own.variant.search.clone());
         }
     }
     let mut notices = Vec::new();

@@ -12,6 +12,19 @@ use std::collections::HashMap;
 /// An instance set, a heuristic, a backend and the algorithm of a baseline.
 pub(super) type Group<'a> = (&'a str, Option<&'a str>, Option<&'a str>, &'a str);
 
+/// A difference in one of these is no merit of either search.
+const CONDITIONS: [&str; 9] = [
+    "threads",
+    "weight",
+    "expansion_delay",
+    "edge_delay",
+    "expansion_time",
+    "latency",
+    "remote_latency",
+    "bandwidth",
+    "workers_per_machine",
+];
+
 pub(super) struct Series<'a> {
     pub design: &'a Design,
     pub set: &'a Set,
@@ -45,6 +58,57 @@ impl<'a> Series<'a> {
 
     pub fn by_instance(&self) -> HashMap<&'a str, &Entry> {
         self.entries.iter().map(|(id, entry)| (*id, entry)).collect()
+    }
+
+    pub fn is_baseline(&self) -> bool {
+        self.variant.id == self.variant.baseline
+    }
+
+    /// Whether the planner left a caution of this kind whose message has this opening.
+    pub fn has_caution(&self, kind: &str, opening: &str) -> bool {
+        self.design.cautions.iter().any(|(own, message)| own == kind && message.starts_with(opening))
+    }
+
+    /// The factor by which its cost may exceed the optimum, if it is known to promise one.
+    pub fn promised_factor(&self) -> Option<f64> {
+        if self.variant.optimal_for.is_some() {
+            return Some(1.0);
+        }
+        let settings = &self.variant.settings;
+        let heuristic = settings.text("heuristic").unwrap_or_default();
+        if self.has_caution("inadmissible", &format!("{heuristic} is not admissible")) {
+            return None;
+        }
+        // Only a search that promises a bound has a weight, and PA*SE's epsilon widens that bound.
+        let factor = |option| Some(settings.ratio(option).ok()??.value());
+        let bound = factor("weight")?.max(factor("epsilon").unwrap_or(1.0));
+        (bound > 1.0).then_some(bound)
+    }
+
+    pub fn promises_less_than(&self, other: &Series<'_>) -> bool {
+        self.promised_factor().unwrap_or(f64::INFINITY) > other.promised_factor().unwrap_or(f64::INFINITY)
+    }
+
+    /// What makes a comparison with `reference` more than one of two searches.
+    pub fn conditions_unlike(&self, reference: &Series<'_>) -> Vec<&'a str> {
+        let (own, other) = (self.variant, reference.variant);
+        let differs = |option: &&str| {
+            own.settings
+                .text(option)
+                .zip(other.settings.text(option))
+                .is_some_and(|(own, other)| own != other)
+        };
+        let mut unlike: Vec<&str> = CONDITIONS.into_iter().filter(differs).collect();
+        // A baseline or a sequential reference is meant to have fewer threads.
+        if self.is_baseline() || other.threads() == 1 {
+            unlike.retain(|&option| option != "threads");
+        }
+        if self.promised_factor() != reference.promised_factor() && !unlike.contains(&"weight") {
+            unlike.push("the cost that it promises");
+        }
+        let options_of_problem = own.problem.iter().flat_map(Settings::iter).map(|(option, _)| option);
+        unlike.extend(options_of_problem.filter(differs));
+        unlike
     }
 
     /// What it shares with the same search at other thread counts.

@@ -1,5 +1,7 @@
 //! The rows of `instances.csv` and `summary.csv`.
 
+use super::baselines;
+use super::caveats;
 use super::figures::{Entry, INSTANCE_METRICS};
 use super::gather::gather;
 use super::notices::Notice;
@@ -10,7 +12,6 @@ use super::series::{self, Series};
 use super::statistics::{interval, ratio};
 use crate::error::Result;
 use crate::experiment::csv_writer;
-use crate::experiment::design::Variant;
 use crate::experiment::meta::{Meta, Selection};
 use crate::experiment::rows::setting_cells;
 use crate::experiment::table::Table;
@@ -47,7 +48,16 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(crate) fn new(meta: &Meta, table: &Table, mut notices: Vec<Notice>) -> Result<Self> {
+    pub(crate) fn new(meta: &Meta, table: &Table, notices: Vec<Notice>) -> Result<Self> {
+        let mut meta = meta.clone();
+        for design in &mut meta.designs {
+            baselines::name_apart(design);
+        }
+        Self::with_names_of(&meta, table, notices)
+    }
+
+    /// The summary in which every search has just the name that `meta` gives it.
+    pub(crate) fn with_names_of(meta: &Meta, table: &Table, mut notices: Vec<Notice>) -> Result<Self> {
         let counters: BTreeSet<&str> =
             meta.designs.iter().flat_map(|design| &design.counters).map(String::as_str).collect();
         let counters = Vec::from_iter(counters);
@@ -73,6 +83,10 @@ impl Summary {
         notices.extend(pairing::notices(
             kept.iter().map(|&index| (&all[index], partners[index][2].map(|other| &all[other]))),
         ));
+        notices.extend(caveats::of_unbounded(
+            kept.iter().filter_map(|&index| Some((&all[index], &all[partners[index][0]?]))),
+        ));
+        notices.extend(caveats::of_busy_machine(kept.iter().map(|&index| &all[index])));
         let entries: Vec<_> = all.iter().map(Series::by_instance).collect();
         let entry = |series: Option<usize>, id: &str| entries[series?].get(id).copied();
         let mut compared: BTreeMap<_, HashSet<&str>> = BTreeMap::new();
@@ -109,7 +123,7 @@ impl Summary {
         };
         let mut quick: BTreeMap<&str, HashSet<&str>> = BTreeMap::new();
         for index in kept {
-            let (series, [baseline, _, reference]) = (&all[index], partners[index]);
+            let (series, [baseline, ..]) = (&all[index], partners[index]);
             let lines = series.entries.iter().map(|(id, own)| Line {
                 instance: id,
                 entry: own.compared(series.variant.threads(), partners[index].map(|other| entry(other, id))),
@@ -127,12 +141,12 @@ impl Summary {
                     .or_default()
                     .extend(lines.iter().filter(is_quick).map(|line| line.instance));
             }
-            summary.add(series, reference.map(|other| all[other].variant), &lines);
+            summary.add(series, partners[index].map(|other| Some(&all[other?])), &lines);
         }
         correct_p_values(&mut summary.variants);
         if let Some(least) = min_baseline_s {
             let is_quick = |(_, entry): &&(&str, Entry)| entry.time.is_some_and(|time| time < *least);
-            let baselines = all.iter().filter(|series| series.variant.id == series.variant.baseline);
+            let baselines = all.iter().filter(|series| series.is_baseline());
             let count = baselines.flat_map(|series| &series.entries).filter(is_quick).count();
             let message = format!(
                 "--min-baseline leaves out the instances on which a baseline took under {least} s: {count} in all"
@@ -143,7 +157,8 @@ impl Summary {
         Ok(summary)
     }
 
-    fn add(&mut self, series: &Series<'_>, reference: Option<&Variant>, lines: &[Line<'_>]) {
+    fn add(&mut self, series: &Series<'_>, partners: [Option<&Series<'_>>; 3], lines: &[Line<'_>]) {
+        let [baseline, _, reference] = partners.map(|partner| Some(partner?.variant));
         let Series { design, set, variant, .. } = series;
         let mut row: Figures = setting_cells(&variant.settings).collect();
         let mut put = |column: &str, value: Value| drop(row.insert(column.to_owned(), value));
@@ -154,7 +169,10 @@ impl Summary {
             put(column, text.into());
         }
         put("baseline", series.baseline.into());
-        put("is_baseline", (variant.id == variant.baseline).into());
+        put("baseline_search", baseline.map(|baseline| baselines::name_beside(variant, baseline)).into());
+        put("is_baseline", series.is_baseline().into());
+        put("promised_factor", series.promised_factor().map(rounded).into());
+        put("caveats", caveats::cell(series, partners).into());
         put("reference", reference.map(|reference| &*reference.search).into());
 
         let (compared, solved) = (
@@ -167,6 +185,7 @@ impl Summary {
         put("coverage", rounded(solved as f64 / lines.len() as f64).into());
         put("compared", compared().count().into());
         put("oversubscribed", oversubscribed.into());
+        put("busy_machine", lines.iter().any(|line| line.entry.busy_machine).into());
         put("runs", series.statuses.len().into());
         put("unproved", series.unproved.into());
         for (column, statuses) in TALLIES {
@@ -219,6 +238,7 @@ impl Summary {
             put("solved", entry.solved.into());
             put("compared", (*compared).into());
             put("oversubscribed", entry.oversubscribed.into());
+            put("busy_machine", entry.busy_machine.into());
             for (position, column) in INSTANCE_METRICS.iter().enumerate() {
                 // Ratios are rounded, and what was counted or timed is not.
                 let is_ratio = column.has_interval || column.name.ends_with("spread");
