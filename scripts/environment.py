@@ -17,9 +17,16 @@ def stamp_of(requirements: Path) -> Path:
     return FOLDER / f"installed-{requirements.name}"
 
 
+def contents_of(requirements: Path) -> str:
+    """Its text, and that of the files which it takes in with `-r`."""
+    text = requirements.read_text()
+    included = [SCRIPTS / line.removeprefix("-r ") for line in text.splitlines() if line.startswith("-r ")]
+    return text + "".join(map(contents_of, included))
+
+
 def is_installed(requirements: Path) -> bool:
     stamp = stamp_of(requirements)
-    return PYTHON.exists() and stamp.exists() and stamp.read_text() == requirements.read_text()
+    return PYTHON.exists() and stamp.exists() and stamp.read_text() == contents_of(requirements)
 
 
 def install(requirements: Path) -> None:
@@ -34,7 +41,7 @@ def install(requirements: Path) -> None:
         subprocess.run([*pip, "-r", str(requirements)], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: cannot set up Python's packages ({error}); install those of {requirements} yourself")
-    stamp_of(requirements).write_text(requirements.read_text())
+    stamp_of(requirements).write_text(contents_of(requirements))
 
 
 def ensure(packages: list[str]) -> None:

@@ -17,10 +17,21 @@ MOST_ROWS = 36
 # In points. \footnotesize is 8 in a document of 10 points, and 9 in one of 11.
 FONT_SIZE = 8.5
 COLUMN_GAP = 3
-# LaTeX reads letters of any script as they are. In its default font, these three signs would turn into others.
+# LaTeX reads letters of any script as they are.
 KEPT_LETTERS = UnicodeToLatexConversionRule(RULE_REGEX, [(re.compile(r"[^\W\x00-\x7f]"), r"\g<0>")])
 FONT_QUIRKS = UnicodeToLatexConversionRule(
-    RULE_DICT, {ord("|"): r"\textbar", ord("`"): r"\textasciigrave", ord("-"): "{-}"}
+    RULE_DICT,
+    {
+        # LaTeX's default font would turn these into other signs.
+        ord("|"): r"\textbar",
+        ord("`"): r"\textasciigrave",
+        ord("-"): "{-}",
+        # As text, the marks may come in a font of Type 3, which publishers refuse.
+        ord("\N{DAGGER}"): r"$^{\dagger}$",
+        ord("\N{DOUBLE DAGGER}"): r"$^{\ddagger}$",
+        ord("\N{SECTION SIGN}"): r"$^{\mathsection}$",
+        ord("\N{PILCROW SIGN}"): r"$^{\mathparagraph}$",
+    },
 )
 ENCODER = UnicodeToLatexEncoder(conversion_rules=[KEPT_LETTERS, FONT_QUIRKS, "defaults"], unknown_char_warning=False)
 

@@ -81,5 +81,5 @@ def write(results: Results, pictures: list[Picture], failures: list[str], tables
         notices_shown=NOTICES_SHOWN,
     )
     path = results.folder / "report.html"
-    path.write_text(page + "\n", encoding="utf-8")
+    path.write_text(page.strip() + "\n", encoding="utf-8")
     return path

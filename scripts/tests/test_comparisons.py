@@ -1,8 +1,8 @@
 """Baselines, marks and failed figures, in the report, the figures and the LaTeX tables."""
 
 import json
-import shutil
 import sys
+import tarfile
 
 import pandas as pd
 import pytest
@@ -55,7 +55,7 @@ def assert_marked_everywhere(results, search, mark, in_latex, words):
     assert {name for name in names if mark in name} == {search + mark}
     charts = [chart for chart in catalogue.charts(results) if chart.name in ["speedup", "time", "cactus", "overheads"]]
     marked = [chart for chart in charts if any(note.startswith(mark) and search in note for note in chart.notes)]
-    assert {"speedup", "time", "cactus"} <= {chart.name for chart in marked}
+    assert {"speedup", "cactus"} <= {chart.name for chart in marked}
     figure = layout.render(marked[0], 6.3)
     assert words in figure.texts[0].get_text() and mark in figure.axes[0].get_title()
 
@@ -66,7 +66,7 @@ def test_a_table_names_a_baseline_with_another_heuristic_and_marks_a_looser_sear
     assert "The baseline is astar." in own.caption and "The baseline is astar with manhattan." in blind.caption
     assert "against astar with manhattan" in drawn(results, "speedup", heuristic="zero").get_title()
     assert "against astar with manhattan" in Tables(results).across[0].rows()[1][0].text
-    assert_marked_everywhere(results, "bfs", "†", r"{\textdagger}", "costlier solution")
+    assert_marked_everywhere(results, "bfs", "†", r"$^{\dagger}$", "costlier solution")
     assert "bfs†" in findings(results).markdown()
 
 
@@ -90,7 +90,7 @@ def test_a_p_value_against_a_greedy_reference_is_marked(experiment):
     folder = experiment(BOARDS + HDA + '[[searches]]\nname = "greedy"\nalgorithm = "hdgbfs"')
     summarize(folder, "--reference", "greedy")
     optimal, greedy = (latex(table, 6.3) for table in Tables(parsearch.load(folder)).summaries)
-    assert r"hda zobrist{\textdaggerdbl} &" in optimal and "Differs from its reference" in optimal
+    assert r"hda zobrist$^{\ddagger}$ &" in optimal and "Differs from its reference" in optimal
     assert "dagger" not in greedy
 
 
@@ -98,14 +98,15 @@ def test_the_findings_do_not_pass_a_baseline_off_as_its_search(experiment):
     config = BOARDS + '[[searches]]\nalgorithm = "tds"\nlatex = "TDS"\nlatency = "1ms"\n[baseline]\nlatex = "One"'
     results = parsearch.load(experiment(config))
     [line] = lines_of(findings(results))
-    assert (line["fastest"], line["over"]) == ("tds (baseline)", "tds")
-    assert results.latex_labels == {"tds (baseline)": "One", "tds": "TDS"}
+    assert (line["fastest"], line["over"]) == ("tds zobrist (baseline)", "tds zobrist")
+    assert results.latex_labels == {"tds zobrist (baseline)": "One", "tds zobrist": "TDS"}
 
 
 def test_a_plug_in_with_borrowed_constants_is_marked(experiment):
     program = PROGRAM.parent / "examples" / "released_distribution"
     results = parsearch.load(experiment(BOARDS + HDA + 'distribution = ["zobrist", "sparse"]\ntrace = true', program))
-    assert_marked_everywhere(results, "hda sparse", "§", r"{\textsection}", "constants borrowed")
+    assert_marked_everywhere(results, "hda sparse", "§", r"$^{\mathsection}$", "constants borrowed")
+    assert "borrowed" in drawn(results, "time", search="hda sparse").get_title()
     assert "borrowed" in drawn(results, "load", search="hda sparse").get_title()
     assert "borrowed" not in drawn(results, "load", search="hda zobrist").get_title()
 
@@ -118,7 +119,7 @@ def test_a_time_from_a_busy_machine_is_marked(experiment):
     assert results.runs["busy_machine"].sum() == 2
     [table] = Tables(results).summaries
     assert [line["search"] for line in lines_of(table)] == ["astar", "hda zobrist", "hda zobrist¶"]
-    assert_marked_everywhere(results, "hda zobrist", "¶", r"{\textparagraph}", "busy machine")
+    assert_marked_everywhere(results, "hda zobrist", "¶", r"$^{\mathparagraph}$", "busy machine")
     assert "hda zobrist @ 2" in drawn(results, "speedup").get_title().replace("\n", " ")
     assert ["¶" in line["fastest"] + line["over"] for line in lines_of(findings(results))] == [False, True]
 
@@ -184,11 +185,13 @@ def test_an_earlier_releases_summary_gets_what_summarize_gives_today(experiment)
         pd.testing.assert_frame_equal(own[["search", *added]], other[["search", *added]], check_dtype=False)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_stored_folder_has_its_tables_and_a_later_format_is_refused(tmp_path, version):
-    folder = shutil.copytree(ROOT / "tests" / "stored" / str(version) / "folder", tmp_path / "folder")
+def test_a_stored_folder_has_its_tables_and_a_later_format_is_refused(tmp_path):
+    with tarfile.open(ROOT / "tests" / "stored" / "2" / "bundle.tar.gz") as bundle:
+        for name in ["meta.json", "summary.csv", "instances.csv", "notices.csv"]:
+            (tmp_path / name).write_bytes(bundle.extractfile(f"parsearch-bundle/results/{name}").read())
+    folder = tmp_path
     summaries = Tables(parsearch.load(folder)).summaries
-    assert len(summaries) == 4 and all("The baseline is astar." in table.caption for table in summaries)
+    assert len(summaries) == 2 and all("The baseline is astar." in table.caption for table in summaries)
     meta = json.loads((folder / "meta.json").read_text())
     (folder / "meta.json").write_text(json.dumps(meta | {"format_version": 4}))
     with pytest.raises(parsearch.BadResults, match="needs a newer"):

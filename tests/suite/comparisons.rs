@@ -53,7 +53,7 @@ fn a_search_that_promises_less_than_its_baseline_is_marked() {
     assert_eq!(marked(&scratch, "looser-bound"), ["bfs", "pase epsilon=3"]);
     assert!(line(&reply, "bfs").contains('†') && !line(&reply, "hda").contains('†'));
     assert!(line(&reply, "†").contains("costlier"));
-    assert_eq!(reply.errors.matches("not from its workers alone").count(), 2, "{}", reply.errors);
+    assert_eq!(scratch.read("out/notices.csv").matches("looser-bound").count(), 2);
     assert!(reply.errors.contains("bfs promises no bound"), "{}", reply.errors);
 
     let (scratch, _) = study("[[searches]]\nalgorithm = 'hdgbfs'\n[baseline]\nalgorithm = 'astar'");
