@@ -66,6 +66,7 @@ mod input;
 mod machine;
 mod options;
 mod random;
+mod upgrade;
 
 #[cfg(test)]
 mod fuzzing;

@@ -4,7 +4,7 @@ use super::exit::{Exit, exit_on_interrupt};
 use super::{print, summarize};
 use crate::error::Result;
 use crate::experiment::child::ChildReport;
-use crate::experiment::{Config, Folder, Plan, Resumption, Run, Shard, runner};
+use crate::experiment::{Config, Folder, Plan, Run, Shard, runner};
 use crate::kit::search::Backend;
 use crate::machine;
 use crate::registry::Registry;
@@ -28,7 +28,11 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         shard.map_or(whole.clone(), |shard| whole.join(shard.folder_name()))
     });
     let config = Config::read(path, &registry.option_specs())?;
-    let plan = Plan::new(registry, &config, tag, shard, Folder::has_current_defaults(&out, tag, shard))?;
+    let stored = Folder::stored_variants(&out, tag);
+    let plan = match matches.get_one::<String>("rerun") {
+        Some(names) => Plan::with_rerun(registry, &config, tag, shard, stored, names)?,
+        None => Plan::new(registry, &config, tag, shard, &stored)?,
+    };
     let design = &plan.design;
     let crowded = design
         .variants
@@ -66,18 +70,11 @@ pub(super) fn run(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
         return Ok(Exit::Success);
     }
 
-    let resumption = Resumption {
-        allows_mixing: matches.get_flag("allow-mixed"),
-        rerun: matches.get_one::<String>("rerun").map(String::as_str),
-    };
-    let mut folder = Folder::open(&out, &plan, resumption, &|pending| plan.fill_caches(registry, pending))?;
+    let allows_mixing = matches.get_flag("allow-mixed");
+    let mut folder =
+        Folder::open(&out, &plan, allows_mixing, &|pending| plan.fill_caches(registry, pending))?;
     for remark in &folder.remarks {
         print::warn(remark);
-    }
-    if !design.has_current_defaults && !folder.pending.is_empty() {
-        print::warn(
-            "note: an earlier release began this folder, so it keeps that release's defaults; a new --out gets today's",
-        );
     }
     let (pending, all) = (std::mem::take(&mut folder.pending), plan.runs.len());
     print::warn(format_args!("{all} runs: {} have their rows, {} to go", all - pending.len(), pending.len()));

@@ -2,13 +2,12 @@
 
 use super::ids::run_id;
 use super::provenance::Provenance;
-use crate::kit::DomainEntry;
 use crate::kit::search::Backend;
 use crate::options::Settings;
-use crate::registry::Registry;
 use crate::run::backend_of;
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The runs of one config under one tag.
@@ -18,30 +17,26 @@ pub(crate) struct Design {
     /// The config's text.
     pub config: String,
     /// The way from the result folder to the folder that the config's paths start from.
-    #[serde(default)]
     pub config_folder: Option<String>,
     pub repeats: u64,
     pub shard: Option<Shard>,
+    /// The shards that ran into the same folder before `shard` did.
+    pub other_shards: Vec<Shard>,
     pub sets: Vec<Set>,
     /// The resolved config.
     pub variants: Vec<Variant>,
+    /// The variants of earlier configs that still have rows. They are not counted, but a config may ask for them again.
+    pub earlier_variants: Vec<Variant>,
     /// Each program and machine that has added rows. A row's `build` is its number here, from 1.
     pub provenance: Vec<Provenance>,
     /// The counters of its searches, which the summary averages.
-    #[serde(default)]
     pub counters: Vec<String>,
     /// Each `--rerun` so far.
-    #[serde(default)]
     pub reruns: Vec<Rerun>,
     /// What a reader should know of its inputs, such as instances that were skipped.
-    #[serde(default)]
     pub warnings: Vec<String>,
     /// What a reader should know of its searches and their costs, each with the kind of its notice.
-    #[serde(default)]
     pub cautions: Vec<(String, String)>,
-    /// False in a folder that the first release began. It goes on with that release's defaults, so its rows stay comparable.
-    #[serde(default)]
-    pub has_current_defaults: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +44,7 @@ pub(crate) struct Rerun {
     /// The number of the build that made the new rows.
     pub build: usize,
     /// The ids of the variants whose rows were set aside.
-    pub variants: std::collections::BTreeSet<String>,
+    pub variants: BTreeSet<String>,
     pub is_finished: bool,
 }
 
@@ -79,10 +74,11 @@ pub(crate) struct Variant {
     pub latex: Option<String>,
     /// Resolved, with the seed of the first repeat.
     pub settings: Settings,
+    /// The options that the config or the input has set. The other settings were the defaults of their day.
+    pub chosen: BTreeSet<String>,
     /// The id of the variant that it is compared with.
     pub baseline: String,
-    /// The settings that decide what the optimum is. Format version 1 has them only in `optimal_for`.
-    #[serde(default)]
+    /// The settings that decide what the optimum is.
     pub problem: Option<Settings>,
     /// For a search that promises the optimum: the same.
     pub optimal_for: Option<Settings>,
@@ -148,16 +144,12 @@ impl Design {
         self.config_folder = way.map(|way| way.display().to_string());
     }
 
-    /// The values that its runs have in place of today's defaults.
-    pub fn defaults(&self, registry: &Registry, domain: &DomainEntry, given: &Settings) -> Settings {
-        if self.has_current_defaults { Settings::new() } else { registry.former_defaults(domain, given) }
-    }
-
-    /// The instances of a set that belong to this shard, with their positions.
+    /// The instances of a set that belong to its shards, with their positions.
     pub fn members(&self, set: usize) -> impl Iterator<Item = (usize, &Member)> + Clone {
         let before: usize = self.sets[..set].iter().map(|set| set.instances.len()).sum();
-        let is_own = move |position| {
-            self.shard.is_none_or(|shard| (before + position) % shard.count.max(1) + 1 == shard.index)
+        let is_own = move |position: usize| {
+            let has_it = |shard: &Shard| (before + position) % shard.count.max(1) + 1 == shard.index;
+            self.shard.as_ref().is_none_or(has_it) || self.other_shards.iter().any(has_it)
         };
         self.sets[set].instances.iter().enumerate().filter(move |&(position, _)| is_own(position))
     }

@@ -3,24 +3,9 @@
 use super::design::{Design, MAX_RUNS};
 use crate::error::{Error, Result};
 use crate::machine::replace_file;
+use crate::upgrade::{self, FOLDER_VERSION};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-/// The version of the result folder's layout.
-const FORMAT_VERSION: u64 = 2;
-
-/// Version 1 did not list its columns. Every `runs.csv` had these, beside those of its options.
-const VERSION_1_RUN_COLUMNS: &str = "run_id tag set domain instance search algorithm distribution \
-    heuristic backend threads seed repeat status cost length expanded expanded_below reexpanded \
-    generated stored sent messages mean_message_size comm_overhead load_balance load_balance_assigned \
-    idle_share latency_p50_s latency_p90_s latency_p99_s switches hot_markings independence_checks waits \
-    locks lock_waits lock_wait_s lock_wait_p50_s iteration_bounds iteration_expanded iteration_generated \
-    states_per_depth choice setup_s search_s cpu_s virtual_s peak_rss_bytes oversubscribed message \
-    variant instance_hash";
-const VERSION_1_WORKER_COLUMNS: &str = "run_id worker expanded reexpanded generated stored assigned \
-    sent received messages switches hot_markings independence_checks waits locks lock_waits lock_wait_s \
-    lock_wait_p50_s idle_s batch_p50 batch_p90 batch_p99 batch_max latency_p50_s latency_p90_s \
-    latency_p99_s latency_max_s idle_p50_s idle_p90_s idle_p99_s idle_max_s peak_rss_bytes";
 
 /// The columns that parsearch has written. They must be there, and hold what it can read. Any other is the user's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +13,6 @@ pub(crate) struct OwnColumns {
     pub runs: Vec<String>,
     pub workers: Vec<String>,
     /// It is empty in a folder without anytime searches, which has no such file.
-    #[serde(default)]
     pub solutions: Vec<String>,
 }
 
@@ -51,7 +35,6 @@ impl OwnColumns {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Meta {
     pub(super) format_version: u64,
-    #[serde(default)]
     pub columns: OwnColumns,
     /// For each tag, the config that ran last.
     pub designs: Vec<Design>,
@@ -62,7 +45,7 @@ pub(crate) struct Meta {
 impl Meta {
     pub fn new() -> Self {
         Self {
-            format_version: FORMAT_VERSION,
+            format_version: FOLDER_VERSION,
             columns: OwnColumns::default(),
             designs: Vec::new(),
             summary: Selection::default(),
@@ -84,32 +67,18 @@ impl Meta {
             Error::input(format!("it is not a result folder's record: {cause}"))
         };
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let value: serde_json::Value = serde_json::from_str(&text).map_err(|error| damaged(&error))?;
-        if let Some(version) = value["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
+        let mut value: serde_json::Value = serde_json::from_str(&text).map_err(|error| damaged(&error))?;
+        if let Some(version) = value["format_version"].as_u64().filter(|&version| version > FOLDER_VERSION) {
             return Err(Error::input(format!(
                 "it has format version {version}, which needs a newer parsearch"
             )));
         }
-        let mut meta: Self = serde_json::from_value(value).map_err(|error| damaged(&error))?;
-        if meta.format_version == 1 {
-            meta.migrate_from_version_1();
-        }
+        upgrade::folder_record(&mut value);
+        let meta: Self = serde_json::from_value(value).map_err(|error| damaged(&error))?;
         match meta.designs.iter().any(|design| design.run_count() > MAX_RUNS) {
             true => Err(damaged(&format!("it has more than the limit of {MAX_RUNS} runs"))),
             false => Ok(meta),
         }
-    }
-
-    fn migrate_from_version_1(&mut self) {
-        let list = |names: &str| names.split(' ').map(str::to_owned).collect();
-        self.format_version = FORMAT_VERSION;
-        self.columns = OwnColumns {
-            runs: list(VERSION_1_RUN_COLUMNS),
-            workers: list(VERSION_1_WORKER_COLUMNS),
-            solutions: Vec::new(),
-        };
-        let options = self.option_names().map(str::to_owned).collect();
-        self.columns.extend(&OwnColumns { runs: options, ..OwnColumns::default() });
     }
 
     /// The options of each variant in turn.

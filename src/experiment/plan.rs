@@ -3,10 +3,19 @@
 use super::design::{Design, Run};
 use super::launcher::Launcher;
 use super::meta::OwnColumns;
+use super::stored::ChangedDefault;
 use crate::error::Result;
 use crate::input::Instance;
 use crate::registry::Registry;
 use crate::run::{Job, RunLimits};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A variant whose rows were made with defaults that have changed since.
+pub(super) struct Outdated {
+    pub changes: Vec<ChangedDefault>,
+    /// The id of the baseline that it was stored with.
+    pub baseline: String,
+}
 
 pub(crate) struct Plan {
     pub design: Design,
@@ -15,6 +24,12 @@ pub(crate) struct Plan {
     pub runs: Vec<Run>,
     /// The columns that its rows fill.
     pub columns: OwnColumns,
+    /// By the variant's id.
+    pub(super) outdated: BTreeMap<String, Outdated>,
+    /// The ids of the variants that `--rerun` names.
+    pub(super) rerun: BTreeSet<String>,
+    /// The ids of the outdated variants that `--rerun` replaces with today's.
+    pub(super) superseded: BTreeSet<String>,
     pub(super) launcher: Launcher,
     /// What the paths in its config are relative to.
     pub(super) config_folder: std::path::PathBuf,

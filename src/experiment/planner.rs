@@ -5,8 +5,9 @@ use super::config::{Config, InstanceSet, Options, Search, Value, only};
 use super::design::{Design, MAX_RUNS, Set, Shard, Variant};
 use super::ids::variant_id;
 use super::meta::OwnColumns;
-use super::plan::Plan;
+use super::plan::{Outdated, Plan};
 use super::sets::{ReadSet, read_set};
+use super::stored::{ChangedDefault, Request, StoredVariants};
 use super::{names, rows};
 use crate::error::{Error, Result, unknown};
 use crate::input::Instance;
@@ -15,13 +16,16 @@ use crate::kit::{DomainEntry, InstanceList};
 use crate::metrics::{self, File};
 use crate::options::Settings;
 use crate::registry::Registry;
-use crate::run::{LIMITS, RunSpec, backend_of};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use crate::run::{LIMITS, RunSpec, backend_of, calibrated_constants, identifies_a_run};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 struct Planner<'a> {
     registry: &'a Registry,
     config: &'a Config,
     design: Design,
+    stored: &'a StoredVariants,
+    /// By position, the stored form of each variant whose defaults have changed, and those changes.
+    outdated: BTreeMap<usize, (&'a Variant, Vec<ChangedDefault>)>,
     /// By set.
     instances: Vec<Vec<Instance>>,
     /// By set, the values that its input gives to options.
@@ -37,22 +41,16 @@ struct Planner<'a> {
 }
 
 impl Plan {
+    /// A variant that is among the `stored` ones keeps its id.
     pub fn new(
         registry: &Registry,
         config: &Config,
         tag: &str,
         shard: Option<Shard>,
-        has_current_defaults: bool,
+        stored: &StoredVariants,
     ) -> Result<Self> {
         let (text, repeats) = (config.source.text().to_owned(), config.repeats);
-        let design = Design {
-            tag: tag.to_owned(),
-            config: text,
-            repeats,
-            shard,
-            has_current_defaults,
-            ..Design::default()
-        };
+        let design = Design { tag: tag.to_owned(), config: text, repeats, shard, ..Design::default() };
         let names = registry.search_descriptions().map(|search| search.name).chain(["1"]);
         let baseline_values = &names
             .map(|text| (text, Value { text: text.to_owned(), place: config.source.name().to_owned() }))
@@ -62,6 +60,8 @@ impl Plan {
             registry,
             config,
             design,
+            stored,
+            outdated: BTreeMap::new(),
             instances: Vec::new(),
             stated: Vec::new(),
             known: HashMap::new(),
@@ -77,8 +77,9 @@ impl Plan {
         planner.check_all_used()?;
         let named: Vec<bool> =
             planner.tables.iter().map(|table| table.is_some_and(|table| table.name.is_some())).collect();
+        planner.name_searches(&named)?;
+        let outdated = planner.restore_stored_settings();
         let Planner { mut design, instances, .. } = planner;
-        names::name_searches(registry, &mut design, &named)?;
         if !tag.is_empty() {
             for variant in &mut design.variants {
                 variant.search += &format!(" [{tag}]");
@@ -96,6 +97,9 @@ impl Plan {
             columns,
             design,
             instances,
+            outdated,
+            rerun: BTreeSet::new(),
+            superseded: BTreeSet::new(),
             launcher: config.launcher.clone(),
             config_folder: config.folder.clone(),
         })
@@ -293,19 +297,32 @@ impl<'a> Planner<'a> {
     ) -> Result<usize> {
         let locate = |error| choice.locate(error, &self.config.sets[set].place);
         let given = choice.located(self.config);
-        let defaults = self.design.defaults(self.registry, domain, &given);
-        let settings = self
-            .registry
-            .resolve(Some(domain), &defaults.overlaid(&self.stated[set]).overlaid(&given))
-            .map_err(locate)?;
+        let with_stated = self.stated[set].clone().overlaid(&given);
+        let settings = self.registry.resolve(Some(domain), &with_stated).map_err(locate)?;
         for &options in layers {
             let used =
                 options.keys().filter(|name| self.registry.uses(Some(domain), &given, &settings, name));
             self.used.extend(used.map(|name| (std::ptr::from_ref(options), &**name)));
         }
         let (set_name, instances) = (&self.design.sets[set].name, &self.instances[set]);
-        let id = variant_id(self.registry, domain, &self.design.tag, set_name, &settings);
+        let chosen = chosen_options(&with_stated, &settings);
+        let is_at_default = |option: &str| {
+            let mut without = with_stated.clone();
+            without.retain(|name, _| name != Settings::name_in(option));
+            let resolved = self.registry.resolve(Some(domain), &without);
+            with_stated != without
+                && resolved.is_ok_and(|resolved| resolved.text(option) == settings.text(option))
+        };
+        let calibrated = &calibrated_constants(domain, &given, &settings)?;
+        let request =
+            Request { settings: &settings, chosen: &chosen, calibrated, is_at_default: &is_at_default };
+        let stored = self.stored.find(set_name, &request);
+        let id = match &stored {
+            Some((stored, _)) => stored.id.clone(),
+            None => variant_id(&self.design.tag, set_name, &settings),
+        };
         let index = *self.known.entry(id.clone()).or_insert(self.design.variants.len());
+        self.outdated.extend(stored.filter(|(_, changes)| !changes.is_empty()).map(|stored| (index, stored)));
         if index == self.design.variants.len() {
             if index >= MAX_VARIANTS || (index + 1) * instances.len() > MAX_RUNS {
                 return Err(too_many().at(self.config.source.name()));
@@ -345,6 +362,7 @@ impl<'a> Planner<'a> {
                 set: self.design.sets[set].name.clone(),
                 search,
                 settings: settings.clone(),
+                chosen: chosen.clone(),
                 latex: None,
                 baseline: String::new(),
                 problem: Some(domain.defining(&settings)),
@@ -352,15 +370,23 @@ impl<'a> Planner<'a> {
             });
             self.tables.push(None);
         }
+        // A value that one table chooses and another gets by default is a default.
+        self.design.variants[index].chosen.retain(|option| chosen.contains(option));
         let (variant, Some(table)) = (&mut self.design.variants[index], table) else { return Ok(index) };
         let name = table.name.as_ref().map(|name| &name.text);
+        let is_outdated = self.outdated.contains_key(&index);
+        let differs = |option: &str| variant.settings.text(option) != settings.text(option);
+        let has_other_limits = LIMITS.into_iter().chain(["seed", "cache_dir"]).any(differs);
         match self.tables[index].replace(table) {
-            Some(first)
-                if variant.settings != settings || first.name.as_ref().map(|name| &name.text) != name =>
-            {
+            Some(first) if has_other_limits || first.name.as_ref().map(|name| &name.text) != name => {
+                let advice = if is_outdated {
+                    " in this folder, which keeps an earlier default; give --tag NAME"
+                } else {
+                    ""
+                };
                 let cause = format!(
                     "this search and the one at {} differ only in name, seed or limits, and so would be \
-                     the same runs",
+                     the same runs{advice}",
                     first.place
                 );
                 return Err(Error::input(cause).at(&table.place));
@@ -369,6 +395,44 @@ impl<'a> Planner<'a> {
         }
         name.inspect(|name| variant.search.clone_from(name));
         Ok(index)
+    }
+
+    /// An outdated variant is named by the values that it ran with. The simulator's shipped constants name nothing.
+    fn name_searches(&mut self, named: &[bool]) -> Result<()> {
+        for (&index, (_, changes)) in &self.outdated {
+            let variant = &mut self.design.variants[index];
+            let set = self.design.sets.iter().find(|set| set.name == variant.set);
+            let domain = self.registry.domain(set.map(|set| &*set.domain))?;
+            let shipped = self.registry.shipped_constants_in(domain, &variant.settings);
+            for change in changes {
+                if change.current.is_some() && shipped.text(&change.option).is_none() {
+                    variant.settings.set(&change.option, &change.stored);
+                }
+            }
+        }
+        names::name_searches(self.registry, &mut self.design, named)
+    }
+
+    /// The record of an outdated variant must go on saying how its rows were made. Only its limits and seed are new.
+    fn restore_stored_settings(&mut self) -> BTreeMap<String, Outdated> {
+        let mut outdated = BTreeMap::new();
+        for (index, (stored, changes)) in std::mem::take(&mut self.outdated) {
+            let variant = &mut self.design.variants[index];
+            variant.settings.retain(|option, _| !identifies_a_run(option));
+            for (option, value) in stored.settings.iter().filter(|(option, _)| identifies_a_run(option)) {
+                variant.settings.set(option, value);
+            }
+            for problem in [&mut variant.problem, &mut variant.optimal_for].into_iter().flatten() {
+                for change in &changes {
+                    if problem.text(&change.option).is_some() {
+                        problem.set(&change.option, &change.stored);
+                    }
+                }
+            }
+            variant.chosen.clone_from(&stored.chosen);
+            outdated.insert(stored.id.clone(), Outdated { changes, baseline: stored.baseline.clone() });
+        }
+        outdated
     }
 
     fn check_all_used(&self) -> Result<()> {
@@ -386,4 +450,18 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
+}
+
+/// The options among the resolved `settings` whose values were `given`. A cost model is one, though it is no setting.
+fn chosen_options(given: &Settings, settings: &Settings) -> BTreeSet<String> {
+    let mut chosen = BTreeSet::new();
+    for (option, _) in given.iter().filter(|(option, _)| identifies_a_run(option)) {
+        let key = settings.key_of(option);
+        if settings.text(&key).is_some()
+            || option == "cost_model" && backend_of(settings) == Backend::Simulator
+        {
+            chosen.insert(key);
+        }
+    }
+    chosen
 }

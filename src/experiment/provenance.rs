@@ -12,7 +12,6 @@ pub(crate) struct Provenance {
     pub cpu: Option<String>,
     /// The hardware threads that it may use, and the physical cores that they are on.
     pub cores: usize,
-    #[serde(default)]
     pub physical_cores: Option<usize>,
     pub memory_bytes: Option<u64>,
     /// Of its name, which tells equal machines apart.

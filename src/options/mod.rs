@@ -5,6 +5,7 @@ mod settings;
 mod spec;
 pub(crate) mod units;
 
+pub(crate) use settings::PLUG_IN_PREFIX;
 pub use settings::Settings;
 pub use spec::OptionSpec;
 pub(crate) use spec::{AUTO, Kind};

@@ -8,6 +8,10 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+/// In resolved settings, and so in the results, this stands before the name of a plug-in's option if the program uses
+/// that name too.
+pub(crate) const PLUG_IN_PREFIX: &str = "option:";
+
 /// Option values by name, as text.
 ///
 /// The settings that a plug-in receives are already checked against its
@@ -108,6 +112,17 @@ impl Settings {
     /// These settings, with the values of `other` in place of their own.
     pub(crate) fn overlaid(self, other: &Self) -> Self {
         other.iter().fold(self, |settings, (name, value)| settings.with(name, value))
+    }
+
+    /// The key of these resolved settings that takes the value which a user gives to `name`.
+    pub(crate) fn key_of(&self, name: &str) -> String {
+        let key = format!("{PLUG_IN_PREFIX}{name}");
+        if self.0.contains_key(&key) { key } else { name.to_owned() }
+    }
+
+    /// The name by which users know the option with this `key`.
+    pub(crate) fn name_in(key: &str) -> &str {
+        key.strip_prefix(PLUG_IN_PREFIX).unwrap_or(key)
     }
 
     pub(crate) fn refuse_unknown<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {

@@ -13,16 +13,12 @@ pub struct OptionSpec {
     pub(crate) help: String,
     pub(crate) kind: Kind,
     pub(crate) default: Option<&'static str>,
-    /// Whether it is newer than some stored results. At its default it is then no part of a run's id.
-    pub(crate) is_added_later: bool,
     /// Whether its value is itself a list of numbers, so that such a list in a config is no sweep.
     pub(crate) is_list: bool,
     /// Another option, and the value that giving this one gives it.
     pub(crate) implies: Option<(&'static str, &'static str)>,
     /// Whether it is a number that may also be `auto`.
     pub(crate) accepts_auto: bool,
-    /// What the first release did without being told, where the default is now another. Its result folders go on with that.
-    pub(crate) former_default: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,11 +49,9 @@ impl OptionSpec {
             help: help.to_owned(),
             kind,
             default: None,
-            is_added_later: false,
             is_list: false,
             implies: None,
             accepts_auto: false,
-            former_default: None,
         }
     }
 
@@ -116,12 +110,6 @@ impl OptionSpec {
         Self { default: Some(value), ..self }
     }
 
-    /// Leaves it out of a run's id while it has its default, so that result folders from before it existed
-    /// still resume.
-    pub fn added_later(self) -> Self {
-        Self { is_added_later: true, ..self }
-    }
-
     /// Giving this option gives `option` this `value`, and any other is then refused.
     pub fn implies(self, option: &'static str, value: &'static str) -> Self {
         Self { implies: Some((option, value)), ..self }
@@ -131,15 +119,9 @@ impl OptionSpec {
         Self { accepts_auto: true, ..self }
     }
 
-    /// Makes `auto` the default of this number, in place of the one that it had.
+    /// Makes `auto` the default of this number.
     pub(crate) fn automatic(self) -> Self {
-        Self { former_default: self.default, default: Some(AUTO), ..self.or_auto() }
-    }
-
-    /// As [`Self::added_later`], for an option whose default is not what was done before it existed. It is then `value` that
-    /// keeps the older ids, and older result folders go on with it.
-    pub fn formerly(self, value: &'static str) -> Self {
-        Self { former_default: Some(value), ..self.added_later() }
+        self.or_auto().default(AUTO)
     }
 
     pub(crate) fn list(self) -> Self {

@@ -3,16 +3,19 @@
 use super::costs;
 use crate::kit::domain::Capability;
 use crate::kit::search::{Backend, Promise};
-use crate::kit::{DomainEntry, UsedBy, input_options};
-use crate::options::{OptionSpec, Settings};
+use crate::kit::{UsedBy, input_options};
+use crate::options::OptionSpec;
 use crate::registry::Registry;
 
 /// These end a run early but do not change it, so they are no part of its identity.
 pub(crate) const LIMITS: [&str; 5] =
     ["time_limit", "virtual_time_limit", "memory_limit", "expansion_limit", "setup_limit"];
 
-/// These do not change a run either: the seed enters its id with the repeat, and a cache only saves time.
-const OUTSIDE_IDENTITY: [&str; 2] = ["seed", "cache_dir"];
+/// Whether `option` is among those that make a run the run that it is. The seed enters a run's id with the repeat, and a
+/// cache only saves time.
+pub(crate) fn identifies_a_run(option: &str) -> bool {
+    !LIMITS.contains(&option) && !["seed", "cache_dir"].contains(&option)
+}
 
 const MAX_WORKERS: u64 = 4096;
 
@@ -42,8 +45,7 @@ pub(super) fn common_options() -> Vec<OptionSpec> {
             "hold_back",
             &["true", "false"],
             "wait for a thread that is descheduled while it has messages to read",
-        )
-        .added_later(),
+        ),
         OptionSpec::ratio("weight", "w > 1 allows a cost of up to w times the optimum").default("1"),
         OptionSpec::duration("expansion_delay", "busy time added to each expansion, such as 100us"),
         OptionSpec::duration("edge_delay", "busy time added for each edge that is evaluated, such as 1ms"),
@@ -91,42 +93,6 @@ impl Registry {
     /// [`Self::options`] without their headings.
     pub(crate) fn option_specs(&self) -> Vec<OptionSpec> {
         self.options().into_iter().map(|(_, option)| option).collect()
-    }
-
-    /// Those of a run's resolved `settings` that make it the run that it is.
-    pub(crate) fn identity(&self, domain: &DomainEntry, settings: &Settings) -> Settings {
-        let options = self.options();
-        let is_as_before_it_existed = |name: &str, value: &str| {
-            let option = options.iter().map(|(_, option)| option).find(|option| option.name == name);
-            let before = option
-                .filter(|option| option.is_added_later)
-                .and_then(|option| option.canonical(option.former_default.or(option.default)?).ok());
-            before.as_deref() == Some(value)
-        };
-        let shipped = self.shipped_constants_in(domain, settings);
-        let mut identity = settings.clone();
-        identity.retain(|name, value| {
-            !OUTSIDE_IDENTITY.contains(&name)
-                && !LIMITS.contains(&name)
-                && !is_as_before_it_existed(name, value)
-                && shipped.text(name) != Some(value)
-        });
-        identity
-    }
-
-    /// The values that the first release had for the options that `given` leaves out, where they are now others.
-    pub(crate) fn former_defaults(&self, domain: &DomainEntry, given: &Settings) -> Settings {
-        let of_searches = self.search_descriptions().flat_map(|search| &search.options);
-        let mut former = Settings::new();
-        for option in of_searches.chain(domain.options.iter().map(|(option, _)| option)) {
-            if let Some(value) = option.former_default {
-                former.set(option.name, value);
-            }
-        }
-        if given.text("cost_model").is_none() {
-            former.set("expansion_time", costs::FORMER_EXPANSION_TIME);
-        }
-        former
     }
 
     /// A hint at what would use `option`, to end a message with.

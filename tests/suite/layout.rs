@@ -36,7 +36,7 @@ const LAYERS: [&[&str]; 10] = [
     &["kit"],
     &["store"],
     &["metrics"],
-    &["options", "input", "machine", "random", "error"],
+    &["options", "input", "machine", "random", "error", "upgrade"],
 ];
 
 type Module = Vec<String>;

@@ -11,6 +11,7 @@ use crate::experiment::meta::Meta;
 use crate::experiment::plan::Plan;
 use crate::experiment::rows::member;
 use crate::experiment::sets::{ReadSet, read_set};
+use crate::experiment::stored::StoredVariants;
 use crate::experiment::summary::Summary;
 use crate::input::{Instance, Source};
 use crate::registry::Registry;
@@ -40,6 +41,8 @@ pub(crate) fn pack(
         Packer { registry, files: Files::new(), paths: KnownPaths::default(), warnings: Vec::new() };
     packer.paths.add(folder);
     for (index, design) in contents.meta.designs.iter_mut().enumerate() {
+        // They are of no use without the earlier configs, and may hold paths of this machine.
+        design.earlier_variants.clear();
         let recorded = design.config_folder.take().map(|relative| folder.join(relative));
         let base = config_folder.map(Path::to_owned).or(recorded.filter(|base| base.is_dir()));
         packer.add_inputs(index, design, &base.unwrap_or(".".into())).map_err(|error| {
@@ -81,8 +84,10 @@ impl Packer<'_> {
 
     /// Adds files such as the cost model. A run that reads one itself gets the path of its copy.
     fn add_files_of_options(&mut self, design: &mut Design, config: &Config) -> Result<()> {
+        let has_model = config.paths().iter().any(|(option, _)| *option == "cost_model");
+        let has_other_constants = has_model && !self.has_same_constants(design, config);
         for (option, value) in config.paths() {
-            if option == "cost_model" && !self.has_same_constants(design, config) {
+            if option == "cost_model" && has_other_constants {
                 self.warnings.push(format!(
                     "{} no longer gives the constants of the rows, and is left out; the rows hold their own",
                     value.text
@@ -110,9 +115,13 @@ impl Packer<'_> {
         Ok(())
     }
 
-    /// Whether the config's cost models still give the runs that `design` records. The constants are part of their ids.
+    /// Whether the config's cost models still give the runs that `design` records.
     fn has_same_constants(&self, design: &Design, config: &Config) -> bool {
-        let plan = Plan::new(self.registry, config, &design.tag, design.shard, design.has_current_defaults);
+        let mut stored = StoredVariants::default();
+        for variant in &design.variants {
+            stored.add(variant.clone(), true);
+        }
+        let plan = Plan::new(self.registry, config, &design.tag, design.shard, &stored);
         let ids =
             |design: &Design| design.variants.iter().map(|variant| variant.id.clone()).collect::<Vec<_>>();
         plan.is_ok_and(|plan| ids(&plan.design) == ids(design))

@@ -1,36 +1,11 @@
-//! Which build made which rows: warns of stale ones, refuses to mix builds unasked, and chooses what `--rerun` repeats.
+//! Which build made which rows: warns of stale ones, and refuses to mix builds unasked.
 
 use crate::error::{Error, Result, excerpt};
-use crate::experiment::design::{Design, Run, Variant};
-use crate::experiment::names::split_names;
+use crate::experiment::design::{Design, Run};
 use crate::experiment::plan::Plan;
 use crate::experiment::provenance::Provenance;
 use crate::experiment::table::Table;
 use std::collections::{BTreeSet, HashMap, HashSet};
-
-/// How `run` may treat the rows that a folder already has.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Resumption<'a> {
-    pub allows_mixing: bool,
-    /// The searches to run again, separated by commas.
-    pub rerun: Option<&'a str>,
-}
-
-/// The ids of the variants that `names` select: by their search's name, or by its algorithm, distribution or heuristic.
-pub(super) fn variants_named(design: &Design, names: &str) -> Result<BTreeSet<String>> {
-    let tag = format!(" [{}]", design.tag);
-    let names_of = |variant: &'_ Variant| {
-        let parts = ["algorithm", "distribution", "heuristic"]
-            .into_iter()
-            .filter_map(|option| variant.settings.text(option));
-        let own = [&*variant.search, variant.search.trim_end_matches(&tag)];
-        parts.chain(own).map(str::to_owned).collect::<Vec<_>>()
-    };
-    let known: Vec<String> = design.variants.iter().flat_map(names_of).collect();
-    let wanted = split_names(names, &known.iter().map(String::as_str).collect())?;
-    let is_wanted = |variant: &&Variant| names_of(variant).iter().any(|name| wanted.contains(&&**name));
-    Ok(design.variants.iter().filter(is_wanted).map(|variant| variant.id.clone()).collect())
-}
 
 /// A warning if rows that count toward the plan come from another executable than this one.
 pub(super) fn stale_rows(design: &Design, plan: &Plan, runs: &Table, current: &Provenance) -> Option<String> {

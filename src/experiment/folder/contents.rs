@@ -85,11 +85,11 @@ impl Contents {
         Self::read(folder)?.ok_or_else(missing)
     }
 
-    /// Refuses to take over a column that the user has filled, and whose name a later version has come to use.
+    /// Refuses to take over a column that the user has filled, and whose name the program has come to use.
     pub fn refuse_taken_columns(&self, wanted: &OwnColumns) -> Result<()> {
         let own = &self.meta.columns.runs;
         for column in &wanted.runs {
-            // An interrupted merge lists no columns, and an interrupted migration has numbered the first build.
+            // An interrupted merge lists no columns, and an interrupted opening has numbered the first build.
             let is_new = metrics::column(column).is_some() && !own.is_empty() && !own.contains(column);
             let is_users =
                 |record| !matches!((&**column, self.runs.get(record, column)), (_, "") | ("build", "1"));
@@ -125,7 +125,7 @@ impl Contents {
         let numbered = (1..).map(|number: u64| folder.join("replaced").join(number.to_string()));
         let aside = numbered.into_iter().find(|path| !path.exists()).unwrap_or_default();
         for record in &self.runs.records {
-            copy_run_files(folder, &aside, self.runs.id(record))?;
+            copy_run_files(folder, self.runs.id(record), &aside, self.runs.id(record))?;
         }
         self.write_whole(&aside)?;
         Ok(aside)

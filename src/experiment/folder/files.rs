@@ -14,19 +14,20 @@ pub(super) fn run_file(folder: &Path, (inner, ending): (&str, &str), run_id: &st
     folder.join(inner).join(format!("{run_id}.{ending}"))
 }
 
-pub(super) fn copy_run_files(from: &Path, to: &Path, run_id: &str) -> Result<()> {
-    copy_files(&RUN_FILES, from, to, run_id)
+/// Copies the files of a run, which may have another id in the folder `to`.
+pub(super) fn copy_run_files(from: &Path, old_id: &str, to: &Path, new_id: &str) -> Result<()> {
+    copy_files(&RUN_FILES, from, old_id, to, new_id)
 }
 
 pub(crate) fn copy_traces(from: &Path, to: &Path, run_id: &str) -> Result<()> {
-    copy_files(&RUN_FILES[1..], from, to, run_id)
+    copy_files(&RUN_FILES[1..], from, run_id, to, run_id)
 }
 
-fn copy_files(files: &[(&str, &str)], from: &Path, to: &Path, run_id: &str) -> Result<()> {
+fn copy_files(files: &[(&str, &str)], from: &Path, old_id: &str, to: &Path, new_id: &str) -> Result<()> {
     // An id from an edited table could name any path.
-    for &file in files.iter().filter(|_| !run_id.contains('/')) {
-        if let Ok(bytes) = std::fs::read(run_file(from, file, run_id)) {
-            replace_file(&run_file(to, file, run_id), &bytes)?;
+    for &file in files.iter().filter(|_| !old_id.contains('/') && !new_id.contains('/')) {
+        if let Ok(bytes) = std::fs::read(run_file(from, file, old_id)) {
+            replace_file(&run_file(to, file, new_id), &bytes)?;
         }
     }
     Ok(())

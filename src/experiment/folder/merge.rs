@@ -2,8 +2,9 @@
 
 use super::contents::{Contents, DETAIL_FILES};
 use super::files::{copy_run_files, lock};
+use super::same_variants::adopt_ids;
 use crate::error::{Error, Result};
-use crate::experiment::design::{Design, Variant};
+use crate::experiment::design::Design;
 use crate::experiment::meta::{Meta, OwnColumns, Selection};
 use crate::experiment::summary::{Notice, Summary};
 
@@ -42,13 +43,16 @@ pub(crate) fn into(
     let old = if own.is_empty() { Contents::read(out)? } else { Some(Contents::read_existing(out)?) };
     let mut merged = old.clone().filter(|_| !own.is_empty()).unwrap_or_else(Contents::new);
     for design in &mut merged.meta.designs {
-        design.shard = None;
+        (design.shard, design.other_shards) = (None, Vec::new());
     }
     merged.meta.summary = selection;
 
     let (mut notices, mut parts, mut config_folders) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut old_ids = HashMap::new();
     for folder in others {
         let mut part = Contents::read_existing(folder)?;
+        old_ids
+            .insert(folder, adopt_ids(&merged.meta, &mut part).map_err(|error| error.at(folder.display()))?);
         if !adopt_designs(&mut merged.meta, &mut part, allows_mixing)
             .map_err(|error| error.at(folder.display()))?
         {
@@ -79,7 +83,7 @@ pub(crate) fn into(
         }
     }
     for (id, folder) in &origins {
-        copy_run_files(folder, out, id)?;
+        copy_run_files(folder, old_ids[folder].get(id).unwrap_or(id), out, id)?;
     }
     // The details go first here, so that no run that is new to the folder ever lacks them.
     merged.details[0].widen(&["run_id".to_owned()]);
@@ -171,16 +175,14 @@ fn adopt_designs(meta: &mut Meta, part: &mut Contents, allows_mixing: bool) -> R
     part.widen(&build_column);
     for design in &part.meta.designs {
         if meta.designs.iter().all(|first| first.tag != design.tag) {
-            meta.designs.push(Design { shard: None, ..design.clone() });
+            meta.designs.push(Design {
+                shard: None,
+                other_shards: Vec::new(),
+                earlier_variants: Vec::new(),
+                ..design.clone()
+            });
         }
         let Some(first) = meta.designs.iter_mut().find(|first| first.tag == design.tag) else { continue };
-        let is_shared = |own: &Variant| first.variants.iter().any(|other| other.id == own.id);
-        if first.has_current_defaults != design.has_current_defaults && !design.variants.iter().all(is_shared)
-        {
-            return Err(Error::input(
-                "it and the folders before it were begun by releases with different defaults; run each with a --tag of its own",
-            ));
-        }
         let mut numbers = Vec::new();
         for build in &design.provenance {
             let is_known = first.provenance.iter().any(|earlier| build.other_executable(earlier).is_none());

@@ -10,9 +10,9 @@ mod contents;
 mod files;
 pub(crate) mod merge;
 mod repair;
+mod same_variants;
 mod writer;
 
-pub(crate) use builds::Resumption;
 pub(super) use contents::{Contents, DETAIL_FILES};
 pub(super) use files::copy_traces;
 pub(crate) use writer::Folder;

@@ -1,17 +1,18 @@
 //! A result folder while an experiment runs. A run's row in `runs.csv` is written after everything else of that
 //! run, so whatever interrupts the runner, a run either has all its rows or counts as not done.
 
-use super::builds::{Resumption, refuse_mixing, stale_rows, variants_named};
+use super::builds::{refuse_mixing, stale_rows};
 use super::contents::{Contents, DETAIL_FILES};
 use super::files::{RUN_FILES, lock, run_file};
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
 use crate::experiment::csv_writer::Log;
-use crate::experiment::design::{Design, Rerun, Run, Shard, Variant};
-use crate::experiment::meta::{Meta, Selection};
+use crate::experiment::design::{Design, Rerun, Run, Variant};
+use crate::experiment::meta::Selection;
 use crate::experiment::plan::Plan;
 use crate::experiment::provenance::Provenance;
 use crate::experiment::rows::{self, Identity};
+use crate::experiment::stored::StoredVariants;
 use crate::experiment::summary::{self, Summary};
 use crate::experiment::table::Table;
 use crate::machine::replace_file;
@@ -21,8 +22,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-const MAX_SHARDS_LOOKED_AT: usize = 10_000;
 
 pub(crate) struct Folder<'a> {
     path: PathBuf,
@@ -40,29 +39,26 @@ pub(crate) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Whether runs that are added to the folder at `path` under `tag` get today's defaults. A new tag follows the folder's
-    /// others, and a new shard follows the shards beside it. Opening the folder reports any damage.
-    pub fn has_current_defaults(path: &Path, tag: &str, shard: Option<Shard>) -> bool {
-        let beside = shard.into_iter().flat_map(|Shard { count, .. }| {
-            (1..=count.min(MAX_SHARDS_LOOKED_AT))
-                .map(move |index| path.with_file_name(Shard { index, count }.folder_name()))
-        });
-        let Some(meta) =
-            [path.to_owned()].into_iter().chain(beside).find_map(|folder| Meta::read(&folder).ok()?)
-        else {
-            return true;
-        };
-        match meta.designs.iter().find(|design| design.tag == tag) {
-            Some(own) => own.has_current_defaults,
-            None => meta.designs.iter().all(|design| design.has_current_defaults),
+    /// The variants that the folder at `path` has under `tag`. A damaged folder has none, and opening it says why.
+    pub fn stored_variants(path: &Path, tag: &str) -> StoredVariants {
+        let mut stored = StoredVariants::default();
+        let Ok(Some(Contents { meta, runs, .. })) = Contents::read(path) else { return stored };
+        let with_rows: HashSet<&str> =
+            runs.records.iter().map(|record| runs.get(record, "variant")).collect();
+        for design in meta.designs.into_iter().filter(|design| design.tag == tag) {
+            for variant in design.variants.into_iter().chain(design.earlier_variants) {
+                let has_rows = with_rows.contains(&*variant.id);
+                stored.add(variant, has_rows);
+            }
         }
+        stored
     }
 
     /// Creates or reopens the folder for `plan`. `prepare` gets the pending runs before anything is written.
     pub fn open(
         path: &Path,
         plan: &'a Plan,
-        resumption: Resumption<'_>,
+        allows_mixing: bool,
         prepare: &dyn Fn(&[&Run]) -> Result<()>,
     ) -> Result<Self> {
         // A refused experiment leaves no folder behind, so a new one is made only after `prepare`.
@@ -86,13 +82,14 @@ impl<'a> Folder<'a> {
             design.provenance.iter().position(|own| *own == current).unwrap_or(design.provenance.len()) + 1;
 
         let reruns_on_disk = design.reruns.clone();
-        let rerun = begin_rerun(&mut design, resumption.rerun, build)?;
+        let rerun = begin_rerun(&mut design, &plan.rerun, build);
         let planned: HashMap<&str, &Variant> =
             plan.runs.iter().map(|run| (&*run.id, &plan.design.variants[run.variant])).collect();
         let replaced = contents.split_off(|table, record| {
-            planned.get(table.id(record)).is_some_and(|variant| {
-                rerun.contains(&variant.id) || limit_was_raised(table, record, &variant.settings)
-            })
+            plan.superseded.contains(table.get(record, "variant"))
+                || planned.get(table.id(record)).is_some_and(|variant| {
+                    rerun.contains(&variant.id) || limit_was_raised(table, record, &variant.settings)
+                })
         });
         let done: HashSet<&str> =
             contents.runs.records.iter().map(|record| contents.runs.id(record)).collect();
@@ -107,11 +104,13 @@ impl<'a> Folder<'a> {
         let mut remarks = Vec::from_iter(
             stale_rows(&design, plan, &contents.runs, &current).map(|stale| format!("warning: {stale}")),
         );
+        remarks.extend(plan.note_on_defaults().map(|note| format!("note: {note}")));
+        plan.refuse_mixed_defaults(&pending).map_err(|error| error.at(path.display()))?;
         if !pending.is_empty() {
             if build > design.provenance.len() {
                 design.provenance.push(current.clone());
             }
-            if !resumption.allows_mixing {
+            if !allows_mixing {
                 refuse_mixing(&design, &current, &contents.runs, &pending)
                     .map_err(|error| error.at(path.display()))?;
             }
@@ -120,7 +119,7 @@ impl<'a> Folder<'a> {
         let lock = match early_lock {
             Some(lock) => lock,
             // Tables may have taken minutes to build, in which another runner could make the folder.
-            None if path.exists() => return Self::open(path, plan, resumption, &|_| Ok(())),
+            None if path.exists() => return Self::open(path, plan, allows_mixing, &|_| Ok(())),
             None => lock(path)?,
         };
 
@@ -234,6 +233,18 @@ fn continued_design(Contents { meta, runs, .. }: &mut Contents, plan: &Plan) -> 
     let has_rows = runs.records.iter().any(|record| runs.get(record, "tag") == design.tag);
     if let Some(earlier) = meta.designs.iter().find(|earlier| earlier.tag == design.tag && has_rows) {
         (design.provenance, design.reruns) = (earlier.provenance.clone(), earlier.reruns.clone());
+        // The folder goes on counting the instances that other shards have put into it.
+        design.shard = design.shard.filter(|_| earlier.shard.is_some());
+        if let Some(own) = design.shard {
+            design.other_shards = earlier.other_shards.iter().copied().chain(earlier.shard).collect();
+            design.other_shards.retain(|&other| other != own);
+        }
+        let mut left: HashSet<&str> = runs.records.iter().map(|record| runs.get(record, "variant")).collect();
+        for id in plan.design.variants.iter().map(|variant| &variant.id).chain(&plan.superseded) {
+            left.remove(&**id);
+        }
+        let variants = earlier.variants.iter().chain(&earlier.earlier_variants);
+        design.earlier_variants = variants.filter(|variant| left.contains(&*variant.id)).cloned().collect();
     }
     // A longer config may need longer names to tell its searches apart.
     let names: HashMap<&str, &str> =
@@ -252,14 +263,13 @@ fn continued_design(Contents { meta, runs, .. }: &mut Contents, plan: &Plan) -> 
 
 /// Notes a `--rerun` in the design, and gives the variants whose rows must now give way. Repeating the command of
 /// one that was interrupted resumes it, and keeps the rows that it has made.
-fn begin_rerun(design: &mut Design, names: Option<&str>, build: usize) -> Result<BTreeSet<String>> {
-    let Some(names) = names else { return Ok(BTreeSet::new()) };
-    let rerun = Rerun { build, variants: variants_named(design, names)?, is_finished: false };
-    if design.reruns.last() == Some(&rerun) {
-        return Ok(BTreeSet::new());
+fn begin_rerun(design: &mut Design, variants: &BTreeSet<String>, build: usize) -> BTreeSet<String> {
+    let rerun = Rerun { build, variants: variants.clone(), is_finished: false };
+    if variants.is_empty() || design.reruns.last() == Some(&rerun) {
+        return BTreeSet::new();
     }
-    design.reruns.push(rerun.clone());
-    Ok(rerun.variants)
+    design.reruns.push(rerun);
+    variants.clone()
 }
 
 /// Whether a row stopped at a limit that `settings` now set higher, or no longer set.

@@ -4,11 +4,11 @@ use super::options::options_of;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::options::{Kind, Settings};
+use crate::upgrade::{COST_MODEL_VERSION, reads_cost_model};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-const VERSION: u64 = 2;
 /// The settings by which a run finds its constants.
 const KEYS: [&str; 4] = ["domain", "heuristic", "algorithm", "distribution"];
 
@@ -89,10 +89,10 @@ impl Part {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ModelFile {
-    version: u64,
+    version: i64,
     #[serde(default)]
     parts: Vec<Part>,
-    /// The flat models of version 1, each with its keys and its constants.
+    /// Flat models, each with its keys and its constants.
     #[serde(default)]
     models: Vec<Settings>,
 }
@@ -104,17 +104,18 @@ impl ModelFile {
 
     pub(super) fn parse(source: &Source) -> Result<Self> {
         let newer = |version| {
-            Error::input(format!("it has version {version}, and this parsearch reads 1 to {VERSION}"))
-                .at(source.name())
+            Error::input(format!(
+                "it has version {version}, and this parsearch reads 1 to {COST_MODEL_VERSION}"
+            ))
+            .at(source.name())
         };
-        let is_known = |version: &i64| (1..=VERSION as i64).contains(version);
         let file: Self = toml::from_str(source.text()).map_err(|error| {
             let version = source
                 .text()
                 .parse::<toml::Table>()
                 .ok()
                 .and_then(|table| table.get("version")?.as_integer());
-            if let Some(version) = version.filter(|version| !is_known(version)) {
+            if let Some(version) = version.filter(|&version| !reads_cost_model(version)) {
                 return newer(version);
             }
             let before = source.text().bytes().take(error.span().map_or(0, |span| span.start));
@@ -122,8 +123,8 @@ impl ModelFile {
             let hint = if error.message().contains("expected a string") { ", such as \"100ns\"" } else { "" };
             Error::input(format!("this is no cost model: {}{hint}", error.message())).at(source.place(line))
         })?;
-        if !is_known(&(file.version as i64)) {
-            return Err(newer(file.version as i64));
+        if !reads_cost_model(file.version) {
+            return Err(newer(file.version));
         }
         file.check().map_err(|error| error.at(source.name()))?;
         Ok(file)
@@ -233,6 +234,8 @@ impl ModelFile {
             }
         }
         let lists = list("parts", &self.parts) + &list("models", &self.models);
-        format!("# The simulator's constants, fitted by `parsearch calibrate`.\nversion = {VERSION}\n{lists}")
+        format!(
+            "# The simulator's constants, fitted by `parsearch calibrate`.\nversion = {COST_MODEL_VERSION}\n{lists}"
+        )
     }
 }

@@ -4,7 +4,7 @@ mod file;
 mod options;
 
 pub(crate) use file::{ModelFile, Scope};
-pub(super) use options::{EVENT_OPTIONS, FORMER_EXPANSION_TIME, all_options, model_of, options_of};
+pub(super) use options::{EVENT_OPTIONS, all_options, model_of, options_of};
 
 use crate::error::Result;
 use crate::input::Source;
@@ -50,8 +50,8 @@ pub(super) fn shipped(run: &Scope, search: &Description) -> Settings {
     SHIPPED.find(&stand_in(run, search)).unwrap_or_default()
 }
 
-/// The simulator's options among the settings of `run`.
-pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> Result<Settings> {
+/// The constants for `run` in the cost model that `given` names, if it names one.
+fn constants_from_file(run: &Scope, given: &Settings) -> Result<Settings> {
     let from_file = |path: &str| {
         let file = ModelFile::read(path.as_ref())?;
         if file.is_of_machine_alone() {
@@ -65,7 +65,12 @@ pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> R
         .map(from_file)
         .transpose()
         .map_err(|error| error.within().blame("cost_model"))?;
-    let mut fitted = fitted.unwrap_or_default();
+    Ok(fitted.unwrap_or_default())
+}
+
+/// The simulator's options among the settings of `run`.
+pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> Result<Settings> {
+    let mut fitted = constants_from_file(run, given)?;
     let mut options = options_of(Some(search));
     if fitted.text("expansion_time").or(given.text("expansion_time")).is_some() {
         options.retain(|option| options::event_options().iter().all(|other| other.name != option.name));
@@ -82,6 +87,18 @@ pub(super) fn resolved(run: &Scope, search: &Description, given: &Settings) -> R
     }
     options.push(options::limit_option());
     constants.resolved(&options)
+}
+
+/// The constants that the run with these resolved `settings` takes from the user's cost model.
+pub(crate) fn calibrated_constants(
+    domain: &DomainEntry,
+    given: &Settings,
+    settings: &Settings,
+) -> Result<Settings> {
+    if settings.text("backend") != Some("sim") {
+        return Ok(Settings::new());
+    }
+    constants_from_file(&Scope::of(domain.name, settings), given)
 }
 
 impl Registry {

@@ -5,9 +5,6 @@ use crate::error::{Error, Result};
 use crate::kit::search::{Description, Event};
 use crate::options::{Kind, OptionSpec, Settings};
 
-/// The first release's default, which made every simulated run a flat one.
-pub(crate) const FORMER_EXPANSION_TIME: &str = "100ns";
-
 /// The option for each event that costs the same wherever it happens, with its value where nothing was fitted.
 #[rustfmt::skip]
 pub(crate) const EVENT_OPTIONS: [(Event, &str, f64, &str); 11] = [
