@@ -72,7 +72,7 @@ fn feed(good: &[u8], read: impl Fn(&Path) -> bool) {
 }
 
 fn plan(registry: &Registry, path: &Path) -> crate::Result<Plan> {
-    Plan::new(registry, &Config::read(path, &registry.option_specs())?, "", None, true)
+    Plan::new(registry, &Config::read(path, &registry.option_specs())?, "", None, &Default::default())
 }
 
 #[test]

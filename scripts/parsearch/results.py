@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # These may look like numbers, and are none.
 TEXT_COLUMNS = ["run_id", "variant", "tag", "set", "search", "instance", "heuristic", "backend", "reference", "message"]
 TEXT_COLUMNS += ["instance_hash", "distribution", "choice", "projection", "translator"]

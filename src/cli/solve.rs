@@ -206,7 +206,7 @@ impl<'a> Request<'a> {
             .and_then(|input| Path::new(input).file_stem()?.to_str())
             .filter(|&stem| stem != "-");
         let set = set.unwrap_or("boards");
-        let variant = variant_id(registry, domain, "", set, &settings);
+        let variant = variant_id("", set, &settings);
         let columns = rows::run_columns(registry, [&settings].into_iter());
         Ok((
             Self {

@@ -20,9 +20,9 @@ mod verdict;
 
 pub(crate) use calibrate::Calibration;
 pub(crate) use check::SearchCheck;
-pub(crate) use costs::ModelFile;
+pub(crate) use costs::{ModelFile, calibrated_constants};
 pub(crate) use job::{Job, MAX_PAUSES, Process};
-pub(crate) use options::LIMITS;
+pub(crate) use options::{LIMITS, identifies_a_run};
 pub(crate) use outcome::Phase;
 pub use outcome::{Outcome, Status};
 pub(crate) use spec::{DEFAULT_SETUP_LIMIT, RunLimits, RunSpec, backend_name, backend_of};

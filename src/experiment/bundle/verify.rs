@@ -194,6 +194,9 @@ fn plan_of(registry: &Registry, folder: &Path, index: usize, stored: &Design) ->
         design,
         instances,
         columns: Default::default(),
+        outdated: Default::default(),
+        rerun: Default::default(),
+        superseded: Default::default(),
         launcher: Launcher(Vec::new()),
         config_folder: folder.to_owned(),
     })
@@ -233,5 +236,5 @@ fn settings_here(
         given.set("backend", "threads");
     }
     let domain = registry.domain(Some(&design.sets[set].domain))?;
-    registry.resolve(Some(domain), &design.defaults(registry, domain, &given).overlaid(&given))
+    registry.resolve(Some(domain), &given)
 }
