@@ -1,5 +1,9 @@
 //! From names to the domains, heuristics, searches and distributions that they stand for.
 
+mod names;
+
+pub(crate) use names::{is_fixed_heading, move_counters_aside};
+
 use crate::error::{Error, Result, unknown};
 use crate::kit::distribution::DistributionEntry;
 use crate::kit::search::{Description, SearchEntry};
@@ -33,25 +37,30 @@ impl Registry {
     }
 
     /// Adds a domain, in place of any with its name.
-    pub fn with_domain(mut self, entry: DomainEntry) -> Self {
+    pub fn with_domain(mut self, mut entry: DomainEntry) -> Self {
+        names::mark_as_plug_in(entry.options.iter_mut().map(|(option, _)| option));
         put(&mut self.domains, entry, |entry| entry.name);
         self
     }
 
     /// Adds a distribution, in place of any with its name.
-    pub fn with_distribution(mut self, entry: DistributionEntry) -> Self {
+    pub fn with_distribution(mut self, mut entry: DistributionEntry) -> Self {
+        names::mark_as_plug_in(&mut entry.options);
         put(&mut self.distributions, entry, |entry| entry.name);
         self
     }
 
     /// Adds a search, in place of any with its name.
-    pub fn with_search(mut self, entry: SearchEntry) -> Self {
+    pub fn with_search(mut self, mut entry: SearchEntry) -> Self {
+        names::mark_as_plug_in(&mut entry.description.options);
+        move_counters_aside(&mut entry.description, |name, _| is_fixed_heading(name));
         put(&mut self.searches, entry, |entry| entry.description.name);
         self
     }
 
     /// Adds a heuristic to the built-in domain of this name, in place of any with the heuristic's name.
-    pub fn with_heuristic(mut self, domain: &str, entry: HeuristicEntry) -> Self {
+    pub fn with_heuristic(mut self, domain: &str, mut entry: HeuristicEntry) -> Self {
+        names::mark_as_plug_in(&mut entry.options);
         let added = match self.domains.iter_mut().find(|own| own.name == domain) {
             Some(own) => own.add_heuristic(entry),
             None => {

@@ -1,13 +1,14 @@
 //! The commands and their flags, made from the registry's options.
 
 use super::print;
+use super::switches::as_switch;
 use crate::error::Result;
 use crate::experiment::{CHILD_COMMAND, Shard};
 use crate::input::{Instance, Source};
 use crate::kit::{DomainEntry, InstanceList};
-use crate::options::{Kind, OptionSpec, Settings, units};
+use crate::options::{Kind, OptionSpec, PLUG_IN_PREFIX, Settings, units};
 use crate::registry::Registry;
-use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgGroup, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,7 @@ pub(super) fn command(registry: &Registry) -> Command {
         .max_term_width(110)
         .subcommands([init(), run(), summarize(), solve(registry), generate(registry)])
         .subcommands([calibrate(registry), check(registry), bundle(), verify()])
+        .mut_subcommands(make_way_for_plug_ins)
         .subcommand(
             Command::new("list")
                 .about("Show what exists, and what works with what")
@@ -49,12 +51,24 @@ pub(super) fn command(registry: &Registry) -> Command {
         )
 }
 
+/// A flag of ours whose name a plug-in's option has taken gets its command in front, as in `--check-schedules`.
+fn make_way_for_plug_ins(command: Command) -> Command {
+    let is_of_plug_in = |flag: &Arg| flag.get_id().as_str().starts_with(PLUG_IN_PREFIX);
+    let of_plug_ins = command.get_arguments().filter(|flag| is_of_plug_in(flag));
+    let taken: Vec<String> = of_plug_ins.filter_map(Arg::get_long).map(str::to_owned).collect();
+    let name = command.get_name().to_owned();
+    command.mut_args(|flag| match taken.iter().find(|long| flag.get_long() == Some(long)) {
+        Some(long) if !is_of_plug_in(&flag) => flag.long(format!("{name}-{long}")),
+        _ => flag,
+    })
+}
+
 /// The registry checks names, so only a completion script is told of them.
 pub(super) fn completions(registry: &Registry, matches: &ArgMatches) -> Vec<u8> {
     let options = registry.options();
     let with_names = |argument: Arg| {
         let domains = registry.domains.iter();
-        let mut names: Vec<&str> = match argument.get_id().as_str() {
+        let mut names: Vec<&str> = match Settings::name_in(argument.get_id().as_str()) {
             "domain" => domains.map(|domain| domain.name).collect(),
             "heuristic" => domains.flat_map(DomainEntry::heuristic_names).collect(),
             "algorithm" => registry.search_descriptions().map(|search| search.name).collect(),
@@ -79,7 +93,12 @@ pub(super) fn completions(registry: &Registry, matches: &ArgMatches) -> Vec<u8> 
 }
 
 fn switch(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+    let parse = |text: &str| text.to_lowercase().parse::<bool>().map_err(|_| "it must be true or false");
+    as_switch(Arg::new(name).long(name))
+        .value_parser(parse)
+        .default_value("false")
+        .hide_default_value(true)
+        .help(help)
 }
 
 fn valued(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
@@ -138,18 +157,15 @@ fn verify() -> Command {
         .after_help("Example:\n  parsearch verify artifact.tar.gz --sample 20")
 }
 
-/// The id of `check --schedules`, and its flag in a program that has an option called `schedules`.
-pub(super) const SCHEDULES: &str = "check-schedules";
+/// The id and the flag of `check --schedules`.
+pub(super) const SCHEDULES: &str = "schedules";
 
 fn check(registry: &Registry) -> Command {
-    let is_taken = registry.option_specs().iter().any(|option| option.name == "schedules");
-    let schedules_flag = if is_taken { SCHEDULES } else { "schedules" };
     with_input(Command::new("check"), registry)
         .about("Test a domain against the contracts of its traits, or a search against its promise")
         .mut_group("instances", |group| group.required(false))
         .arg(
             valued(SCHEDULES, "N", "With --algorithm: how many seeded schedules to try [default: 2000]")
-                .long(schedules_flag)
                 .value_parser(value_parser!(u64).range(1..=100_000_000)),
         )
         .arg(
@@ -307,6 +323,11 @@ fn out(value_name: &'static str, help: &'static str) -> Arg {
     valued("out", value_name, help).value_parser(value_parser!(PathBuf))
 }
 
+/// A plug-in's option may have the name of one of our flags, and clap needs to tell them apart.
+fn id_of(option: &OptionSpec) -> String {
+    if option.is_plug_in { format!("{PLUG_IN_PREFIX}{}", option.name) } else { option.name.to_owned() }
+}
+
 fn flag(option: &OptionSpec) -> Arg {
     let (value_name, choices) = match option.kind {
         Kind::Integer { least, most } if most <= 10_000 => ("N", format!(" ({least} to {most})")),
@@ -324,21 +345,18 @@ fn flag(option: &OptionSpec) -> Arg {
     };
     let default = option.default.map(|default| format!(" [default: {default}]")).unwrap_or_default();
     // The registry checks the values, so that a flag and a config key fail in the same words.
-    let flag = Arg::new(option.name)
+    let flag = Arg::new(id_of(option))
         .long(option.name.replace('_', "-"))
         .value_name(value_name)
         .allow_negative_numbers(true);
-    let flag = if matches!(option.kind, Kind::Switch) {
-        flag.num_args(0..=1).require_equals(true).default_missing_value("true")
-    } else {
-        flag
-    };
+    let flag = if option.is_boolean() { as_switch(flag) } else { flag };
     flag.help(format!("{}{choices}{default}", option.help))
 }
 
 /// The values that the command line gives to `options`.
 pub(super) fn given<'a>(matches: &ArgMatches, options: impl IntoIterator<Item = &'a OptionSpec>) -> Settings {
-    let values =
-        options.into_iter().filter_map(|option| Some((option.name, matches.get_one::<String>(option.name)?)));
+    let values = options
+        .into_iter()
+        .filter_map(|option| Some((option.name, matches.get_one::<String>(&id_of(option))?)));
     values.fold(Settings::new(), |settings, (name, value)| settings.with(name, value))
 }

@@ -16,6 +16,7 @@ mod resume;
 mod run;
 mod solve;
 mod summarize;
+mod switches;
 
 use crate::error::Result;
 use crate::experiment::{CHILD_COMMAND, child};
@@ -34,9 +35,12 @@ use std::process::ExitCode;
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let result = registry
-        .check_plug_ins()
-        .and_then(|()| dispatch(&registry, &arguments::command(&registry).get_matches()));
+    let registry = registry.with_distinct_headings();
+    let result = registry.check_plug_ins().and_then(|()| {
+        let command = arguments::command(&registry);
+        let words = switches::join_values(&command, std::env::args_os());
+        dispatch(&registry, &command.get_matches_from(words))
+    });
     ExitCode::from(reported(result) as u8)
 }
 

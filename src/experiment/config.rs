@@ -114,13 +114,14 @@ impl Config {
                 Error::input("it has no [[instances]] table, and so nothing to solve").at(source.name())
             );
         }
+        let latex = &own_key("latex", options);
         let mut searches = Vec::new();
         for (place, table) in reader.tables(&top, "searches")? {
-            let mut options = reader.options(table, &["name", "latex", "on"], &[])?;
+            let mut options = reader.options(table, &["name", latex, "on"], &[])?;
             searches.push(Search {
                 place,
                 name: name_of(&mut options)?,
-                latex: latex_of(&mut options)?,
+                latex: latex_of(&mut options, latex)?,
                 on: options.remove("on").unwrap_or_default(),
                 options,
             });
@@ -136,12 +137,12 @@ impl Config {
         }
         let mut baseline = match &reader.tables(&top, "baseline")?[..] {
             [] => Options::new(),
-            [(_, table)] => reader.options(table, &["latex"], &[])?,
+            [(_, table)] => reader.options(table, &[latex], &[])?,
             [_, (place, _), ..] => {
                 return Err(Error::input("there is one baseline; write [baseline] once").at(place));
             }
         };
-        let (baseline_latex, path_options) = (latex_of(&mut baseline)?, OptionSpec::of_paths(options));
+        let (baseline_latex, path_options) = (latex_of(&mut baseline, latex)?, OptionSpec::of_paths(options));
         Ok(Self {
             source,
             folder,
@@ -178,6 +179,15 @@ impl Config {
     }
 }
 
+/// How a config spells a key of ours whose name is not reserved. A plug-in's option has the first right to the name.
+fn own_key(name: &str, options: &[OptionSpec]) -> String {
+    if options.iter().any(|option| option.name == name) {
+        format!("parsearch_{name}")
+    } else {
+        name.to_owned()
+    }
+}
+
 /// Takes out a key that cannot be swept.
 fn single(options: &mut Options, key: &str) -> Result<Option<Value>> {
     options.remove(key).map(|values| only(key, &values).cloned()).transpose()
@@ -202,8 +212,8 @@ fn name_of(options: &mut Options) -> Result<Option<Value>> {
 }
 
 /// Takes out the LaTeX label of a search.
-fn latex_of(options: &mut Options) -> Result<Option<String>> {
-    match single(options, "latex")? {
+fn latex_of(options: &mut Options, key: &str) -> Result<Option<String>> {
+    match single(options, key)? {
         // Between double quotes, TOML reads the start of a command such as \textbf as a tab.
         Some(label) if label.text.is_empty() || label.text.contains(char::is_control) => {
             Err(Error::input("latex is empty or holds a control character; write it in single quotes")
@@ -298,7 +308,9 @@ impl Reader<'_> {
         }
         let scalar = |item: &Spanned<DeValue<'_>>| {
             let text = match item.get_ref() {
-                DeValue::String(text) if key == "latex" => text.trim_matches(' ').to_owned(),
+                DeValue::String(text) if key == own_key("latex", self.options) => {
+                    text.trim_matches(' ').to_owned()
+                }
                 DeValue::String(text) => text.trim().to_owned(),
                 DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                     .map_or_else(|_| number.to_string(), |number| number.to_string()),

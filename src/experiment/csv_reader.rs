@@ -3,8 +3,8 @@
 use super::table::Table;
 use crate::error::{Error, Result, excerpt};
 use crate::input::Source;
+use crate::input::delimited::{Record, records};
 use crate::metrics;
-use csv::StringRecord;
 use std::path::Path;
 
 /// A row's last cell as parsearch writes it. The folder's record knows it too, so a row that was cut within it has lost nothing.
@@ -32,34 +32,28 @@ pub(crate) fn parse_table(bytes: &[u8], path: &Path) -> Result<Table> {
     table.has_decimal_commas = separator != b',';
     table.needs_rewrite = text.as_bytes() != bytes || separator != b',' || !text.ends_with('\n');
 
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let (mut record, mut line, mut start) = (StringRecord::new(), 1, 0);
-    while reader
-        .read_record(&mut record)
-        .map_err(|error| Error::input(error.to_string()).at(source.place(line)))?
-    {
-        let end = reader.position().byte() as usize;
-        let raw = text[start..end].trim_start_matches('\n');
-        line += end - start - raw.len();
-        let row = Row { record: &record, raw, line, source: &source, separator };
-        if record.iter().all(|cell| cell.trim().is_empty()) {
-            // Spreadsheets leave rows of empty cells.
+    for record in records(text, separator) {
+        let row = Row { record: &record, source: &source, separator };
+        if record.is_blank() {
             table.needs_rewrite = true;
         } else if table.columns.is_empty() {
             row.read_header(&mut table, has_bad_bytes)?;
-        } else if !row.is_torn(&table.columns) {
+        } else if row.is_torn(&table.columns) {
+            table.dropped_line = Some((record.line, table.id(&record.cells).to_owned()));
+        } else {
             row.check(&table.columns, has_bad_bytes)?;
-            table.needs_rewrite |= record.len() != table.columns.len();
-            table.push(record.iter().take(table.columns.len()).collect(), line);
+            table.needs_rewrite |= record.cells.len() != table.columns.len();
+            table.is_unterminated = !record.raw.ends_with('\n');
+            table.push(record.cells.iter().take(table.columns.len()).collect(), record.line);
         }
-        (line, start) = (line + raw.matches('\n').count(), end);
     }
     // Without rows nothing can be lost, and the heading itself may be torn.
-    Ok(if table.records.is_empty() && table.needs_rewrite { Table::default() } else { table })
+    if table.records.is_empty() && table.needs_rewrite {
+        let mut empty = Table::default();
+        (empty.name, empty.dropped_line) = (table.name, table.dropped_line);
+        return Ok(empty);
+    }
+    Ok(table)
 }
 
 /// The separator that makes `run_id` a cell of the first line.
@@ -68,9 +62,8 @@ fn separator_of(source: &Source) -> Result<u8> {
     let mut lines = source.lines().filter(|(_, line)| !is_blank(line));
     let Some((number, heading)) = lines.next() else { return Ok(b',') };
     let has_ids = |&separator: &u8| {
-        heading
-            .split(char::from(separator))
-            .any(|name| name.trim().trim_matches('"').trim().eq_ignore_ascii_case("run_id"))
+        let is_id = |name: &str| name.trim().trim_matches('"').trim().eq_ignore_ascii_case("run_id");
+        records(heading, separator).any(|record| record.cells.iter().any(is_id))
     };
     match SEPARATORS.into_iter().find(has_ids) {
         Some(separator) => Ok(separator),
@@ -83,33 +76,23 @@ fn separator_of(source: &Source) -> Result<u8> {
     }
 }
 
-/// A record with the text that it was read from.
+/// A record with the file that it was read from.
 struct Row<'a> {
-    record: &'a StringRecord,
-    raw: &'a str,
-    line: usize,
+    record: &'a Record<'a>,
     source: &'a Source,
     separator: u8,
 }
 
 impl Row<'_> {
     fn fail(&self, cause: String) -> Error {
-        Error::input(cause).at(self.source.place(self.line))
-    }
-
-    fn has_open_quote(&self) -> bool {
-        // A reader that is inside quotes takes an added line for more of the same cell.
-        let more = format!("{}\nx", self.raw.trim_end_matches('\n'));
-        let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(self.separator).has_headers(false).flexible(true);
-        self.raw.contains('"') && reader.from_reader(more.as_bytes()).records().count() == 1
+        Error::input(cause).at(self.source.place(self.record.line))
     }
 
     fn read_header(&self, table: &mut Table, has_bad_bytes: bool) -> Result<()> {
-        let names: Vec<String> = (1..=self.record.len()).map(|position| position.to_string()).collect();
+        let names: Vec<String> = (1..=self.record.cells.len()).map(|position| position.to_string()).collect();
         self.check(&names, has_bad_bytes)?;
-        let is_in_capitals = !self.record.iter().any(|name| name.trim() == "run_id");
-        for written in self.record {
+        let is_in_capitals = !self.record.cells.iter().any(|name| name.trim() == "run_id");
+        for written in &self.record.cells {
             let own = written.trim().to_lowercase();
             let name = if is_in_capitals || metrics::column(&own).is_some() { &own } else { written.trim() };
             if !name.is_empty() && table.has_column(name) {
@@ -126,10 +109,13 @@ impl Row<'_> {
         // The hash is written last, so a row that has it was whole once, and has been edited since.
         let is_hash = |cell: &str| cell.len() == 16 && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
         let has_hash = columns.iter().position(|column| column == LAST_COLUMN).is_some_and(|position| {
-            let may_be_hash = |at: usize| at == position || at + 1 == position && at + 1 == self.record.len();
-            self.record.iter().enumerate().any(|(at, cell)| may_be_hash(at) && is_hash(cell))
+            let may_be_hash =
+                |at: usize| at == position || at + 1 == position && at + 1 == self.record.cells.len();
+            self.record.cells.iter().enumerate().any(|(at, cell)| may_be_hash(at) && is_hash(cell))
         });
-        !self.raw.contains('\n') && !has_hash && (self.record.len() < columns.len() || self.has_open_quote())
+        !self.record.raw.contains('\n')
+            && !has_hash
+            && (self.record.cells.len() < columns.len() || self.record.has_open_quote())
     }
 
     fn check(&self, columns: &[String], has_bad_bytes: bool) -> Result<()> {
@@ -143,14 +129,14 @@ impl Row<'_> {
                 .skip(1)
                 .any(|line| 2 * line.matches(char::from(self.separator)).count() >= columns.len().max(8))
         };
-        let unclosed = self.has_open_quote().then(|| self.record.len() - 1);
-        if let Some(position) = self.record.iter().position(holds_a_row).or(unclosed) {
+        let unclosed = self.record.has_open_quote().then(|| self.record.cells.len() - 1);
+        if let Some(position) = self.record.cells.iter().position(holds_a_row).or(unclosed) {
             return Err(
                 self.fail(format!("in the column {}, a quotation mark is never closed", column(position)))
             );
         }
-        let (cells, count) = (self.record.len(), columns.len());
-        if cells < count || self.record.iter().skip(count).any(|cell| !cell.trim().is_empty()) {
+        let (cells, count) = (self.record.cells.len(), columns.len());
+        if cells < count || self.record.goes_past(count) {
             let place = if cells < count {
                 format!("ends before the column {}", column(cells))
             } else {
@@ -158,7 +144,7 @@ impl Row<'_> {
             };
             return Err(self.fail(format!("this row has {cells} cells for {count} columns, and {place}; mend it, or delete it to repeat its run")));
         }
-        match self.record.iter().position(|cell| {
+        match self.record.cells.iter().position(|cell| {
             cell.contains('\0') || has_bad_bytes && cell.contains(char::REPLACEMENT_CHARACTER)
         }) {
             Some(position) => Err(self.fail(format!(

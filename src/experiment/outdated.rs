@@ -43,17 +43,18 @@ impl Plan {
 
     /// Names the defaults that have changed and the ways on, if there are any.
     pub(super) fn note_on_defaults(&self) -> Option<String> {
-        let outdated = self.design.variants.iter().filter(|variant| self.outdated.contains_key(&variant.id));
+        // Advice that left out the searches which this command names would only lead to the opposite refusal.
+        let is_affected = |id: &String| self.outdated.contains_key(id) || self.rerun.contains(id);
+        let affected = self.design.variants.iter().filter(|variant| is_affected(&variant.id));
         let searches: BTreeSet<&str> =
-            outdated.filter_map(|variant| variant.settings.text("algorithm")).collect();
+            affected.filter_map(|variant| variant.settings.text("algorithm")).collect();
         let searches = Vec::from_iter(searches);
         let changes = list_changes(self.outdated.values().flat_map(|outdated| &outdated.changes));
-        (!searches.is_empty()).then(|| {
+        (!self.outdated.is_empty()).then(|| {
             format!(
-                "the rows of {} were made with other defaults than today's: {changes}. To get today's, give --tag NAME \
+                "some rows were made with other defaults than today's: {changes}. To get today's, give --tag NAME \
                  to run everything again beside them, or --rerun {} to replace them. To go on with the old values, \
                  set them in the config",
-                searches.join(", "),
                 searches.join(","),
             )
         })
@@ -64,7 +65,11 @@ impl Plan {
         // An outdated search must not get a baseline with today's defaults either.
         let mut new_baselines = BTreeSet::new();
         for variant in &self.design.variants {
-            if self.outdated.get(&variant.id).is_some_and(|outdated| outdated.baseline != variant.baseline) {
+            if self
+                .outdated
+                .get(&variant.id)
+                .is_some_and(|outdated| self.superseded.contains(&outdated.baseline))
+            {
                 new_baselines.insert(&variant.baseline);
             }
         }

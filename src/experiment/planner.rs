@@ -357,6 +357,7 @@ impl<'a> Planner<'a> {
             }
             let search = settings.text("algorithm").unwrap_or_default().to_owned();
 
+            let problem = domain.defining(&settings.seen_by(domain.options.iter().map(|(option, _)| option)));
             self.design.variants.push(Variant {
                 id,
                 set: self.design.sets[set].name.clone(),
@@ -365,8 +366,8 @@ impl<'a> Planner<'a> {
                 chosen: chosen.clone(),
                 latex: None,
                 baseline: String::new(),
-                problem: Some(domain.defining(&settings)),
-                optimal_for: (spec.is_optimal() && is_admissible).then(|| domain.defining(&settings)),
+                problem: Some(problem.clone()),
+                optimal_for: (spec.is_optimal() && is_admissible).then_some(problem),
             });
             self.tables.push(None);
         }

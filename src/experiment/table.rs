@@ -20,6 +20,10 @@ pub(crate) struct Table {
     pub has_decimal_commas: bool,
     /// Whether rows cannot simply be appended to its file.
     pub needs_rewrite: bool,
+    /// The number of a last line that was cut short and is left out, and what remains of its run's id.
+    pub dropped_line: Option<(usize, String)>,
+    /// Whether its last row has no line end, so that the last cell may have lost digits.
+    pub is_unterminated: bool,
 }
 
 impl Table {
@@ -30,6 +34,17 @@ impl Table {
 
     pub fn has_column(&self, column: &str) -> bool {
         self.positions.contains_key(column)
+    }
+
+    /// Does nothing unless it has the `old` column and lacks the `new` one.
+    pub fn rename_column(&mut self, old: &str, new: &str) {
+        if !self.has_column(new)
+            && let Some(position) = self.positions.remove(old)
+        {
+            self.positions.insert(new.to_owned(), position);
+            self.columns[position] = new.to_owned();
+            self.needs_rewrite = true;
+        }
     }
 
     /// Adds a row that stands on this line of the file.

@@ -1,5 +1,6 @@
 //! Input files, and the instances read from them.
 
+pub(crate) mod delimited;
 mod instance;
 mod selection;
 mod source;

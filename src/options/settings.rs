@@ -125,6 +125,18 @@ impl Settings {
         key.strip_prefix(PLUG_IN_PREFIX).unwrap_or(key)
     }
 
+    /// These resolved settings for the part that has declared `options`. It finds each of them under its own name.
+    pub(crate) fn seen_by<'a>(&self, options: impl IntoIterator<Item = &'a OptionSpec>) -> Self {
+        let mut seen = self.clone();
+        for option in options.into_iter().filter(|option| option.is_plug_in) {
+            match seen.0.remove(&self.key_of(option.name)) {
+                Some(value) if !value.is_empty() => seen.set(option.name, value),
+                _ => drop(seen.0.remove(option.name)),
+            }
+        }
+        seen
+    }
+
     pub(crate) fn refuse_unknown<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         match self.iter().find(|(name, _)| !known.clone().any(|known| known == *name)) {
             Some((name, _)) => Err(Error::option(name, unknown("option", name, known))),

@@ -19,6 +19,8 @@ pub struct OptionSpec {
     pub(crate) implies: Option<(&'static str, &'static str)>,
     /// Whether it is a number that may also be `auto`.
     pub(crate) accepts_auto: bool,
+    /// Whether a plug-in has declared it. The registry sets this.
+    pub(crate) is_plug_in: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ impl OptionSpec {
             is_list: false,
             implies: None,
             accepts_auto: false,
+            is_plug_in: false,
         }
     }
 
@@ -122,6 +125,11 @@ impl OptionSpec {
     /// Makes `auto` the default of this number.
     pub(crate) fn automatic(self) -> Self {
         self.or_auto().default(AUTO)
+    }
+
+    /// Whether its values are `true` and `false`, whichever is the default.
+    pub(crate) fn is_boolean(&self) -> bool {
+        matches!(self.kind, Kind::Switch | Kind::Choice(["true", "false"] | ["false", "true"]))
     }
 
     pub(crate) fn list(self) -> Self {

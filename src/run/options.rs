@@ -69,8 +69,17 @@ impl Registry {
             for option in options {
                 match all.iter_mut().find(|(_, other)| other.name == option.name) {
                     None => all.push((heading.to_owned(), option)),
-                    Some((_, other)) if other.help.contains(&*option.help) => {}
-                    Some((_, other)) => other.help = format!("{}. {heading}: {}", other.help, option.help),
+                    Some((_, other)) => {
+                        let mut help = other.help.clone();
+                        if !help.contains(&*option.help) {
+                            help = format!("{help}. {heading}: {}", option.help);
+                        }
+                        // The flag and the config key take the kind of value that a plug-in expects.
+                        if option.is_plug_in && !other.is_plug_in {
+                            *other = option;
+                        }
+                        other.help = help;
+                    }
                 }
             }
         };

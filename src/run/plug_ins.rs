@@ -1,41 +1,72 @@
-//! Refuses plug-ins whose names would collide with each other or with the program's own.
+//! The names of plug-ins: which are refused, and which get a prefix in the results.
 
+use super::costs;
+use super::options::{LIMITS, common_options};
 use crate::error::{Error, Result};
-use crate::metrics;
-use crate::options::OptionSpec;
-use crate::registry::Registry;
+use crate::kit::search::COUNTER_PREFIX;
+use crate::options::{OptionSpec, PLUG_IN_PREFIX, Settings};
+use crate::registry::{Registry, is_fixed_heading, move_counters_aside};
 
-/// The flags and config keys that are no options of a run.
-const RESERVED_NAMES: [&str; 20] = [
-    "baseline",
-    "board",
-    "flows",
-    "format",
-    "generate",
-    "help",
-    "input",
-    "latex",
-    "launcher",
-    "name",
-    "on",
-    "out",
-    "plan_file",
-    "replay_graph",
-    "searches",
-    "solution",
-    "states",
-    "steps",
-    "timeline",
-    "version",
-];
+/// The flags and config keys that no option may be called. Never add to these, since a plug-in may have any other name:
+/// a new flag or key makes way for the plug-in's instead.
+const RESERVED_NAMES: &str = "algorithm backend baseline board distribution domain format generate help heuristic \
+    input instances launcher name on out repeats searches seed threads version";
+
+/// The options that say what any run is to do. A plug-in that declares one of these shares it with the program. Never
+/// add to these either.
+const SHARED_NAMES: [&str; 7] =
+    ["anytime", "cost_model", "open_list", "tie_breaking", "trace", "weight", "weighted_rules"];
+
+/// Takes out of a run's `options` those of plug-ins that need a prefix, because the results or the run itself use
+/// their names for something else.
+pub(super) fn take_colliding<'a>(options: &mut Vec<&'a OptionSpec>) -> Vec<&'a OptionSpec> {
+    let collides = |name: &str| {
+        let is_built_in = options.iter().any(|other| other.name == name && !other.is_plug_in)
+            || common_options().iter().chain(&costs::all_options()).any(|other| other.name == name);
+        is_fixed_heading(name) || is_built_in && !SHARED_NAMES.contains(&name) && !LIMITS.contains(&name)
+    };
+    let (colliding, others) = options.iter().partition(|option| option.is_plug_in && collides(option.name));
+    *options = others;
+    colliding
+}
+
+/// Resolves the `colliding` options under their prefix, and takes their values out of `given`. A built-in option of the
+/// same name then has its default.
+pub(super) fn resolve_colliding(colliding: &[&OptionSpec], given: &mut Settings) -> Result<Settings> {
+    // Settings that were resolved before have the prefix already.
+    let own = given.seen_by(colliding.iter().copied()).resolved(colliding.iter().copied())?;
+    let mut prefixed = Settings::new();
+    for option in colliding {
+        let key = given.key_of(option.name);
+        given.retain(|name, _| name != key);
+        // Even without a value it has its key, which says that the plain name is not the plug-in's.
+        prefixed.set(&format!("{PLUG_IN_PREFIX}{}", option.name), own.text(option.name).unwrap_or_default());
+    }
+    Ok(prefixed)
+}
 
 impl Registry {
+    /// Gives the prefix to counters and series that would share a column with an option, or with each other.
+    pub(crate) fn with_distinct_headings(mut self) -> Self {
+        let options = self.option_specs();
+        let counters: Vec<&str> = self
+            .search_descriptions()
+            .flat_map(|search| &search.counters)
+            .map(|counter| counter.name)
+            .collect();
+        for search in &mut self.searches {
+            move_counters_aside(&mut search.description, |name, is_series| {
+                options.iter().any(|option| option.name == name) || is_series && counters.contains(&name)
+            });
+        }
+        self
+    }
+
     /// The first fault in what plug-ins have registered, if there is any.
     pub(crate) fn check_plug_ins(&self) -> Result<()> {
         if let Some(fault) = self.faults.first() {
             return Err(fault.clone());
         }
-        let options = self.option_specs();
         for search in self.search_descriptions() {
             check_part("search", search.name, &search.options)?;
             if let Some(Err(error)) = search.baseline.map(|name| self.search(Some(name))) {
@@ -44,16 +75,11 @@ impl Registry {
             if search.backends.is_empty() {
                 return Err(Error::input(format!("the search {} declares no backend", search.name)));
             }
+            let columns = search.counters.iter().chain(&search.series);
             let own: Vec<&str> =
-                search.counters.iter().chain(&search.series).map(|column| column.name).collect();
+                columns.map(|column| column.name.trim_start_matches(COUNTER_PREFIX)).collect();
             for (position, name) in own.iter().enumerate() {
-                let clash = if own[..position].contains(name) {
-                    Some("another of its columns")
-                } else if options.iter().any(|option| option.name == *name) {
-                    Some("an option")
-                } else {
-                    clash_of(name)
-                };
+                let clash = own[..position].contains(name).then_some("another of its columns");
                 check_key(name, clash).map_err(|cause| {
                     Error::input(format!("the column {name:?} of the search {} {cause}", search.name))
                 })?;
@@ -79,20 +105,10 @@ fn check_part<'a>(kind: &str, name: &str, options: impl IntoIterator<Item = &'a 
     for option in options {
         let fault =
             |cause| Error::input(format!("the option {:?} of the {kind} {name} {cause}", option.name));
-        check_key(option.name, clash_of(option.name)).map_err(fault)?;
+        let is_reserved = RESERVED_NAMES.split(' ').any(|name| name == option.name);
+        check_key(option.name, is_reserved.then_some("a flag or a config key")).map_err(fault)?;
     }
     Ok(())
-}
-
-/// What else already has this name, if anything does.
-fn clash_of(name: &str) -> Option<&'static str> {
-    if metrics::column(name).is_some() {
-        Some("a column of the results")
-    } else if RESERVED_NAMES.contains(&name) {
-        Some("a flag or a config key")
-    } else {
-        None
-    }
 }
 
 /// A name becomes a flag, a config key and the heading of a column. The error completes a sentence about it.

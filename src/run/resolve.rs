@@ -2,6 +2,7 @@
 
 use super::costs::{self, Scope};
 use super::options::{common_options, threads_option};
+use super::plug_ins::{resolve_colliding, take_colliding};
 use super::spec::{RunSpec, backend_name, backend_of};
 use crate::backend::Cluster;
 use crate::error::{Error, Result, unknown};
@@ -55,7 +56,10 @@ impl Registry {
         });
         let options =
             common.iter().chain(&search.options).chain(distribution.iter().flat_map(|entry| &entry.options));
-        let mut settings = given.resolved(options.chain(of_domain.map(|(option, _)| option)))?;
+        let mut options = options.chain(of_domain.map(|(option, _)| option)).collect();
+        let given = &mut given.clone();
+        let of_plug_ins = resolve_colliding(&take_colliding(&mut options), given)?;
+        let mut settings = given.resolved(options)?.overlaid(&of_plug_ins);
 
         if search.has_weighted_modes && (settings.text("weight") == Some("1") || settings.is_on("anytime")) {
             settings.retain(|name, _| name != "weighted_rules");
@@ -126,12 +130,19 @@ impl Registry {
             "weight" if given.ratio(option) == Ok(Some(Ratio::ONE)) && self.is_always_optimal(settings) => {
                 true
             }
-            _ if given.text(option) == Some("false") && self.is_switch(option) => true,
+            _ if given.text(option).is_some_and(|text| text.eq_ignore_ascii_case("false"))
+                && self.is_switch(option) =>
+            {
+                true
+            }
             "heuristic" => {
                 given.text(option) == Some("zero")
                     || search.is_ok_and(|search| search.description.uses_heuristic)
             }
-            _ => settings.text(option).is_some() || domain.is_some_and(|domain| Self::reads(domain, option)),
+            _ => {
+                settings.text(&settings.key_of(option)).is_some()
+                    || domain.is_some_and(|domain| Self::reads(domain, option))
+            }
         }
     }
 

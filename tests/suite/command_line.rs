@@ -151,8 +151,41 @@ fn the_manual_has_every_column_as_the_program_defines_it() {
     for file in ["runs", "workers", "instances", "summary"] {
         for column in scratch.rows(&format!("results/own/{file}.csv"))[0].keys() {
             let name = column.trim_end_matches("_low").trim_end_matches("_high");
-            let is_option = flags.contains(&format!("--{} ", name.replace('_', "-")));
+            let is_option =
+                [' ', '['].iter().any(|end| flags.contains(&format!("--{}{end}", name.replace('_', "-"))));
             assert!(is_option || table.contains(&format!("`{name}`")), "{file}: {column}");
         }
     }
+}
+
+#[test]
+fn every_switch_takes_a_value_or_none_and_leaves_the_input_alone() {
+    let scratch = Scratch::new();
+    scratch.write("1", "1 2 5 3 4 0 6 7 8").write("own.toml", "[[instances]]\ninput = '1'");
+    for (words, anytime, pin) in [
+        ("--anytime 1", "true", "true"),
+        ("--anytime true --pin false 1", "true", "false"),
+        ("--anytime=TRUE --pin 1", "true", "true"),
+        ("1 --anytime False --pin=false", "", "false"),
+    ] {
+        let row =
+            rows(&scratch.run(&format!("solve --weight 2 --format csv {words}")).exits(0).out).remove(0);
+        assert_eq!([row.get("anytime").map_or("", String::as_str), &row["pin"]], [anytime, pin], "{words}");
+    }
+    scratch.run("solve 1 --anytime yes").refuses("anytime must be true or false");
+    for (line, on_only) in [
+        ("solve --steps # 1", "move 1"),
+        ("list --columns #", "| Column"),
+        ("run --dry-run # own.toml", "repeat 0"),
+    ] {
+        for (value, is_on) in [("", true), ("true", true), ("false", false)] {
+            assert_eq!(
+                scratch.run(&line.replace('#', value)).exits(0).out.contains(on_only),
+                is_on,
+                "{line} {value}"
+            );
+        }
+    }
+    scratch.run("run --allow-mixed true own.toml").exits(0);
+    scratch.run("summarize --allow-mixed false results/own").exits(0);
 }

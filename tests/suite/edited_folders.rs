@@ -409,3 +409,38 @@ fn workers_that_shared_a_physical_core_get_a_warning() {
         ["physical_cores", "cores"].map(|key| meta["designs"][0]["provenance"][0][key].as_u64().unwrap());
     assert!((1..=threads).contains(&physical));
 }
+
+#[test]
+fn a_run_that_lost_rows_of_details_is_repeated_and_every_dropped_line_is_announced() {
+    let scratch = Scratch::new();
+    let config = "backend = 'sim'\n[[instances]]\nboard = ['8 0 6 5 4 7 2 3 1', '0 1 2 3']\n\
+        [[searches]]\nalgorithm = 'hda'\nthreads = 2\nweight = 3\nanytime = true\n";
+    scratch.write("own.toml", config).run(RUN).exits(0);
+    let sorted_lines = |file: &str| {
+        let mut lines: Vec<String> = scratch.read(file).lines().map(str::to_owned).collect();
+        lines.sort_unstable();
+        lines
+    };
+    let details = ["own/workers.csv", "own/solutions.csv"];
+    let clean = details.map(sorted_lines);
+    let resumes = |words: &str, to_go: usize| {
+        assert!(scratch.run("summarize own").errors.contains(words), "{words}");
+        let errors = scratch.run(RUN).exits(0).errors;
+        assert!(errors.contains(words) && errors.contains(&format!(" {to_go} to go")), "{errors}");
+        assert_eq!(details.map(sorted_lines), clean);
+    };
+    // Two bytes less leave a row of solutions.csv all its cells.
+    for (file, lost) in [(details[1], 2), (details[1], 12), (details[0], 30), (RUNS, 40)] {
+        let text = scratch.read(file);
+        scratch.write(file, &text[..text.len() - lost]);
+        resumes(&format!("{file}:{}: this line was cut short", text.lines().count()), 1);
+    }
+    for (file, runs) in details.into_iter().zip([4, 2]) {
+        std::fs::remove_file(scratch.path(file)).unwrap();
+        resumes(&format!("{} lacks rows of {runs} of the runs", &file[4..]), runs);
+    }
+    // An editor that drops the last line end has cut nothing.
+    scratch.write(details[0], scratch.read(details[0]).trim_end());
+    let errors = scratch.run(RUN).exits(0).errors;
+    assert!(errors.contains(" 0 to go") && !errors.contains("cut short"), "{errors}");
+}

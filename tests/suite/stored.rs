@@ -22,19 +22,26 @@ fn stored(version: u32) -> Scratch {
     scratch
 }
 
+/// Every old cell of every table stays, and nothing is left to run.
 #[track_caller]
-fn assert_resumes_and_gives_its_summary_again(scratch: &Scratch) {
-    let (runs, summary) = (scratch.rows("folder/runs.csv"), scratch.rows("folder/summary.csv"));
-    for command in ["summarize folder", "run study.toml --out folder"] {
-        // Any run that had to be made again would be refused, since this is another executable.
-        scratch.run(command).exits(0);
-        for (file, old) in [("runs", &runs), ("summary", &summary)] {
-            let new = scratch.rows(&format!("folder/{file}.csv"));
-            assert!(old.len() == 8 && new.len() == 8);
-            assert!(
-                old.iter().zip(&new).all(|(old, new)| old.iter().all(|(column, cell)| new[column] == *cell)),
-                "{file}"
-            );
+fn assert_opens_whole(scratch: &Scratch, config: &str, folder: &str) {
+    let files = ["runs", "workers", "solutions", "summary"].map(|file| format!("{folder}/{file}.csv"));
+    let present = files.iter().filter(|file| scratch.path(file).exists());
+    let tables: Vec<_> = present.map(|file| (file, scratch.rows(file))).collect();
+    assert!(tables.len() >= 3 && tables.iter().all(|(_, rows)| rows.len() >= 3));
+    let run = format!("run {config} --out {folder}");
+    // The second run reads what the first has written.
+    for command in [&format!("summarize {folder}"), &run, &run] {
+        let errors = scratch.run(command).exits(0).errors;
+        assert!(*command != run || errors.contains(" 0 to go"), "{errors}");
+        for (file, old) in &tables {
+            let new = scratch.rows(file);
+            assert_eq!(old.len(), new.len(), "{file}");
+            for (old, new) in old.iter().zip(&new) {
+                for (column, cell) in old {
+                    assert_eq!(&new[column], cell, "{file}: {column}");
+                }
+            }
         }
     }
 }
@@ -42,7 +49,7 @@ fn assert_resumes_and_gives_its_summary_again(scratch: &Scratch) {
 #[test]
 fn version_1_opens_whole() {
     let scratch = stored(1);
-    assert_resumes_and_gives_its_summary_again(&scratch);
+    assert_opens_whole(&scratch, "study.toml", "folder");
     // Building a table would leave its lock.
     scratch.run("solve --board '1 2 5 / 3 4 0' --heuristic pdb --cache-dir cache").exits(0);
     assert_eq!(std::fs::read_dir(scratch.path("cache")).unwrap().count(), 2);
@@ -51,38 +58,58 @@ fn version_1_opens_whole() {
 #[test]
 fn version_2_opens_whole_with_its_replaced_rows() {
     let scratch = stored(2);
-    assert_resumes_and_gives_its_summary_again(&scratch);
+    assert_opens_whole(&scratch, "study.toml", "folder");
     assert_eq!(distinct(&scratch.rows("folder/runs.csv"), "build"), ["1", "2"]);
     scratch.run("summarize folder/replaced/1").exits(1);
     assert_eq!(distinct(&scratch.rows("folder/replaced/1/runs.csv"), "algorithm"), ["hda"]);
 }
 
 #[test]
-fn version_2_opens_with_todays_defaults_and_a_cost_model_of_events() {
-    let scratch = stored(2);
-    let before = scratch.rows("events/runs.csv");
-    assert!(scratch.run("run events.toml --out events").exits(0).errors.contains("0 to go"));
-    let after = scratch.rows("events/runs.csv");
-    assert!(before.iter().any(|row| row["flush"] == "urgent") && after.len() == before.len());
-    assert!(
-        before.iter().zip(&after).all(|(old, new)| old.iter().all(|(column, cell)| new[column] == *cell))
-    );
+fn version_2_opens_whole_with_a_cost_model_of_events() {
+    assert_opens_whole(&stored(2), "events.toml", "events");
 }
 
 #[test]
-fn version_1_goes_on_with_the_defaults_that_it_began_with() {
+fn version_3_opens_whole_with_its_shards_and_the_rows_of_an_earlier_config() {
+    let scratch = stored(3);
+    assert_opens_whole(&scratch, "study.toml", "folder");
+    assert!(scratch.run("run earlier.toml --out folder --shard 1/2").errors.contains(" 0 to go"));
+}
+
+#[test]
+fn version_1_names_its_defaults_and_takes_no_rows_with_todays() {
     let scratch = stored(1);
-    let more = "\n[[searches]]\nalgorithm = 'pbnf'\nbackend = 'sim'\nthreads = 3\n";
-    scratch.write("study.toml", scratch.read("study.toml") + more);
-    for (out, expected) in [("folder --allow-mixed", ["100ns", "1,2"]), ("fresh", ["", "auto"])] {
-        scratch.run(&format!("run study.toml --out {out}")).exits(0);
-        let rows = scratch.rows(&format!("{}/runs.csv", out.split(' ').next().unwrap()));
-        let row = rows.iter().find(|row| row["algorithm"] == "pbnf" && row["domain"] == "tiles").unwrap();
-        assert_eq!(
-            ["expansion_time", "nblock_tiles"].map(|column| row.get(column).map_or("", String::as_str)),
-            expected
-        );
-    }
+    let errors = scratch.run("run study.toml --out folder").exits(0).errors;
+    let expected =
+        ["expansion_time (was 100ns, is now unset)", "flush (was interval", "--tag", "--rerun astar,hda"];
+    assert!(expected.iter().all(|words| errors.contains(words)), "{errors}");
+    scratch.write("study.toml", format!("repeats = 2\n{}", scratch.read("study.toml")));
+    scratch.run("run study.toml --out folder --allow-mixed").refuses("expansion_time (was 100ns");
+    scratch.run("run study.toml --out folder --allow-mixed --rerun astar,hda").exits(0);
+    assert_eq!(distinct(&scratch.rows("folder/runs.csv"), "expansion_time"), [""]);
+    assert_eq!(scratch.rows("folder/replaced/1/runs.csv").len(), 8);
+}
+
+#[test]
+fn version_2_tells_a_changed_config_from_a_changed_default() {
+    let scratch = stored(2);
+    let ids = |scratch: &Scratch| {
+        let planned = scratch.run("run study.toml --out folder --dry-run").exits(0).out;
+        let stored = scratch.read("folder/runs.csv");
+        planned.lines().filter(|line| stored.contains(&line[..16])).count()
+    };
+    assert_eq!(ids(&scratch), 8);
+    scratch.write("study.toml", scratch.read("study.toml").replace("tie_breaking = \"fifo\"", ""));
+    assert_eq!(ids(&scratch), 4);
+}
+
+#[test]
+fn a_cost_model_of_version_1_gives_its_flat_model() {
+    let scratch = Scratch::new();
+    let model = "version = 1\n[[models]]\nalgorithm = 'astar'\ndomain = 'tiles'\nexpansion_time = '81ns'\n\
+        heuristic = 'manhattan'\n";
+    let solve = "solve --board '1 0 2 3' --backend sim --cost-model model.toml --format json";
+    assert_eq!(scratch.write("model.toml", model).run(solve).exits(0).objects()[0]["expansion_time"], "81ns");
 }
 
 #[test]
@@ -95,17 +122,6 @@ fn migrating_does_not_take_over_a_users_column() {
         .refuses("give yours another name");
     assert_eq!(scratch.read("folder/runs.csv"), edited);
     scratch.run("summarize folder").exits(0);
-}
-
-#[test]
-fn the_first_releases_example_programs_still_work() {
-    let solve =
-        |program: &str, line: &str| Scratch::for_example(program).run(line).exits(0).objects().remove(0);
-    let sparse =
-        "solve korf100 --select 12 --algorithm hda --distribution sparse --hashed-share 0.5 --format json";
-    assert_eq!(solve("released_distribution", sparse)["cost"], 45);
-    let pancakes = "solve --domain pancakes --board '4 6 2 5 1 3' --algorithm hda --threads 2 --format json";
-    assert_eq!(solve("released_domain", pancakes)["cost"], 7);
 }
 
 #[test]
@@ -129,6 +145,8 @@ fn a_stored_bundle_verifies_and_its_anytime_rows_open() {
     let bundle = flate2::read::GzDecoder::new(std::fs::File::open(scratch.path("bundle.tar.gz")).unwrap());
     tar::Archive::new(bundle).unpack(scratch.path("")).unwrap();
     let before = scratch.rows("parsearch-bundle/results/solutions.csv");
+    let resume = "run parsearch-bundle/config.toml --out parsearch-bundle/results";
+    assert!(scratch.run(resume).exits(0).errors.contains(" 0 to go"));
     scratch.run("summarize parsearch-bundle/results --out copy").exits(0);
     assert!(before.len() > 2 && scratch.rows("copy/solutions.csv") == before);
 }

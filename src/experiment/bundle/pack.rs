@@ -38,7 +38,7 @@ pub(crate) fn pack(
         return Err(Error::input("it has no rows yet, and so nothing to verify").at(folder.display()));
     }
     let mut packer =
-        Packer { registry, files: Files::new(), paths: KnownPaths::default(), warnings: Vec::new() };
+        Packer { registry, files: Files::new(), paths: KnownPaths::default(), warnings: contents.losses() };
     packer.paths.add(folder);
     for (index, design) in contents.meta.designs.iter_mut().enumerate() {
         // They are of no use without the earlier configs, and may hold paths of this machine.

@@ -2,6 +2,7 @@
 
 use super::cells::{check_cells, check_columns, check_solved_runs, restore_decimal_points};
 use super::files::copy_run_files;
+use super::headings::follow_headings;
 use super::repair::repair_ids;
 use crate::error::{Error, Result};
 use crate::experiment::csv_reader::{LAST_COLUMN, read_table};
@@ -31,7 +32,7 @@ impl Contents {
 
     /// `None` if the folder holds no results, or does not exist. It writes nothing.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        let Some(meta) = Meta::read(folder).map_err(Error::into_input)? else {
+        let Some(mut meta) = Meta::read(folder).map_err(Error::into_input)? else {
             return match ["runs.csv", "workers.csv"]
                 .iter()
                 .chain(&summary::FILES)
@@ -59,6 +60,7 @@ impl Contents {
         } else {
             Table::default()
         };
+        follow_headings(&mut meta, &mut runs, &mut workers, &[]);
         let counters: Vec<&str> =
             meta.designs.iter().flat_map(|design| &design.counters).map(String::as_str).collect();
         for (table, columns) in [
@@ -73,7 +75,9 @@ impl Contents {
         check_solved_runs(&runs)?;
         let mut details = [workers, solutions];
         repair_ids(&meta, &mut runs, &mut details)?;
-        Ok(Some(Self { meta, runs, details }))
+        let mut contents = Self { meta, runs, details };
+        contents.drop_doubtful_rows();
+        Ok(Some(contents))
     }
 
     /// As [`Self::read`], for a folder that must hold results.

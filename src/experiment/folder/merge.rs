@@ -17,9 +17,11 @@ use std::path::{Path, PathBuf};
 pub(crate) fn in_place(folder: &Path, selection: Selection) -> Result<Summary> {
     // Taking the lock would make a folder that does not exist.
     let _lock = folder.join("meta.json").exists().then(|| lock(folder)).transpose()?;
-    let Contents { mut meta, runs, .. } = Contents::read_existing(folder)?;
+    let contents = Contents::read_existing(folder)?;
+    let notices = notices_of_losses(&contents);
+    let Contents { mut meta, runs, .. } = contents;
     meta.summary = selection;
-    let summary = Summary::new(&meta, &runs, Vec::new())?;
+    let summary = Summary::new(&meta, &runs, notices)?;
     meta.write(folder)?;
     summary.write(folder)?;
     Ok(summary)
@@ -47,10 +49,12 @@ pub(crate) fn into(
     }
     merged.meta.summary = selection;
 
-    let (mut notices, mut parts, mut config_folders) = (Vec::new(), Vec::new(), HashMap::new());
+    let (mut notices, mut parts, mut config_folders) =
+        (notices_of_losses(&merged), Vec::new(), HashMap::new());
     let mut old_ids = HashMap::new();
     for folder in others {
         let mut part = Contents::read_existing(folder)?;
+        notices.extend(notices_of_losses(&part));
         old_ids
             .insert(folder, adopt_ids(&merged.meta, &mut part).map_err(|error| error.at(folder.display()))?);
         if !adopt_designs(&mut merged.meta, &mut part, allows_mixing)
@@ -99,6 +103,10 @@ pub(crate) fn into(
     merged.write(out, &OwnColumns::default())?;
     summary.write(out)?;
     Ok(summary)
+}
+
+fn notices_of_losses(contents: &Contents) -> Vec<Notice> {
+    contents.losses().into_iter().map(|loss| Notice::warning("incomplete", loss)).collect()
 }
 
 /// Adds the rows of planned runs that `merged` lacks, and gives the folder that each came from.

@@ -8,6 +8,8 @@ mod builds;
 mod cells;
 mod contents;
 mod files;
+mod headings;
+mod incomplete;
 pub(crate) mod merge;
 mod repair;
 mod same_variants;

@@ -4,6 +4,7 @@
 use super::builds::{refuse_mixing, stale_rows};
 use super::contents::{Contents, DETAIL_FILES};
 use super::files::{RUN_FILES, lock, run_file};
+use super::headings::follow_headings;
 use crate::error::{Error, Result};
 use crate::experiment::child::ChildReport;
 use crate::experiment::csv_writer::Log;
@@ -65,6 +66,13 @@ impl<'a> Folder<'a> {
         let is_new = path.try_exists().is_ok_and(|exists| !exists);
         let early_lock = (!is_new).then(|| lock(path)).transpose()?;
         let mut contents = Contents::read(path)?.unwrap_or_else(Contents::new);
+        follow_headings(
+            &mut contents.meta,
+            &mut contents.runs,
+            &mut contents.details[0],
+            &plan.columns.workers,
+        );
+        let losses = contents.losses();
         let columns_on_disk = contents.meta.columns.clone();
         contents.refuse_taken_columns(&plan.columns)?;
         let solutions = path.join(DETAIL_FILES[1]);
@@ -85,11 +93,14 @@ impl<'a> Folder<'a> {
         let rerun = begin_rerun(&mut design, &plan.rerun, build);
         let planned: HashMap<&str, &Variant> =
             plan.runs.iter().map(|run| (&*run.id, &plan.design.variants[run.variant])).collect();
-        let replaced = contents.split_off(|table, record| {
-            plan.superseded.contains(table.get(record, "variant"))
-                || planned.get(table.id(record)).is_some_and(|variant| {
-                    rerun.contains(&variant.id) || limit_was_raised(table, record, &variant.settings)
-                })
+        let incomplete = contents.incomplete_runs();
+        let replaced = contents.split_off(|table, record| match planned.get(table.id(record)) {
+            Some(variant) => {
+                rerun.contains(&variant.id)
+                    || limit_was_raised(table, record, &variant.settings)
+                    || incomplete.iter().any(|ids| ids.contains(table.id(record)))
+            }
+            None => plan.superseded.contains(table.get(record, "variant")),
         });
         let done: HashSet<&str> =
             contents.runs.records.iter().map(|record| contents.runs.id(record)).collect();
@@ -101,18 +112,21 @@ impl<'a> Folder<'a> {
             });
         }
 
-        let mut remarks = Vec::from_iter(
-            stale_rows(&design, plan, &contents.runs, &current).map(|stale| format!("warning: {stale}")),
-        );
+        let warnings = losses.iter().cloned().chain(stale_rows(&design, plan, &contents.runs, &current));
+        let mut remarks: Vec<String> = warnings.map(|warning| format!("warning: {warning}")).collect();
         remarks.extend(plan.note_on_defaults().map(|note| format!("note: {note}")));
-        plan.refuse_mixed_defaults(&pending).map_err(|error| error.at(path.display()))?;
+        // A refusal also says why there are runs to add to a folder that was complete.
+        let refusal = |error: Error| {
+            let reasons: String = losses.iter().map(|loss| format!("\nwarning: {loss}")).collect();
+            error.followed_by(&reasons).at(path.display())
+        };
+        plan.refuse_mixed_defaults(&pending).map_err(refusal)?;
         if !pending.is_empty() {
             if build > design.provenance.len() {
                 design.provenance.push(current.clone());
             }
             if !allows_mixing {
-                refuse_mixing(&design, &current, &contents.runs, &pending)
-                    .map_err(|error| error.at(path.display()))?;
+                refuse_mixing(&design, &current, &contents.runs, &pending).map_err(refusal)?;
             }
         }
         prepare(&pending)?;

@@ -6,8 +6,8 @@ use super::words::tile;
 use crate::domains::tiles::board::Size;
 use crate::error::{Error, Result, excerpt};
 use crate::input::Source;
+use crate::input::delimited::{Record, records};
 use crate::options::units;
-use csv::StringRecord;
 
 const BOARD: &[&str] =
     &["tiles", "board", "state", "start", "puzzle", "initial", "initialstate", "startstate"];
@@ -49,12 +49,6 @@ impl Header {
     }
 }
 
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
-    builder.from_reader(text.as_bytes()).into_records()
-}
-
 pub(super) fn detect(source: &Source) -> Option<Header> {
     let lines = source.lines().take(LATEST_HEADER).filter(|(_, text)| !text.starts_with('#'));
     lines.flat_map(|line| [b',', b';', b'\t', b'|'].map(|delimiter| (line, delimiter))).find_map(
@@ -65,7 +59,7 @@ pub(super) fn detect(source: &Source) -> Option<Header> {
             let header = Header {
                 line,
                 delimiter,
-                names: records(text, delimiter).next()?.ok()?.iter().map(plain).collect(),
+                names: records(text, delimiter).next()?.cells.iter().map(plain).collect(),
             };
             // A lone name above the boards is a title, and they need no quotes.
             (header.names.len() > 1 && (header.column(BOARD).is_some() || header.cell_columns().len() >= 4))
@@ -75,29 +69,26 @@ pub(super) fn detect(source: &Source) -> Option<Header> {
 }
 
 pub(super) fn read(source: &Source, header: &Header, hints: Hints) -> Result<Entries> {
-    let body: usize = source.text().split_inclusive('\n').take(header.line).map(str::len).sum();
-    let body = &source.text()[body..];
-    let header_text =
-        records(source.text().lines().nth(header.line - 1).unwrap_or_default(), header.delimiter)
-            .next()
-            .and_then(Result::ok);
+    // A title above the header may hold a stray quotation mark, so reading begins at the header.
+    let lines_above = header.line - 1;
+    let start: usize = source.text().split_inclusive('\n').take(lines_above).map(str::len).sum();
+    let (heading, body) = source.text()[start..].split_once('\n').unwrap_or_default();
+    let heading = records(heading, header.delimiter).next().map(trimmed);
     let mut entries = Vec::new();
-    for record in records(body, header.delimiter) {
-        let record = record.map_err(|error| Error::input(error.to_string()).at(source.name()))?;
-        // The reader's position is before any empty lines that it skipped.
-        let skipped =
-            |start: u64| body.bytes().skip(start as usize).take_while(|&byte| byte == b'\n').count();
-        let line = header.line
-            + record.position().map_or(1, |position| position.line() as usize + skipped(position.byte()));
-        if record.iter().all(str::is_empty)
-            || record[0].starts_with('#') && record.iter().skip(1).all(str::is_empty)
-            || Some(&record) == header_text.as_ref()
-        {
-            continue;
+    for record in records(body, header.delimiter).map(trimmed) {
+        let is_comment = record.cells[0].starts_with('#') && !record.goes_past(1);
+        let repeats_header = heading.as_ref().is_some_and(|heading| heading.cells == record.cells);
+        if !(record.is_blank() || is_comment || repeats_header) {
+            let line = header.line + record.line;
+            entries.push(entry(&record, line, header, hints).map_err(|error| error.at(source.place(line))));
         }
-        entries.push(entry(&record, line, header, hints).map_err(|error| error.at(source.place(line))));
     }
     Ok(entries)
+}
+
+fn trimmed(mut record: Record<'_>) -> Record<'_> {
+    record.cells.trim();
+    record
 }
 
 /// A spreadsheet may write the id 7 as `7.0`.
@@ -105,8 +96,9 @@ fn whole(id: &str) -> &str {
     id.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).unwrap_or(id)
 }
 
-fn entry(record: &StringRecord, line: usize, header: &Header, hints: Hints) -> Result<Entry> {
-    if record.iter().skip(header.names.len()).any(|cell| !cell.is_empty()) {
+fn entry(row: &Record<'_>, line: usize, header: &Header, hints: Hints) -> Result<Entry> {
+    let record = &row.cells;
+    if row.goes_past(header.names.len()) {
         return Err(Error::input(format!(
             "this row has {} cells and the header has {}; put a board that holds the separator in quotes",
             record.len(),
