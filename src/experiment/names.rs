@@ -2,6 +2,7 @@
 
 use super::design::{Design, Variant};
 use crate::error::{Error, Result, unknown};
+use crate::options::Settings;
 use crate::registry::Registry;
 use crate::run::LIMITS;
 use std::collections::{BTreeSet, HashMap};
@@ -97,7 +98,7 @@ fn tell_apart(registry: &Registry, variants: &mut [Variant], named: &[bool]) {
             parts.iter().fold(variant.search.clone(), |name, (option, value)| {
                 match SELF_EXPLAINING.contains(option) {
                     true => format!("{name} {value}"),
-                    false => format!("{name} {option}={value}"),
+                    false => format!("{name} {}={value}", Settings::name_in(option)),
                 }
             })
         };

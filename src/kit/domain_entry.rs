@@ -192,7 +192,9 @@ impl DomainEntry {
     }
 
     pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
-        let build = |settings| {
+        let build = |settings: &Settings| {
+            let of_domain = self.options.iter().filter(|(_, when)| !matches!(when, UsedBy::Heuristic(_)));
+            let settings = &settings.seen_by(of_domain.map(|(option, _)| option));
             (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))
         };
         let problem = match self
@@ -209,7 +211,7 @@ impl DomainEntry {
                     );
                     return Err(Error::option("heuristic", cause));
                 }
-                problem.with_heuristic(entry, settings)
+                problem.with_heuristic(entry, &settings.seen_by(&entry.options))
             }
             None => build(settings)?,
         };

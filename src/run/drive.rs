@@ -133,7 +133,7 @@ fn search(
         (entry.build)(&Context {
             workers,
             seed,
-            settings: spec.settings,
+            settings: &spec.settings.seen_by(&entry.options),
             views,
             start: root.get(0).state(),
             walks: &|count, steps| environment.space.random_walks(count, steps, seed),
@@ -157,7 +157,7 @@ fn search(
     let report = SearchContext::carry_out(
         environment,
         driver,
-        spec.settings,
+        &spec.settings.seen_by(&spec.search.description.options),
         Structure { domain: &*problem.domain, views, distribution },
         |context| match &built {
             _ if is_late => Err(context.stop(Halt::Timeout)),

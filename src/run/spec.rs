@@ -123,7 +123,9 @@ impl<'a> RunSpec<'a> {
             limits,
             cost_model: costs::model_of(settings)?,
             zero_heuristic: settings.text("heuristic") == Some("zero"),
-            is_exhaustive: description.exhaustive_option.is_some_and(|option| settings.is_on(option)),
+            is_exhaustive: description
+                .exhaustive_option
+                .is_some_and(|option| settings.is_on(&settings.key_of(option))),
             is_pinned: settings.is_on("pin"),
             is_traced: settings.is_on("trace"),
             settings,
@@ -236,7 +238,7 @@ fn cost_bound(search: &Description, weight: Ratio, settings: &Settings) -> Resul
         return Ok(None);
     }
     let Some(option) = search.bound_option else { return Ok(Some(weight)) };
-    match settings.ratio(option)?.unwrap_or(weight) {
+    match settings.ratio(&settings.key_of(option))?.unwrap_or(weight) {
         bound if bound.value() >= weight.value() => Ok(Some(bound)),
         bound => {
             Err(Error::option(option, format!("{option} must be at least the weight, {weight}, not {bound}")))

@@ -330,16 +330,8 @@ fn names_that_would_collide_are_refused_with_the_cause() {
     let entry = |name| SearchEntry::new(name, "", Promise::Any, |_| Ok(None));
     let option = |name| OptionSpec::integer(name, 0..=9, "");
     for (entry, cause) in [
-        (
-            entry("own").option(option("cost")),
-            "the option \"cost\" of the search own has the name of a column",
-        ),
-        (entry("own").option(option("speedup")), "has the name of a column"),
         (entry("own").option(option("format")), "has the name of a flag"),
         (entry("own").option(option("two words")), "needs a name of letters"),
-        (entry("own").counter("expanded", ""), "has the name of a column"),
-        (entry("own").counter("batch_size", ""), "has the name of an option"),
-        (entry("own").counter("weight", ""), "has the name of an option"),
         (entry("own").counter("twice", "").series("twice", ""), "another of its columns"),
         (entry("own").backends(&[]), "declares no backend"),
         (entry(" "), "a search has an empty name"),

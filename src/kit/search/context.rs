@@ -275,7 +275,7 @@ impl<'a> SearchContext<'a> {
     /// # Panics
     /// If the search has declared no such series.
     pub fn record_series(&mut self, series: &str, values: Vec<u64>) {
-        let column = self.environment.description.series.iter().find(|own| own.name == series);
+        let column = self.environment.description.series.iter().find(|own| own.is_called(series));
         let column =
             column.unwrap_or_else(|| panic!("the series {series} is not declared in the SearchEntry"));
         self.series.push((*column, values));

@@ -36,6 +36,16 @@ pub(crate) struct OwnColumn {
     pub holds_f: bool,
 }
 
+/// This stands before the name of an [`OwnColumn`] if another column has that name.
+pub(crate) const COUNTER_PREFIX: &str = "counter:";
+
+impl OwnColumn {
+    /// Whether its search has declared it under this name.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.name.strip_prefix(COUNTER_PREFIX) == Some(name)
+    }
+}
+
 pub(crate) struct Description {
     pub name: &'static str,
     pub help: &'static str,

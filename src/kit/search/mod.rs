@@ -34,8 +34,8 @@ pub(crate) use compiled::{CompiledSpace, DepthFirstWalker, Inspection, Inspector
 pub(crate) use context::{Report, Structure};
 pub use context::{SearchContext, Solution};
 pub(crate) use counters::{Counters, ExpansionsByF};
-pub(crate) use description::Description;
 pub use description::{Backend, Promise};
+pub(crate) use description::{COUNTER_PREFIX, Description};
 pub use entry::SearchEntry;
 pub(crate) use environment::{Environment, Parameters};
 pub(crate) use events::{Activity, Event};

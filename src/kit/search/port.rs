@@ -250,7 +250,7 @@ impl Port<'_> {
     /// If the search has declared no such counter.
     #[inline]
     pub fn count(&mut self, counter: &str, amount: u64) {
-        let position = self.environment.description.counters.iter().position(|own| own.name == counter);
+        let position = self.environment.description.counters.iter().position(|own| own.is_called(counter));
         let position =
             position.unwrap_or_else(|| panic!("the counter {counter} is not declared in the SearchEntry"));
         self.state.counters.own[position] += amount;
