@@ -150,7 +150,7 @@ fn search(
         (entry.build)(&Context {
             workers,
             seed,
-            settings: spec.settings,
+            settings: &spec.settings.seen_by(&entry.options),
             views,
             start: root.get(0).state(),
             walks: &|count, steps| environment.space.random_walks(count, steps, seed),
@@ -174,7 +174,7 @@ fn search(
     let report = SearchContext::carry_out(
         environment,
         driver,
-        spec.settings,
+        &spec.settings.seen_by(&spec.search.description.options),
         Structure { domain: &*problem.domain, views, distribution, on_improvement },
         |context| match &built {
             _ if is_late => Err(context.stop(Halt::Timeout)),

@@ -2,6 +2,7 @@
 
 use super::cells::{check_cells, check_columns, check_solved_runs, restore_decimal_points};
 use super::files::copy_run_files;
+use super::headings::follow_headings;
 use super::repair::repair_ids;
 use crate::error::{Error, Result};
 use crate::experiment::csv_reader::{LAST_COLUMN, read_table};
@@ -31,7 +32,7 @@ impl Contents {
 
     /// `None` if the folder holds no results, or does not exist. It writes nothing.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        let Some(meta) = Meta::read(folder).map_err(Error::into_input)? else {
+        let Some(mut meta) = Meta::read(folder).map_err(Error::into_input)? else {
             return match ["runs.csv", "workers.csv"]
                 .iter()
                 .chain(&summary::FILES)
@@ -59,6 +60,7 @@ impl Contents {
         } else {
             Table::default()
         };
+        follow_headings(&mut meta, &mut runs, &mut workers, &[]);
         let counters: Vec<&str> =
             meta.designs.iter().flat_map(|design| &design.counters).map(String::as_str).collect();
         for (table, columns) in [
@@ -73,7 +75,9 @@ impl Contents {
         check_solved_runs(&runs)?;
         let mut details = [workers, solutions];
         repair_ids(&meta, &mut runs, &mut details)?;
-        Ok(Some(Self { meta, runs, details }))
+        let mut contents = Self { meta, runs, details };
+        contents.drop_doubtful_rows();
+        Ok(Some(contents))
     }
 
     /// As [`Self::read`], for a folder that must hold results.
@@ -85,11 +89,11 @@ impl Contents {
         Self::read(folder)?.ok_or_else(missing)
     }
 
-    /// Refuses to take over a column that the user has filled, and whose name a later version has come to use.
+    /// Refuses to take over a column that the user has filled, and whose name the program has come to use.
     pub fn refuse_taken_columns(&self, wanted: &OwnColumns) -> Result<()> {
         let own = &self.meta.columns.runs;
         for column in &wanted.runs {
-            // An interrupted merge lists no columns, and an interrupted migration has numbered the first build.
+            // An interrupted merge lists no columns, and an interrupted opening has numbered the first build.
             let is_new = metrics::column(column).is_some() && !own.is_empty() && !own.contains(column);
             let is_users =
                 |record| !matches!((&**column, self.runs.get(record, column)), (_, "") | ("build", "1"));
@@ -125,7 +129,7 @@ impl Contents {
         let numbered = (1..).map(|number: u64| folder.join("replaced").join(number.to_string()));
         let aside = numbered.into_iter().find(|path| !path.exists()).unwrap_or_default();
         for record in &self.runs.records {
-            copy_run_files(folder, &aside, self.runs.id(record))?;
+            copy_run_files(folder, self.runs.id(record), &aside, self.runs.id(record))?;
         }
         self.write_whole(&aside)?;
         Ok(aside)
