@@ -103,7 +103,7 @@ def test_the_findings_do_not_pass_a_baseline_off_as_its_search(experiment):
 
 
 def test_a_plug_in_with_borrowed_constants_is_marked(experiment):
-    program = PROGRAM.parent / "examples" / "released_distribution"
+    program = PROGRAM.parent / "examples" / "custom_distribution"
     results = parsearch.load(experiment(BOARDS + HDA + 'distribution = ["zobrist", "sparse"]\ntrace = true', program))
     assert_marked_everywhere(results, "hda sparse", "§", r"$^{\mathsection}$", "constants borrowed")
     assert "borrowed" in drawn(results, "time", search="hda sparse").get_title()

@@ -44,7 +44,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     let (mut simulated, mut measured, mut differing) = (0, 0, 0);
     bundle.repeat(registry, &ids, &mut |run| {
         progress.inc(1);
-        match (run.differences.len(), run.is_simulated) {
+        match (run.differences.len(), run.is_exact) {
             (0, true) => simulated += 1,
             (0, false) => measured += 1,
             (count, _) => {
@@ -61,7 +61,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     progress.finish_and_clear();
 
     say(format!(
-        "repeated {} of {} runs: {simulated} simulated ones agree exactly, {measured} measured ones agree in status \
+        "repeated {} of {} runs: {simulated} simulated ones agree exactly, {measured} others agree in status \
          and guarantee, and {differing} differ",
         ids.len(),
         repeatable.len() + stopped

@@ -8,7 +8,7 @@ use super::mean::Mean::{Arithmetic, Geometric, GeometricOverOne};
 
 #[rustfmt::skip]
 pub(crate) const COLUMNS: &[Column] = &[
-    Column::new("run_id", Text, &[Runs, Workers, Solutions], "A hash of the tag, the set, the instance and the resolved settings, limits aside").identity(),
+    Column::new("run_id", Text, &[Runs, Workers, Solutions], "A hash of the instance, the variant and the seed").identity(),
     Column::new("tag", Text, &[Runs, Instances, Summary], "The name given with `--tag`").identity(),
     Column::new("set", Text, &[Runs, Instances, Summary], "The name of the instance set").identity(),
     Column::new("domain", Text, &[Runs, Instances, Summary], "The set's domain").identity(),

@@ -131,7 +131,7 @@ impl Registry {
                 true
             }
             _ if given.text(option).is_some_and(|text| text.eq_ignore_ascii_case("false"))
-                && self.is_switch(option) =>
+                && (self.is_switch(option) || ["hold_back", "pin"].contains(&option)) =>
             {
                 true
             }

@@ -111,7 +111,7 @@ fn a_renamed_baseline_changes_no_row_and_can_be_the_reference_of_a_bundle() {
 
 #[test]
 fn only_a_plug_in_with_borrowed_constants_is_marked() {
-    let scratch = Scratch::for_example("released_distribution");
+    let scratch = Scratch::for_example("custom_distribution");
     let searches = "[[searches]]\nalgorithm = 'hda'\ndistribution = ['zobrist', 'sparse']";
     let reply = scratch.write("a.toml", format!("{BOARD}{searches}")).run("run a.toml --out out").exits(0);
     assert_eq!(marked(&scratch, "uncalibrated"), ["hda sparse"]);

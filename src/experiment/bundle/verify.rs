@@ -20,7 +20,7 @@ use crate::kit::search::Backend;
 use crate::machine;
 use crate::options::{OptionSpec, Settings};
 use crate::registry::Registry;
-use crate::run::RunSpec;
+use crate::run::{RunSpec, Status};
 use csv::StringRecord;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -42,7 +42,8 @@ pub(crate) struct Bundle {
 /// What became of one repeated run.
 pub(crate) struct Repetition {
     pub description: String,
-    pub is_simulated: bool,
+    /// Whether it had to agree in every cell, and not only in its status and its guarantee.
+    pub is_exact: bool,
     pub differences: Vec<String>,
 }
 
@@ -155,10 +156,22 @@ impl Bundle {
         for (plan, stored) in self.plans.iter().zip(&self.contents.meta.designs) {
             let runs: Vec<&Run> = plan.runs.iter().filter(|run| ids.contains(&*run.id)).collect();
             plan.fill_caches(registry, &runs)?;
+            // Another release may expand nodes in another order, and count in other columns.
+            let is_of_this_release =
+                stored.provenance.iter().all(|build| build.version == Provenance::current().version);
             let mut compare = |run: &Run, ChildReport { outcome, .. }: ChildReport| {
                 let (variant, record) = (&plan.design.variants[run.variant], rows[&*run.id][0]);
                 let mut differences = Vec::from_iter(comparison::of_status(table, record, &outcome));
-                if differences.is_empty() && variant.is_simulated() {
+                let is_exact = variant.is_simulated() && is_of_this_release;
+                let is_at_limit = outcome.status.is_limit()
+                    || Status::from_name(table.get(record, "status")).is_some_and(Status::is_limit);
+                if is_at_limit
+                    && variant.is_simulated()
+                    && !is_of_this_release
+                    && !outcome.status.is_failure()
+                {
+                    differences.clear();
+                } else if differences.is_empty() && is_exact {
                     let own =
                         details.each_ref().map(|rows| rows.get(&*run.id).map_or(&[][..], Vec::as_slice));
                     differences = comparison::of_simulated(&self.contents, record, own, &options, &outcome);
@@ -169,7 +182,7 @@ impl Bundle {
                     differences.extend(comparison::of_measured(table, record, &outcome, bound));
                 }
                 let description = format!("run {} ({})", run.id, stored.describe(run));
-                finished(Repetition { description, is_simulated: variant.is_simulated(), differences })
+                finished(Repetition { description, is_exact, differences })
             };
             runner::execute(plan, &self.folder, &runs, machine::cores(), &|_| {}, &mut compare)?;
         }

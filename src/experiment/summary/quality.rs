@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 type Problem<'a> = (&'a str, &'a str, &'a Settings);
 
 fn problem_of<'a>(series: &Series<'a>, table: &Table, position: usize) -> Option<Problem<'a>> {
-    let settings = series.variant.problem.as_ref().or(series.variant.optimal_for.as_ref())?;
+    let settings = series.variant.problem.as_ref()?;
     Some((&series.set.domain, table.get(series.repeats[position].first()?, "instance_hash"), settings))
 }
 
