@@ -32,8 +32,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     for note in bundle.other_versions() {
         say(format!("note: {note}"))?;
     }
-    let changes = bundle.changed_files.iter().map(|file| format!("{file} has changed since it was packed"));
-    let faults: Vec<String> = changes.chain(bundle.faults_of_summary()?).collect();
+    let faults = [bundle.faults_of_files.clone(), bundle.faults_of_summary()?].concat();
     for fault in &faults {
         say(fault.clone())?;
     }
@@ -45,7 +44,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     let (mut simulated, mut measured, mut differing) = (0, 0, 0);
     bundle.repeat(registry, &ids, &mut |run| {
         progress.inc(1);
-        match (run.differences.len(), run.is_simulated) {
+        match (run.differences.len(), run.is_exact) {
             (0, true) => simulated += 1,
             (0, false) => measured += 1,
             (count, _) => {
@@ -62,7 +61,7 @@ pub(super) fn verify(registry: &Registry, matches: &ArgMatches) -> Result<Exit> 
     progress.finish_and_clear();
 
     say(format!(
-        "repeated {} of {} runs: {simulated} simulated ones agree exactly, {measured} measured ones agree in status \
+        "repeated {} of {} runs: {simulated} simulated ones agree exactly, {measured} others agree in status \
          and guarantee, and {differing} differ",
         ids.len(),
         repeatable.len() + stopped

@@ -20,7 +20,7 @@ use crate::kit::search::Backend;
 use crate::machine;
 use crate::options::{OptionSpec, Settings};
 use crate::registry::Registry;
-use crate::run::RunSpec;
+use crate::run::{RunSpec, Status};
 use csv::StringRecord;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -34,15 +34,16 @@ pub(crate) struct Bundle {
     contents: Contents,
     /// One for each design of the result folder.
     plans: Vec<Plan>,
-    /// The files that are not as they were packed.
-    pub changed_files: Vec<String>,
-    _unpacked: tempfile::TempDir,
+    /// Each way in which its files are not those that were packed.
+    pub faults_of_files: Vec<String>,
+    _temporary: tempfile::TempDir,
 }
 
 /// What became of one repeated run.
 pub(crate) struct Repetition {
     pub description: String,
-    pub is_simulated: bool,
+    /// Whether it had to agree in every cell, and not only in its status and its guarantee.
+    pub is_exact: bool,
     pub differences: Vec<String>,
 }
 
@@ -73,11 +74,11 @@ fn options_among<'a>(registry: &Registry, meta: &'a Meta) -> HashSet<&'a str> {
 
 impl Bundle {
     pub fn open(registry: &Registry, path: &Path) -> Result<Self> {
-        let unpacked = tempfile::tempdir().map_err(|error| Error::io(path, "unpack it", error))?;
-        let folder = archive::unpack(path, unpacked.path())?;
+        let temporary = tempfile::tempdir().map_err(|error| Error::io(path, "unpack it", error))?;
+        let unpacked = archive::unpack(path, temporary.path())?;
         let locate = |error: Error| error.within().at(path.display());
-        let manifest = Manifest::read(&folder).map_err(locate)?;
-        let changed_files = manifest.changed_files(&folder).into_iter().map(str::to_owned).collect();
+        let manifest = Manifest::read(&unpacked.folder).map_err(locate)?;
+        let (faults_of_files, folder) = (manifest.faults_of(&unpacked), unpacked.folder);
         let contents = Contents::read_existing(&folder.join(RESULTS)).map_err(locate)?;
         let designs = contents.meta.designs.iter().enumerate();
         let plans = designs.map(|(index, design)| plan_of(registry, &folder, index, design).map_err(locate));
@@ -85,8 +86,8 @@ impl Bundle {
             plans: plans.collect::<Result<_>>()?,
             folder,
             contents,
-            changed_files,
-            _unpacked: unpacked,
+            faults_of_files,
+            _temporary: temporary,
         })
     }
 
@@ -104,7 +105,11 @@ impl Bundle {
     /// The first cell of each summary file that does not follow from the rows.
     pub fn faults_of_summary(&self) -> Result<Vec<String>> {
         let fresh = tempfile::tempdir().map_err(|error| Error::io(&self.folder, "summarize it", error))?;
-        Summary::new(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
+        // A summary from before this column has no names of its own for baselines.
+        let names_baselines =
+            read_summary(&self.folder.join(RESULTS).join("summary.csv"))?.has_column("baseline_search");
+        let summarize = if names_baselines { Summary::new } else { Summary::with_names_of };
+        summarize(&self.contents.meta, &self.contents.runs, Vec::new())?.write(fresh.path())?;
         let mut faults = Vec::new();
         for file in ["summary.csv", "instances.csv"] {
             let (stored, computed) = (
@@ -151,10 +156,22 @@ impl Bundle {
         for (plan, stored) in self.plans.iter().zip(&self.contents.meta.designs) {
             let runs: Vec<&Run> = plan.runs.iter().filter(|run| ids.contains(&*run.id)).collect();
             plan.fill_caches(registry, &runs)?;
+            // Another release may expand nodes in another order, and count in other columns.
+            let is_of_this_release =
+                stored.provenance.iter().all(|build| build.version == Provenance::current().version);
             let mut compare = |run: &Run, ChildReport { outcome, .. }: ChildReport| {
                 let (variant, record) = (&plan.design.variants[run.variant], rows[&*run.id][0]);
                 let mut differences = Vec::from_iter(comparison::of_status(table, record, &outcome));
-                if differences.is_empty() && variant.is_simulated() {
+                let is_exact = variant.is_simulated() && is_of_this_release;
+                let is_at_limit = outcome.status.is_limit()
+                    || Status::from_name(table.get(record, "status")).is_some_and(Status::is_limit);
+                if is_at_limit
+                    && variant.is_simulated()
+                    && !is_of_this_release
+                    && !outcome.status.is_failure()
+                {
+                    differences.clear();
+                } else if differences.is_empty() && is_exact {
                     let own =
                         details.each_ref().map(|rows| rows.get(&*run.id).map_or(&[][..], Vec::as_slice));
                     differences = comparison::of_simulated(&self.contents, record, own, &options, &outcome);
@@ -165,7 +182,7 @@ impl Bundle {
                     differences.extend(comparison::of_measured(table, record, &outcome, bound));
                 }
                 let description = format!("run {} ({})", run.id, stored.describe(run));
-                finished(Repetition { description, is_simulated: variant.is_simulated(), differences })
+                finished(Repetition { description, is_exact, differences })
             };
             runner::execute(plan, &self.folder, &runs, machine::cores(), &|_| {}, &mut compare)?;
         }
@@ -194,6 +211,9 @@ fn plan_of(registry: &Registry, folder: &Path, index: usize, stored: &Design) ->
         design,
         instances,
         columns: Default::default(),
+        outdated: Default::default(),
+        rerun: Default::default(),
+        superseded: Default::default(),
         launcher: Launcher(Vec::new()),
         config_folder: folder.to_owned(),
     })
@@ -233,5 +253,5 @@ fn settings_here(
         given.set("backend", "threads");
     }
     let domain = registry.domain(Some(&design.sets[set].domain))?;
-    registry.resolve(Some(domain), &design.defaults(registry, domain, &given).overlaid(&given))
+    registry.resolve(Some(domain), &given)
 }

@@ -8,11 +8,13 @@ mod builds;
 mod cells;
 mod contents;
 mod files;
+mod headings;
+mod incomplete;
 pub(crate) mod merge;
 mod repair;
+mod same_variants;
 mod writer;
 
-pub(crate) use builds::Resumption;
 pub(super) use contents::{Contents, DETAIL_FILES};
 pub(super) use files::copy_traces;
 pub(crate) use writer::Folder;

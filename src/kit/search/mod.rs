@@ -37,8 +37,8 @@ pub(crate) use compiled::{CompiledSpace, DepthFirstWalker, Inspection, Inspector
 pub(crate) use context::{Improvement, Report, Structure};
 pub use context::{SearchContext, Solution};
 pub(crate) use counters::{Counters, ExpansionsByF};
-pub(crate) use description::Description;
 pub use description::{Backend, Promise};
+pub(crate) use description::{COUNTER_PREFIX, Description};
 pub use destination::Destination;
 pub(crate) use duplicated::Duplicated;
 pub use entry::SearchEntry;
