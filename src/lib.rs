@@ -150,9 +150,9 @@ pub mod distribution {
 pub mod search {
     pub use crate::kit::domain::{Capability, FeatureView, NblockView, PairwiseView};
     pub use crate::kit::search::{
-        Backend, ClosedList, Control, Destination, Duplicates, Expander, IfLocked, Inboxes, Key, Lists,
-        Locked, Message, OpenList, Order, Outbox, PartitionedClosedList, Parts, Port, Promise, SearchContext,
-        SearchEntry, SharedClosedList, Solution, Step, TieBreaking, TracedNodes, TracedStack,
+        Backend, ClosedList, Control, Counter, Destination, Duplicates, Expander, IfLocked, Inboxes, Key,
+        Lists, Locked, Message, OpenList, Order, Outbox, PartitionedClosedList, Parts, Port, Promise,
+        SearchContext, SearchEntry, SharedClosedList, Solution, Step, TieBreaking, TracedNodes, TracedStack,
         TranspositionTable, WaitingRoom, Worker,
     };
     pub use crate::store::{NodeRef, Nodes};

@@ -8,8 +8,8 @@
 
 use parsearch::domain::Cost;
 use parsearch::search::{
-    Backend, Expander, Outbox, Port, Promise, SearchContext, SearchEntry, Solution, Step, TracedNodes,
-    TracedStack, TranspositionTable, Worker,
+    Backend, Counter, Expander, Outbox, Port, Promise, SearchContext, SearchEntry, Solution, Step,
+    TracedNodes, TracedStack, TranspositionTable, Worker,
 };
 use parsearch::{OptionSpec, Result};
 
@@ -50,6 +50,7 @@ pub fn entry() -> SearchEntry {
 
 struct Tds<'a> {
     table: TranspositionTable<'a>,
+    transpositions: Counter,
     stack: TracedStack,
     expander: Expander<'a>,
     outbox: Outbox<'a>,
@@ -130,7 +131,7 @@ impl Tds<'_> {
     fn push(&mut self, port: &mut Port<'_>) {
         let arrived = self.nodes.len();
         self.table.drop_transpositions(&mut self.nodes, port);
-        port.count("transpositions", (arrived - self.nodes.len()) as u64);
+        port.add_to(self.transpositions, (arrived - self.nodes.len()) as u64);
         self.stack.push(&mut self.nodes, port);
     }
 }
@@ -143,6 +144,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     );
     let new_worker = |_| Tds {
         table: parts.transposition_table(table_size),
+        transpositions: context.counter("transpositions"),
         stack: TracedStack::new(),
         expander: parts.expander(),
         outbox: parts.outbox(distribution, message_size).for_own_parents(),

@@ -1,7 +1,7 @@
 //! A thread per worker, with messages over unbounded channels. Bounded ones could deadlock, since
 //! every worker sends to every other; queued bytes count against the memory limit instead.
 
-use super::limits::Limits;
+use super::limits::{ClockPace, Limits};
 use super::pacing::{Heartbeats, Pacing};
 use super::stopwatch::Stopwatch;
 use super::termination::{Credit, Termination};
@@ -189,13 +189,14 @@ impl<'a> ThreadConnection<'a> {
     fn work(&mut self, id: usize, worker: &mut dyn DrivenWorker) -> Result<(), Halt> {
         let shared = self.shared;
         let mut pacing = shared.heartbeats.as_ref().map(|heartbeats| Pacing::new(heartbeats, id));
+        let mut clock_pace = ClockPace::default();
         while shared.ending.get().is_none() {
             self.readable = None;
             let is_timed = self.stopwatch.begin_step();
             let step = worker.step(self, is_timed)?;
             self.stopwatch.end_step();
             self.traffic.observe(|| shared.clock(), worker);
-            shared.limits.check()?;
+            shared.limits.check_after_step(&mut clock_pace)?;
             if let Some(pacing) = &mut pacing {
                 self.hold_back(pacing);
             }

@@ -72,7 +72,9 @@ pub(super) fn drive(
     let (started, processor_before) = (Instant::now(), machine::processor_time());
     let pool = Pool::new(memory_limit.saturating_sub(held));
     let deadline = spec.limits.time.and_then(|limit| started.checked_add(limit));
-    let limits = &Limits::new(&pool.budget, deadline, expansion_limit);
+    let mut limits = Limits::new(&pool.budget, deadline, expansion_limit);
+    limits.steps_are_slow = space.profile().deferred || spec.parameters.is_delayed();
+    let limits = &limits;
     let environment =
         Environment::new(space, &pool, &spec.search.description, spec.parameters, Deadline(deadline));
     let preparation = RefCell::new(Preparation::default());

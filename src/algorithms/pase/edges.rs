@@ -77,7 +77,7 @@ impl Worker for Epase<'_, '_> {
         self.taken = self.take_safe_edge(&mut shared, port);
         let has_passed = self.selector.put_back(&mut shared.frontier, port)?;
         let Some((_, edge)) = self.taken else {
-            port.count("waits", u64::from(has_passed || !shared.open_edges.is_empty()));
+            port.add_to(self.selector.waits, u64::from(has_passed || !shared.open_edges.is_empty()));
             self.waiting.enter(port);
             return Ok(Step::Idle);
         };

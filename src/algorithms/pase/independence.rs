@@ -2,7 +2,8 @@
 
 use parsearch::domain::Cost;
 use parsearch::search::{
-    Capability, Duplicates, Lists, NodeRef, Nodes, PairwiseView, Parts, Port, SearchContext, SearchEntry,
+    Capability, Counter, Duplicates, Lists, NodeRef, Nodes, PairwiseView, Parts, Port, SearchContext,
+    SearchEntry,
 };
 use parsearch::{OptionSpec, Ratio, Result};
 use std::collections::BTreeMap;
@@ -63,6 +64,8 @@ pub(super) struct Selector<'a> {
     pairwise: &'a dyn PairwiseView,
     epsilon: Ratio,
     pub lookahead: usize,
+    checks: Counter,
+    pub waits: Counter,
     /// The dependent states that it has passed over, by rising f, and those values of f.
     passed: Nodes,
     passed_f: Vec<Cost>,
@@ -74,6 +77,8 @@ impl<'a> Selector<'a> {
             pairwise: context.pairwise_heuristic()?,
             epsilon: context.cost_bound().unwrap_or(Ratio::ONE),
             lookahead: context.settings().get("lookahead")?,
+            checks: context.counter("independence_checks"),
+            waits: context.counter("waits"),
             passed: Nodes::new(),
             passed_f: Vec::new(),
         })
@@ -112,7 +117,7 @@ impl<'a> Selector<'a> {
             checks += 1;
             self.cannot_improve(other, node)
         });
-        port.count("independence_checks", checks);
+        port.add_to(self.checks, checks);
         port.charge_work(checks);
         is_independent
     }

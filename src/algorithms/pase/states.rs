@@ -39,7 +39,7 @@ impl Worker for Pase<'_, '_> {
             .map(|f| (f, port.worker() as u64));
         let has_passed = self.selector.put_back(&mut frontier, port)?;
         let Some(key) = self.key else {
-            port.count("waits", has_passed.into());
+            port.add_to(self.selector.waits, has_passed.into());
             self.waiting.enter(port);
             return Ok(Step::Idle);
         };

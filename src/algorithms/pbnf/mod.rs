@@ -9,11 +9,12 @@ mod signals;
 
 use graph::{Graph, Holding};
 use parsearch::search::{
-    Capability, Duplicates, Expander, Lists, Locked, NblockView, Nodes, Port, Promise, SearchContext,
-    SearchEntry, Solution, Step, WaitingRoom, Worker,
+    Capability, Counter, Duplicates, Expander, Lists, Locked, NblockView, Nodes, Port, Promise,
+    SearchContext, SearchEntry, Solution, Step, WaitingRoom, Worker,
 };
 use parsearch::{Error, OptionSpec, Result};
 use signals::{NblockPriority, Signals};
+use std::ops::DerefMut;
 
 /// What the lists of an nblock take before they hold a node, roughly.
 const BYTES_PER_LISTS: usize = 512;
@@ -50,6 +51,8 @@ struct Pbnf<'a, 'b> {
     nblocks: &'a dyn NblockView,
     min_expansions: usize,
     follows_burns: bool,
+    switches: Counter,
+    hot_markings: Counter,
 
     expander: Expander<'a>,
     holding: Holding<Lists<'a>>,
@@ -70,7 +73,12 @@ fn priority(lists: &mut Lists<'_>) -> NblockPriority {
 impl Worker for Pbnf<'_, '_> {
     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
         if self.should_switch(port.worker()) {
-            return self.switch(port);
+            // This worker still has nodes, so it searches on if the lock is taken.
+            if let Some(graph) = self.graph.try_lock(port) {
+                return self.switch(graph, port);
+            }
+            self.expansions_until_check = self.min_expansions;
+            return Ok(Step::Busy);
         }
         if self.follows_burns {
             port.limit_batch_size(self.expansions_until_check);
@@ -78,7 +86,8 @@ impl Worker for Pbnf<'_, '_> {
         let own_lists =
             self.holding.members.get_mut(self.holding.own).and_then(|member| member.lists.as_mut());
         if !own_lists.is_some_and(|lists| lists.close_best(&mut self.parents, port)) {
-            return self.switch(port);
+            self.refresh_priorities();
+            return self.switch(self.graph.lock(port), port);
         }
         self.expander.expand(&mut self.parents, &mut self.successors, port);
         self.expansions_until_check = self.expansions_until_check.saturating_sub(self.parents.len());
@@ -87,7 +96,7 @@ impl Worker for Pbnf<'_, '_> {
     }
 }
 
-impl Pbnf<'_, '_> {
+impl<'a> Pbnf<'a, '_> {
     fn refresh_priorities(&mut self) {
         for member in &mut self.holding.members {
             member.priority = member.lists.as_mut().map_or(NblockPriority::EMPTY, priority);
@@ -110,11 +119,13 @@ impl Pbnf<'_, '_> {
         best < own.worth_leaving_for()
     }
 
-    /// Releases the nblock that this worker holds, and acquires the best free one.
-    fn switch(&mut self, port: &mut Port<'_>) -> Result<Step> {
-        self.refresh_priorities();
+    /// Releases the nblock that this worker holds, and acquires the best free one. The members' priorities must be up to date.
+    fn switch(
+        &mut self,
+        mut graph: impl DerefMut<Target = Graph<'a, Lists<'a>>>,
+        port: &mut Port<'_>,
+    ) -> Result<Step> {
         self.expansions_until_check = self.min_expansions;
-        let mut graph = self.graph.lock(port);
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
             let mut lists = (self.new_lists)();
@@ -144,10 +155,8 @@ impl Pbnf<'_, '_> {
         if has_more_work {
             self.waiting.wake_one(port);
         }
-        if has_marked_hot {
-            port.count("hot_markings", 1);
-        }
-        port.count("switches", has_acquired.into());
+        port.add_to(self.hot_markings, has_marked_hot.into());
+        port.add_to(self.switches, has_acquired.into());
         Ok(if has_acquired { Step::Busy } else { Step::Idle })
     }
 
@@ -220,6 +229,8 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successors_by_member: Vec::new(),
         expansions_until_check: min_expansions,
         follows_burns,
+        switches: context.counter("switches"),
+        hot_markings: context.counter("hot_markings"),
     };
     // Idle workers hold nothing, so all lists are then back in the graph.
     context.run_weighted(

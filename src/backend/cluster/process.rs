@@ -7,7 +7,7 @@
 
 use super::transport::Transport;
 use super::world::Cluster;
-use crate::backend::limits::Limits;
+use crate::backend::limits::{ClockPace, Limits};
 use crate::backend::stopwatch::Stopwatch;
 use crate::backend::traffic::Traffic;
 use crate::kit::search::{
@@ -57,6 +57,7 @@ impl<'a> MpiProcess<'a> {
             transport: &mut **transport,
             began: Instant::now() - Duration::from_nanos(self.traffic.whole_nanoseconds),
             stopwatch: Stopwatch::new(*self.traffic.timing.take().unwrap_or_default()),
+            clock_pace: ClockPace::default(),
             process: self,
             incumbent: Cost::MAX,
             counts: [0; 2],
@@ -115,6 +116,7 @@ struct MpiConnection<'a, 'b> {
     process: &'b mut MpiProcess<'a>,
     began: Instant,
     stopwatch: Stopwatch,
+    clock_pace: ClockPace,
     incumbent: Cost,
     /// The messages sent, and those received.
     counts: [u64; 2],
@@ -203,7 +205,7 @@ impl MpiConnection<'_, '_> {
         let (step, began) = (worker.step(self, is_timed)?, self.began);
         self.stopwatch.end_step();
         self.process.traffic.observe(|| began.elapsed().as_nanos() as u64, worker);
-        self.process.limits.check().map(|()| step)
+        self.process.limits.check_after_step(&mut self.clock_pace).map(|()| step)
     }
 
     /// Holds the worker back until the transport has taken its messages. Otherwise it could make them faster than they

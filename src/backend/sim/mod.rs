@@ -14,7 +14,7 @@ pub(crate) use model::{CostModel, EventCosts};
 use calendar::Calendar;
 use worker::SimulatedWorker;
 
-use super::limits::Limits;
+use super::limits::{ClockPace, Limits};
 use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
 use crate::kit::search::{Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Step, guarded};
@@ -133,6 +133,7 @@ impl Driver for Simulator<'_> {
 
 impl World<'_, '_> {
     fn run(&mut self, workers: &mut [&mut dyn DrivenWorker]) -> Result<(), Halt> {
+        let mut clock_pace = ClockPace::default();
         while let Some(Reverse((time, id))) = self.events.pop() {
             if self.simulated[id].due != time {
                 continue;
@@ -160,7 +161,7 @@ impl World<'_, '_> {
                 return Err(Halt::Fault("the virtual clock passed 146 years".to_owned()));
             }
             self.simulator.traffic[id].observe(|| self.now, &*workers[id]);
-            self.simulator.limits.check()?;
+            self.simulator.limits.check_after_step(&mut clock_pace)?;
             if self.simulator.time_limit.is_some_and(|limit| self.horizon > limit) {
                 return Err(Halt::VirtualTimeout);
             }

@@ -2,7 +2,7 @@
 
 use super::closed_list::ClosedList;
 use super::compiled::LookUp;
-use super::counters::Counters;
+use super::counters::{Counter, Counters};
 use super::description::OwnColumn;
 use super::duplicated::ExpansionLog;
 use super::environment::{Environment, WorkerState};
@@ -129,6 +129,14 @@ impl<'a> SearchContext<'a> {
     /// The maker of lists, expanders and outboxes.
     pub fn parts(&self) -> Parts<'a> {
         Parts { environment: self.environment }
+    }
+
+    /// One of the search's own [counters](super::SearchEntry::counter), for [`Port::add_to`](super::Port::add_to).
+    ///
+    /// # Panics
+    /// If the search has declared no such counter.
+    pub fn counter(&self, name: &str) -> Counter {
+        self.environment.counter(name)
     }
 
     /// The run's distribution, for a search that [uses one](super::SearchEntry::uses_distribution).

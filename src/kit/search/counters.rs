@@ -4,6 +4,10 @@ use super::duplicated::ExpansionLog;
 use crate::store::{Budget, Cost};
 use serde::{Deserialize, Serialize};
 
+/// One of a search's own counters, from [`SearchContext::counter`](super::SearchContext::counter).
+#[derive(Clone, Copy, Debug)]
+pub struct Counter(pub(super) usize);
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Counters {
     pub expanded: u64,

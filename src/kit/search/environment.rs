@@ -1,7 +1,7 @@
 //! What all workers of a run have in common, and what the kit keeps for each of them.
 
 use super::compiled::CompiledSpace;
-use super::counters::Counters;
+use super::counters::{Counter, Counters};
 use super::description::Description;
 use super::ordering::{TableKind, TieBreaking};
 use super::protocol::Gauge;
@@ -99,6 +99,11 @@ impl<'a> Environment<'a> {
             separate_closed_lists: AtomicUsize::new(0),
             start: OnceLock::new(),
         }
+    }
+
+    pub(super) fn counter(&self, name: &str) -> Counter {
+        let position = self.description.counters.iter().position(|own| own.is_called(name));
+        Counter(position.unwrap_or_else(|| panic!("the counter {name} is not declared in the SearchEntry")))
     }
 
     pub fn start(&self) -> &Nodes {

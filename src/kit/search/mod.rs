@@ -36,6 +36,7 @@ pub use closed_list::{ClosedList, PartitionedClosedList, SharedClosedList};
 pub(crate) use compiled::{CompiledSpace, DepthFirstWalker, Inspection, Inspector, WalkRules, compile};
 pub(crate) use context::{Improvement, Report, Structure};
 pub use context::{SearchContext, Solution};
+pub use counters::Counter;
 pub(crate) use counters::{Counters, ExpansionsByF};
 pub use description::{Backend, Promise};
 pub(crate) use description::{COUNTER_PREFIX, Description};

@@ -1,5 +1,6 @@
 //! A worker's only way to the rest of the world.
 
+use super::counters::Counter;
 use super::environment::{Environment, WorkerState};
 use super::events::{Activity, Event};
 use super::protocol::{Connection, Content};
@@ -279,10 +280,13 @@ impl Port<'_> {
     /// If the search has declared no such counter.
     #[inline]
     pub fn count(&mut self, counter: &str, amount: u64) {
-        let position = self.environment.description.counters.iter().position(|own| own.is_called(counter));
-        let position =
-            position.unwrap_or_else(|| panic!("the counter {counter} is not declared in the SearchEntry"));
-        self.state.counters.own[position] += amount;
+        self.add_to(self.environment.counter(counter), amount);
+    }
+
+    /// As [`Self::count`], without looking the counter up by its name.
+    #[inline(always)]
+    pub fn add_to(&mut self, counter: Counter, amount: u64) {
+        self.state.counters.own[counter.0] += amount;
     }
 
     /// Limits the batches that [`OpenList::pop_best`](super::OpenList::pop_best) gives this worker from now

@@ -29,6 +29,11 @@ impl<T> Locked<T> {
         self.lock_or_give_up(true, port).expect("a worker asked for a lock that it already holds")
     }
 
+    /// Takes the lock if it is free, and otherwise gives `None` at once. A worker that has other work can so go on with that.
+    pub fn try_lock<'s>(&'s self, port: &mut Port<'_>) -> Option<impl DerefMut<Target = T> + use<'s, T>> {
+        self.lock_or_give_up(false, port)
+    }
+
     /// The value, for a look at it while no worker runs.
     pub fn between_runs(&self) -> impl Deref<Target = T> {
         Guard { guard: self.0.lock(), _hold: None }
