@@ -94,7 +94,7 @@ impl<'a> Limits<'a> {
     /// As [`Self::check`], but it reads the clock only as often as `pace` says. Backends call this after every step, so a worker
     /// that was refused expansions never continues as if it had made them.
     #[inline(always)]
-    pub fn check_after_step(&self, pace: &mut ClockPace) -> Result<(), Halt> {
+    pub(super) fn check_after_step(&self, pace: &mut ClockPace) -> Result<(), Halt> {
         self.check_counts()?;
         pace.steps_left = pace.steps_left.saturating_sub(1);
         match self.deadline {
