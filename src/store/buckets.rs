@@ -3,9 +3,12 @@
 //! The stacks form a table with a row for each f and a column for each h. It covers only the keys that are in use, since a
 //! search may have thousands of open lists.
 
-use super::cursor::{Stacks, Writer};
+use super::cursor::{Stacks, Tops};
+use super::node::{Layout, Node};
+use super::packing::Entry;
 use super::pool::Pool;
 use super::state::Cost;
+use super::weighting::Weighting;
 use bytemuck::Pod;
 
 /// Keys from these on do not fit the buckets.
@@ -14,53 +17,59 @@ pub(super) const H_LIMIT: Cost = 1 << 8;
 /// Nor does a key for which the table would need more stacks than this.
 const MAX_BUCKETS: u64 = 1 << 15;
 
+/// The keys from one f and h to another, both included.
+#[derive(Clone, Copy)]
+pub(super) struct KeyBox {
+    pub f: [Cost; 2],
+    pub h: [Cost; 2],
+}
+
 /// The keys that the table covers.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Window {
-    first_f: Cost,
-    /// Rows are 2 to this power apart in f. On the sliding-tile puzzle, f changes in steps of two.
-    f_shift: u32,
+    pub first_f: Cost,
     rows: u64,
-    first_h: Cost,
-    columns: u64,
+    pub first_h: Cost,
+    pub columns: u64,
 }
 
 impl Window {
     /// The bucket of a key, if the table has one.
     #[inline(always)]
     pub fn bucket(&self, f: Cost, h: Cost) -> Option<usize> {
-        // An f between two rows leaves bits that the rotation makes into a huge row.
-        let (row, column) =
-            (f.wrapping_sub(self.first_f).rotate_right(self.f_shift), h.wrapping_sub(self.first_h));
-        (row < self.rows && column < self.columns).then(|| (row * self.columns + column) as usize)
+        let (row, column) = (f.wrapping_sub(self.first_f), h.wrapping_sub(self.first_h));
+        if row >= self.rows || column >= self.columns {
+            std::hint::cold_path();
+            return None;
+        }
+        Some((row * self.columns + column) as usize)
     }
 
     /// The same window without the rows from `bound` on.
     #[inline(always)]
     pub fn below(self, bound: Cost) -> Self {
-        let room = bound.min(F_LIMIT).saturating_sub(self.first_f);
-        Self { rows: self.rows.min((room + (1 << self.f_shift) - 1) >> self.f_shift), ..self }
+        Self { rows: self.rows.min(bound.saturating_sub(self.first_f)), ..self }
     }
 
     #[inline(always)]
     fn key(&self, bucket: usize) -> (Cost, Cost) {
         let (row, column) = (bucket as u32 / self.columns as u32, bucket as u32 % self.columns as u32);
-        (self.first_f + (u64::from(row) << self.f_shift), self.first_h + u64::from(column))
+        (self.first_f + u64::from(row), self.first_h + u64::from(column))
     }
 
-    /// A window for this key and for all of this one's keys from `least_f` on. It has spare room on the side on which it grew.
-    fn widened(&self, least_f: Cost, f: Cost, h: Cost) -> Self {
-        let (last_f, last_h) = self.key((self.rows * self.columns - 1) as usize);
-        let f_shift = self.f_shift.min(f.abs_diff(self.first_f).trailing_zeros());
-        let spare_rows = 1 + ((last_f.max(f) - least_f.min(f)) >> f_shift) / 4;
-        // The last row stays, since other workers are likely to refill the layer that has just been emptied.
-        let rows_below = if f < self.first_f { spare_rows } else { u64::from(least_f > self.first_f) };
-        let first_f = least_f.min(f) - (rows_below.min(least_f.min(f) >> f_shift) << f_shift);
-        let rows = 1 + ((last_f.max(f) - first_f) >> f_shift) + if f > last_f { spare_rows } else { 0 };
-        let spare_columns = 2 + self.columns / 4;
-        let first_h = if h < self.first_h { h.saturating_sub(spare_columns) } else { self.first_h };
-        let last_h = if h > last_h { (h + spare_columns).min(H_LIMIT - 1) } else { last_h };
-        Self { first_f, f_shift, rows, first_h, columns: last_h + 1 - first_h }
+    /// A window for `wanted`, and for this one's keys from `least_f` on. It has spare room on each side on which it grew.
+    fn widened(&self, least_f: Cost, wanted: KeyBox) -> Self {
+        let span = |[first, end]: [Cost; 2], [least, most]: [Cost; 2], limit: Cost| {
+            let (first, end) = if first < end { (first, end) } else { (least, least + 1) };
+            let spare = 1 + (end - first) / 4;
+            let first = if least < first { least.saturating_sub(spare) } else { first };
+            (first, if most >= end { (most + 1 + spare).min(limit) } else { end } - first)
+        };
+        // The rows just below stay, since other workers are likely to refill the layer that has just been emptied.
+        let kept_rows = [least_f.saturating_sub(2).max(self.first_f), self.first_f + self.rows];
+        let (first_f, rows) = span(kept_rows, wanted.f, F_LIMIT);
+        let (first_h, columns) = span([self.first_h, self.first_h + self.columns], wanted.h, H_LIMIT);
+        Self { first_f, rows, first_h, columns }
     }
 }
 
@@ -83,10 +92,10 @@ impl<'pool> Buckets<'pool> {
         self.len
     }
 
-    /// The writer of a bucket. What it keeps must then be [noted](Self::note_written).
+    /// What is written through these must then be [noted](Self::note_written).
     #[inline(always)]
-    pub(super) fn writer(&mut self, bucket: usize) -> Writer<'_> {
-        self.stacks.writer(bucket)
+    pub(super) fn tops(&mut self) -> Tops<'_, 'pool> {
+        self.stacks.tops()
     }
 
     /// Notes that `count` entries have been added, none of them before the bucket `least`.
@@ -98,32 +107,54 @@ impl<'pool> Buckets<'pool> {
 
     /// Adds an entry, and widens the table if need be. Returns false if its key does not fit.
     pub(super) fn push<T: Pod>(&mut self, f: Cost, h: Cost, entry: T) -> bool {
-        if f >= F_LIMIT || h >= H_LIMIT {
-            return false;
-        }
-        let Some(bucket) = self.window.bucket(f, h).or_else(|| self.widen(f, h)) else { return false };
-        self.push_slowly(bucket, entry);
+        let Some(bucket) = self.cover(KeyBox { f: [f, f], h: [h, h] }) else { return false };
+        self.tops().push(bucket, entry);
+        self.note_written(bucket, 1);
         true
     }
 
-    /// Adds an entry to a bucket whose block may be full.
-    #[inline(never)]
-    pub(super) fn push_slowly<T: Pod>(&mut self, bucket: usize, entry: T) {
-        if !self.stacks.writer(bucket).try_write(entry, size_of::<T>()) {
-            self.stacks.push_into_new_block(bucket, entry, size_of::<T>());
+    /// Adds nodes until one has no bucket below `bound`, and returns that one.
+    #[inline(always)]
+    pub(super) fn push_while_they_fit<L: Layout>(
+        &mut self,
+        nodes: &mut impl Iterator<Item = Node<L>>,
+        weighting: Weighting,
+        bound: Cost,
+    ) -> Option<Node<L>> {
+        if self.window.rows == 0 {
+            return nodes.next();
         }
-        self.note_written(bucket, 1);
+        let (window, mut tops) = (self.window.below(bound), self.stacks.tops());
+        let (mut least, mut written, mut misfit) = (usize::MAX, 0, None);
+        for node in nodes {
+            // With such a g, and an h that has a bucket, f has not overflowed.
+            let (true, Some(bucket)) =
+                (node.g < F_LIMIT, window.bucket(weighting.wrapping_f(node.g, node.h), node.h))
+            else {
+                misfit = Some(node);
+                break;
+            };
+            tops.push(bucket, Entry { state: node.state, link: node.link });
+            (least, written) = (least.min(bucket), written + 1);
+        }
+        self.note_written(least, written);
+        misfit
+    }
+
+    /// Makes sure that all these keys have buckets, and gives the first. It is `None` if they do not fit.
+    #[inline(always)]
+    pub(super) fn cover(&mut self, keys: KeyBox) -> Option<usize> {
+        let [first, last] = [0, 1].map(|end| self.window.bucket(keys.f[end], keys.h[end]));
+        last.and(first).or_else(|| self.widen(keys))
     }
 
     #[cold]
-    fn widen(&mut self, f: Cost, h: Cost) -> Option<usize> {
-        let (old, least_f) = (self.window, self.least().map_or(f, |(f, _)| f));
-        let window = if self.stacks.len() == 0 {
-            let first_h = h.saturating_sub(3);
-            Window { first_f: f, f_shift: 1, rows: 2, first_h, columns: 7.min(H_LIMIT - first_h) }
-        } else {
-            old.widened(least_f, f, h)
-        };
+    fn widen(&mut self, keys: KeyBox) -> Option<usize> {
+        if keys.f[1] >= F_LIMIT || keys.h[1] >= H_LIMIT {
+            return None;
+        }
+        let (old, least_f) = (self.window, self.least().map_or(keys.f[0], |(f, _)| f));
+        let window = old.widened(least_f, keys);
         if window.rows * window.columns > MAX_BUCKETS {
             return None;
         }
@@ -137,7 +168,7 @@ impl<'pool> Buckets<'pool> {
             }
         }
         (self.window, self.stacks, self.least) = (window, stacks, 0);
-        window.bucket(f, h)
+        window.bucket(keys.f[0], keys.h[0])
     }
 
     /// Calls `visit` with each f and h that some entry has.

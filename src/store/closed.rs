@@ -11,21 +11,16 @@ use super::node::{Kept, Layout, Link, Node};
 use super::nodes::Batch;
 use super::pool::{Block, LINE, PAGE, Pool};
 use super::table::Table;
-use crate::machine::{prefetch, prefetch_far, with_bit_instructions};
+use crate::machine::{prefetch_far, with_bit_instructions};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::hint::select_unpredictable;
 
 /// How full the fullest segment gets. Above this, look-ups spill into further groups.
 const MAX_LOAD: f64 = 0.86;
-/// The look-ups that are planned together.
-const LOOKUPS_PER_ROUND: usize = 1024;
-/// How many look-ups ahead a group is fetched into the second-level cache, and its header into the first.
+/// How many look-ups ahead a group is fetched into the second-level cache. It is a power of two.
 const PREFETCH_DISTANCE: usize = 64;
-const NEAR_DISTANCE: usize = 4;
 const MAX_PREFETCHED_LINES: usize = 4;
-/// The bit of `origin` that marks a node until the batch is closed up.
-const DROPPED: u32 = 1 << 31;
 
 /// About 2^x with 32 bits after the point, for the hash as an x in [0, 1). Its leading bits name
 /// the segment, and its curve gives segment `n` twice the share of segment `2n`.
@@ -40,15 +35,20 @@ fn spiral(hash: u64) -> u64 {
 struct Lookup {
     hash: u64,
     segment: u32,
-    group: u16,
-    /// The node's position in its round.
-    node: u16,
+    group: u32,
 }
 
-/// Removes the nodes that [`Closed::mark_dropped`] has marked.
+/// The look-ups that have found their group full, each with its node's position.
+type Overflows = SmallVec<[(Lookup, usize); 512]>;
+
+/// The slots of a bit mask.
 #[inline(always)]
-pub(super) fn remove_dropped<L: Layout>(nodes: &mut Batch<L>) {
-    nodes.retain(|_, node| node.origin & DROPPED == 0);
+fn slots_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let slot = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        slot
+    })
 }
 
 pub(crate) struct Closed<'pool, L: Layout> {
@@ -86,10 +86,10 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
     /// The look-up of a state at its home: the first group to look in.
     #[inline(always)]
-    fn home(&self, hash: u64, node: usize) -> Lookup {
+    fn home(&self, hash: u64) -> Lookup {
         let fine = spiral(hash) >> (self.shift - 1);
         let segment = select_unpredictable(fine >> 1 < self.first, fine, fine >> 1);
-        Lookup { hash, segment: segment as u32, group: self.home_group(hash) as u16, node: node as u16 }
+        Lookup { hash, segment: segment as u32, group: self.home_group(hash) as u32 }
     }
 
     #[inline(always)]
@@ -111,121 +111,155 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
     #[inline(always)]
     fn go_to_next_group(&self, lookup: &mut Lookup) {
-        lookup.group = if usize::from(lookup.group) + 1 == self.groups { 0 } else { lookup.group + 1 };
-    }
-
-    #[inline(always)]
-    fn address(&self, lookup: &Lookup) -> *const u8 {
-        self.segments[lookup.segment as usize]
-            .as_ptr()
-            .wrapping_add(usize::from(lookup.group) * Self::GROUP_BYTES)
+        lookup.group = if lookup.group as usize + 1 == self.groups { 0 } else { lookup.group + 1 };
     }
 
     #[inline(always)]
     fn prefetch(&self, lookup: &Lookup) {
+        let group = self.segments[lookup.segment as usize]
+            .as_ptr()
+            .wrapping_add(lookup.group as usize * Self::GROUP_BYTES);
         for line in 0..(Self::GROUP_BYTES / LINE).min(MAX_PREFETCHED_LINES) {
-            prefetch_far(self.address(lookup).wrapping_add(line * LINE));
+            prefetch_far(group.wrapping_add(line * LINE));
         }
     }
 
-    /// As [`Table::update`], but the nodes to drop are only marked, for [`remove_dropped`].
+    /// Begins a look-up, whose group then travels to the cache.
     #[inline(always)]
-    pub(super) fn mark_dropped(
+    fn begin(&self, node: &Node<L>) -> Lookup {
+        let lookup = self.home(hash_of(&node.state));
+        self.prefetch(&lookup);
+        lookup
+    }
+
+    /// As [`Table::update`]. It moves the nodes that stay to the front, in their order. It returns their number, and that of the new states.
+    #[inline(always)]
+    pub(super) fn filter(
         &mut self,
         nodes: &mut [Node<L>],
         decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) -> usize {
+    ) -> (usize, usize) {
         let len_before = self.len;
         while self.len + nodes.len() > self.grow_at {
             self.grow();
         }
-        for round in nodes.chunks_mut(LOOKUPS_PER_ROUND) {
-            with_bit_instructions(
-                #[inline(always)]
-                || self.look_up_together(round, decide),
-            );
-        }
-        self.len - len_before
+        let kept = with_bit_instructions(
+            #[inline(always)]
+            || {
+                let mut overflows = Overflows::new();
+                let kept = self.look_up_at_home(nodes, decide, &mut overflows);
+                if overflows.is_empty() {
+                    kept
+                } else {
+                    self.look_up_further(&mut nodes[..kept], decide, &mut overflows)
+                }
+            },
+        );
+        (kept, self.len - len_before)
     }
 
-    /// Nearly every look-up misses the cache, so many are kept under way. Those that find their group full go on to the
-    /// next one in a further pass, by when that has arrived too.
+    /// Nearly every look-up misses the cache, so many are kept under way. Hashing and closing up the batch are done in the same loop,
+    /// where they fill the waits. A node whose group is full stays for now, and is added to `overflows`.
     #[inline(always)]
-    fn look_up_together(
+    fn look_up_at_home(
         &mut self,
         nodes: &mut [Node<L>],
         decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) {
-        let mut lookups = SmallVec::<[Lookup; LOOKUPS_PER_ROUND]>::new();
-        lookups.extend(nodes.iter().enumerate().map(|(index, node)| {
-            let lookup = self.home(hash_of(&node.state), index);
-            if index < PREFETCH_DISTANCE {
+        overflows: &mut Overflows,
+    ) -> usize {
+        let mut under_way = SmallVec::<[Lookup; PREFETCH_DISTANCE]>::new();
+        for node in nodes.iter().take(PREFETCH_DISTANCE) {
+            under_way.push(self.begin(node));
+        }
+        let (under_way, mut kept) = (&mut under_way[..], 0);
+        for index in 0..nodes.len() {
+            let place = &mut under_way[index % PREFETCH_DISTANCE];
+            let mut lookup = *place;
+            if let Some(ahead) = nodes.get(index + PREFETCH_DISTANCE) {
+                *place = self.begin(ahead);
+            }
+            let stays = self.settle(&lookup, &nodes[index], decide).unwrap_or_else(|| {
+                self.go_to_next_group(&mut lookup);
                 self.prefetch(&lookup);
-            }
-            lookup
-        }));
-        let (mut pending, mut passes) = (&mut lookups[..], 0);
+                overflows.push((lookup, kept));
+                true
+            });
+            nodes[kept] = nodes[index];
+            kept += usize::from(stays);
+        }
+        kept
+    }
+
+    /// Tries the next group of each of `overflows`, in passes, until all have ended. Returns the number of nodes that stay.
+    #[inline(always)]
+    fn look_up_further(
+        &mut self,
+        nodes: &mut [Node<L>],
+        decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
+        overflows: &mut Overflows,
+    ) -> usize {
+        let (mut pending, mut dropped, mut passes) = (&mut overflows[..], SmallVec::<[usize; 256]>::new(), 1);
         while !pending.is_empty() {
-            let (mut unsettled, prefetch_until) = (0, if passes == 0 { pending.len() } else { 0 });
-            for index in 0..pending.len() {
-                if let Some(ahead) = pending[..prefetch_until].get(index + PREFETCH_DISTANCE) {
-                    self.prefetch(ahead);
-                }
-                if let Some(near) = pending.get(index + NEAR_DISTANCE) {
-                    prefetch(self.address(near));
-                }
-                let mut lookup = pending[index];
-                if !self.settle(&lookup, &mut nodes[usize::from(lookup.node)], decide) {
-                    self.go_to_next_group(&mut lookup);
-                    self.prefetch(&lookup);
-                    pending[unsettled] = lookup;
-                    unsettled += 1;
-                }
-            }
-            pending = &mut pending[..unsettled];
-            passes += 1;
-            if passes == self.groups && unsettled > 0 {
+            if passes >= self.groups {
                 self.grow_under(pending);
                 passes = 0;
             }
+            let mut unsettled = 0;
+            for index in 0..pending.len() {
+                let (mut lookup, position) = pending[index];
+                match self.settle(&lookup, &nodes[position], decide) {
+                    Some(true) => {}
+                    Some(false) => dropped.push(position),
+                    None => {
+                        self.go_to_next_group(&mut lookup);
+                        self.prefetch(&lookup);
+                        pending[unsettled] = (lookup, position);
+                        unsettled += 1;
+                    }
+                }
+            }
+            (pending, passes) = (&mut pending[..unsettled], passes + 1);
         }
+        dropped.sort_unstable();
+        for (earlier, &position) in dropped.iter().enumerate() {
+            let next = dropped.get(earlier + 1).map_or(nodes.len(), |&next| next);
+            nodes.copy_within(position + 1..next, position - earlier);
+        }
+        nodes.len() - dropped.len()
     }
 
-    /// Ends a look-up, unless its state may lie in the next group.
+    /// Ends a look-up, and returns whether its node stays. It is `None` if the state may lie in the next group.
     #[inline(always)]
     fn settle(
         &mut self,
         lookup: &Lookup,
-        node: &mut Node<L>,
+        node: &Node<L>,
         decide: &mut impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
-    ) -> bool {
+    ) -> Option<bool> {
         let (state, hash) = (node.state, lookup.hash);
         let mut group =
-            Group::<_, L>::at_mut(&mut self.segments[lookup.segment as usize], lookup.group.into());
-        let Some(slot) = group.slot_for(state, hash) else { return false };
+            Group::<_, L>::at_mut(&mut self.segments[lookup.segment as usize], lookup.group as usize);
+        let (slot, is_known) = group.slot_for(state, hash)?;
         // A free slot holds a stale record, which is read and then ignored.
-        let (len, old_record) = (group.len(), group.record(slot));
-        let (is_known, mut old) = (slot < len, old_record.value());
+        let old_record = group.record(slot);
+        let mut old = old_record.value();
         if is_known & (old == Self::LARGE) {
             std::hint::cold_path();
             old = self.large[&state];
         }
         let new = decide(node, select_unpredictable(is_known, Some(old), None));
-        let (is_kept, value) = (new.is_some(), new.unwrap_or(0));
+        let (stays, value) = (new.is_some(), new.unwrap_or(0));
         let record = RecordOf::<L>::new(state, hash, value, node.link.kept());
         if size_of_val(&record) <= 16 {
-            group.set(slot, hash as u8, select_unpredictable(is_kept, record, old_record));
-        } else if is_kept {
-            group.set(slot, hash as u8, record);
+            group.set(slot, hash as u8, select_unpredictable(stays, record, old_record), stays);
+        } else if stays {
+            group.set(slot, hash as u8, record, true);
         }
-        let added = usize::from(is_kept & !is_known);
-        group.set_len(len + added);
-        self.len += added;
-        node.origin |= select_unpredictable(is_kept, 0, DROPPED);
+        self.len += usize::from(stays & !is_known);
         if value >= Self::LARGE {
             self.store_large(state, value);
         }
-        true
+        Some(stays)
     }
 
     #[inline(always)]
@@ -235,10 +269,10 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
     /// Grows for a segment that filled up before its turn, and begins the look-ups anew.
     #[cold]
-    fn grow_under(&mut self, lookups: &mut [Lookup]) {
+    fn grow_under(&mut self, lookups: &mut [(Lookup, usize)]) {
         self.grow();
-        for lookup in lookups {
-            *lookup = self.home(lookup.hash, lookup.node.into());
+        for (lookup, _) in lookups {
+            *lookup = self.home(lookup.hash);
         }
     }
 
@@ -253,7 +287,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     fn empty_segment(&self, groups: usize) -> Block<'pool, u8> {
         let mut segment = self.pool.take(groups * Self::GROUP_BYTES);
         for index in 0..segment.len() / Self::GROUP_BYTES {
-            Group::<_, L>::at_mut(&mut segment, index).set_len(0);
+            Group::<_, L>::at_mut(&mut segment, index).set_used(0);
         }
         segment
     }
@@ -265,14 +299,14 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         if old.len() == PAGE {
             self.first += 1;
             self.shift = 32 - self.first.ilog2();
-            self.split(&old);
+            self.split(old);
         } else {
             self.segments[1] = self.empty_segment((2 * self.groups).max(1));
             self.groups = self.segments[1].len() / Self::GROUP_BYTES;
             for index in 0..old.len() / Self::GROUP_BYTES {
                 let source = Group::<_, L>::at(&old, index);
-                for slot in 0..source.len() {
-                    self.put_back(source.tag(slot), source.record(slot));
+                for slot in slots_of(source.used()) {
+                    self.put_back(1, source.tag(slot), source.record(slot));
                 }
             }
         }
@@ -280,50 +314,53 @@ impl<'pool, L: Layout> Closed<'pool, L> {
         self.grow_at = ((self.groups * group_slots::<L>()) as f64 * MAX_LOAD / fullest_share) as usize;
     }
 
-    /// Appends the two halves of a segment. A record has the same home group in its half, so the records that lie at home are
-    /// dealt out group by group.
-    fn split(&mut self, old: &[u8]) {
-        let mut halves = [self.pool.take::<u8>(PAGE), self.pool.take::<u8>(PAGE)];
-        let mut displaced = vec![(0u16, 0u8); self.groups * group_slots::<L>() + 1];
-        let (mut displaced_count, high_from) = (0, self.first_hash_of(self.segments.len() + 1));
-        for index in 0..self.groups {
-            for line in 0..Self::GROUP_BYTES / LINE {
-                prefetch_far(old.as_ptr().wrapping_add((index + 16) * Self::GROUP_BYTES + line * LINE));
+    /// Appends the two halves of a segment. A record has the same home group in its half. So both halves begin as copies of the
+    /// segment, and each group then only has to say which of its slots are still in use.
+    fn split(&mut self, mut low: Block<'pool, u8>) {
+        let mut high = self.pool.take::<u8>(PAGE);
+        high.copy_from_slice(&low);
+        let (high_from, mut displaced) =
+            (self.first_hash_of(self.segments.len() + 1), vec![0u32; self.groups]);
+        with_bit_instructions(
+            #[inline(always)]
+            || {
+                for (index, displaced) in displaced.iter_mut().enumerate() {
+                    let mut group = Group::<_, L>::at_mut(&mut low, index);
+                    let (mut are_high, mut are_at_home) = (0, 0);
+                    for slot in (0..Group::<&[u8], L>::SLOTS).rev() {
+                        let hash = group.record(slot).hash();
+                        are_high = 2 * are_high + u32::from(hash >= high_from);
+                        are_at_home = 2 * are_at_home + u32::from(self.home_group(hash) == index);
+                    }
+                    let used = group.used();
+                    group.set_used(used & are_at_home & !are_high);
+                    Group::<_, L>::at_mut(&mut high, index).set_used(used & are_at_home & are_high);
+                    *displaced = used & !are_at_home;
+                }
+            },
+        );
+        let mut records = Vec::with_capacity(2 * self.groups);
+        for (index, &slots) in displaced.iter().enumerate() {
+            let group = Group::<_, L>::at(&low, index);
+            for slot in slots_of(slots) {
+                records.push((group.tag(slot), group.record(slot)));
             }
-            let source = Group::<_, L>::at(old, index);
-            let [mut low, mut high] = halves.each_mut().map(|half| Group::<_, L>::at_mut(half, index));
-            let (mut low_len, mut high_len) = (0, 0);
-            for slot in 0..source.len() {
-                // Each record is written everywhere, and kept where a count advances.
-                let (tag, record) = (source.tag(slot), source.record(slot));
-                let (is_at_home, is_high) =
-                    (self.home_group(record.hash()) == index, record.hash() >= high_from);
-                low.set(low_len, tag, record);
-                high.set(high_len, tag, record);
-                displaced[displaced_count] = (index as u16, slot as u8);
-                low_len += usize::from(is_at_home & !is_high);
-                high_len += usize::from(is_at_home & is_high);
-                displaced_count += usize::from(!is_at_home);
-            }
-            low.set_len(low_len);
-            high.set_len(high_len);
         }
-        self.segments.extend(halves);
-        for &(index, slot) in &displaced[..displaced_count] {
-            let source = Group::<_, L>::at(old, index.into());
-            self.put_back(source.tag(slot.into()), source.record(slot.into()));
+        self.segments.extend([low, high]);
+        for (tag, record) in records {
+            self.put_back(self.segments.len() - 2 + usize::from(record.hash() >= high_from), tag, record);
         }
     }
 
     /// Stores a record of the segment that has just been replaced. No new one is smaller, so there is room somewhere.
     #[inline(always)]
-    fn put_back(&mut self, tag: u8, record: RecordOf<L>) {
-        let mut place = self.home(record.hash(), 0);
+    fn put_back(&mut self, segment: usize, tag: u8, record: RecordOf<L>) {
+        let mut place =
+            Lookup { hash: 0, segment: segment as u32, group: self.home_group(record.hash()) as u32 };
         loop {
-            let mut target =
-                Group::<_, L>::at_mut(&mut self.segments[place.segment as usize], place.group.into());
-            if !target.is_full() {
-                return target.append(tag, record);
+            let mut target = Group::<_, L>::at_mut(&mut self.segments[segment], place.group as usize);
+            if let Some(slot) = target.free_slot() {
+                return target.set(slot, tag, record, true);
             }
             self.go_to_next_group(&mut place);
         }
@@ -332,12 +369,12 @@ impl<'pool, L: Layout> Closed<'pool, L> {
 
 impl<L: Layout> Table<L> for Closed<'_, L> {
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
-        let mut lookup = self.home(hash_of(&state), 0);
+        let mut lookup = self.home(hash_of(&state));
         for _ in 0..self.groups {
-            let group = Group::<_, L>::at(&self.segments[lookup.segment as usize], lookup.group.into());
+            let group = Group::<_, L>::at(&self.segments[lookup.segment as usize], lookup.group as usize);
             match group.find(state, lookup.hash).map(|slot| group.record(slot)) {
                 Some(record) => return Some((Self::value(record, state, &self.large), record.kept)),
-                None if group.is_full() => self.go_to_next_group(&mut lookup),
+                None if group.free_slot().is_none() => self.go_to_next_group(&mut lookup),
                 None => break,
             }
         }
@@ -349,14 +386,14 @@ impl<L: Layout> Table<L> for Closed<'_, L> {
         nodes: &mut Batch<L>,
         mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
     ) -> usize {
-        let added = self.mark_dropped(nodes, &mut decide);
-        remove_dropped(nodes);
+        let (kept, added) = self.filter(nodes, &mut decide);
+        nodes.set_len(kept);
         added
     }
 
     #[inline(always)]
     fn warm(&self, state: L::State) {
-        self.prefetch(&self.home(hash_of(&state), 0));
+        self.prefetch(&self.home(hash_of(&state)));
     }
 }
 

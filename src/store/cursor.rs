@@ -38,8 +38,7 @@ impl Cursor {
 pub(super) struct Writer<'a>(&'a mut Cursor);
 
 impl Writer<'_> {
-    /// Writes `value` and keeps its first `kept` bytes. Keeping none lets a loop write a successor that may not exist, without a
-    /// branch. Returns false, and changes nothing, if the block has no room for all of `value`.
+    /// Writes `value` and keeps its first `kept` bytes. Returns false, and changes nothing, if the block has no room for all of `value`.
     #[inline(always)]
     pub fn try_write<T: Pod>(self, value: T, kept: usize) -> bool {
         let Cursor { start, filled, room } = *self.0;
@@ -80,8 +79,8 @@ impl<'pool> Stacks<'pool> {
     }
 
     #[inline(always)]
-    pub fn writer(&mut self, stack: usize) -> Writer<'_> {
-        Writer(&mut self.tops[stack])
+    pub fn tops(&mut self) -> Tops<'_, 'pool> {
+        Tops { tops: &mut self.tops, pool: self.pool }
     }
 
     /// The first stack within `range` that holds anything.
@@ -97,24 +96,6 @@ impl<'pool> Stacks<'pool> {
         std::mem::swap(&mut self.tops[stack], &mut other.tops[place]);
     }
 
-    /// Pushes the first `kept` bytes of `value`, of which there must be some. Blocks double in size up to a page.
-    #[cold]
-    pub fn push_into_new_block<T: Pod>(&mut self, stack: usize, value: T, kept: usize) {
-        let bytes = (2 * (HEADER + self.tops[stack].room as usize)).max(HEADER + 2 * size_of::<T>());
-        if self.tops[stack].filled == 0 {
-            self.free_top(stack);
-        }
-        let block = self.pool.take::<u8>(bytes).leak();
-        assert!(kept > 0 && block.len() >= HEADER + size_of::<T>(), "this state is too wide for OPEN");
-        // SAFETY: the block is aligned to a cache line, and longer than its header.
-        let start = unsafe {
-            block.cast::<Cursor>().write(self.tops[stack]);
-            block.cast::<u8>().add(HEADER)
-        };
-        self.tops[stack] = Cursor { start, filled: 0, room: (block.len() - HEADER) as u32 };
-        self.writer(stack).try_write(value, kept);
-    }
-
     /// Takes up to `limit` items from the top block, passes them to `take`, and says how many there were.
     #[inline(always)]
     pub fn pop<T: Pod>(&mut self, stack: usize, limit: usize, take: impl FnOnce(&[T])) -> usize {
@@ -125,37 +106,73 @@ impl<'pool> Stacks<'pool> {
         take(items);
         top.filled = left as u32;
         // The lowest block stays, since the stack is likely to be refilled.
-        if left == 0 && self.below(stack).room > 0 {
-            self.free_top(stack);
+        if left == 0 && below(top).room > 0 {
+            free_top(top, self.pool);
         }
         count
-    }
-
-    #[inline(always)]
-    fn below(&self, stack: usize) -> Cursor {
-        let top = self.tops[stack];
-        // SAFETY: a top with room has a block, whose header lies just before `start`.
-        if top.room > 0 { unsafe { top.start.sub(HEADER).cast().read() } } else { Cursor::NO_BLOCK }
-    }
-
-    fn free_top(&mut self, stack: usize) {
-        let below = self.below(stack);
-        let top = std::mem::replace(&mut self.tops[stack], below);
-        if top.room > 0 {
-            // SAFETY: this is the block that `push_into_new_block` leaked from this pool, and its only cursor is gone.
-            unsafe { self.pool.take_back(top.start.sub(HEADER), HEADER + top.room as usize) };
-        }
     }
 }
 
 impl Drop for Stacks<'_> {
     fn drop(&mut self) {
-        for stack in 0..self.tops.len() {
-            while self.tops[stack].room > 0 {
-                self.free_top(stack);
+        for top in &mut self.tops {
+            while top.room > 0 {
+                free_top(top, self.pool);
             }
         }
         self.pool.budget.refund(self.tops.len() * HEADER);
+    }
+}
+
+/// The writing ends of [`Stacks`], which a loop can keep in registers.
+pub(super) struct Tops<'a, 'pool> {
+    tops: &'a mut [Cursor],
+    pool: &'pool Pool,
+}
+
+impl Tops<'_, '_> {
+    #[inline(always)]
+    pub fn writer(&mut self, stack: usize) -> Writer<'_> {
+        Writer(&mut self.tops[stack])
+    }
+
+    #[inline(always)]
+    pub fn push<T: Pod>(&mut self, stack: usize, item: T) {
+        while !self.writer(stack).try_write(item, size_of::<T>()) {
+            add_block(&mut self.tops[stack], size_of::<T>(), self.pool);
+        }
+    }
+}
+
+/// Gives the top of a stack room for two more items. Blocks double in size up to a page.
+#[cold]
+fn add_block(top: &mut Cursor, item_bytes: usize, pool: &Pool) {
+    let bytes = (2 * (HEADER + top.room as usize)).max(HEADER + 2 * item_bytes);
+    if top.filled == 0 {
+        free_top(top, pool);
+    }
+    let block = pool.take::<u8>(bytes).leak();
+    assert!(block.len() >= HEADER + item_bytes, "this state is too wide for OPEN");
+    // SAFETY: the block is aligned to a cache line, and longer than its header.
+    let start = unsafe {
+        block.cast::<Cursor>().write(*top);
+        block.cast::<u8>().add(HEADER)
+    };
+    *top = Cursor { start, filled: 0, room: (block.len() - HEADER) as u32 };
+}
+
+/// The cursor of the block below the top of a stack.
+#[inline(always)]
+fn below(top: &Cursor) -> Cursor {
+    // SAFETY: a top with room has a block from `add_block`, whose header lies just before `start`.
+    if top.room > 0 { unsafe { top.start.sub(HEADER).cast().read() } } else { Cursor::NO_BLOCK }
+}
+
+fn free_top(top: &mut Cursor, pool: &Pool) {
+    let old = std::mem::replace(top, below(top));
+    if old.room > 0 {
+        // SAFETY: this is the block that `add_block` leaked from this pool, and its only cursor is gone.
+        unsafe { pool.take_back(old.start.sub(HEADER), HEADER + old.room as usize) };
     }
 }
 
@@ -247,12 +264,11 @@ mod tests {
             let (mut stacks, mut oracle) = (Stacks::new(3, &pool), vec![Vec::<[u8; 9]>::new(); 3]);
             for turn in 0..40_000usize {
                 let stack = random.below(3);
-                // Eleven bytes are written and nine or none kept, as for a successor on the 15-puzzle.
-                let (value, kept) = ([turn as u8; 11], [0, 9, 9, 9][random.below(4)]);
-                if !stacks.writer(stack).try_write(value, kept) && kept > 0 {
-                    stacks.push_into_new_block(stack, value, kept);
+                // Eleven bytes are written and nine kept, as for a successor on the 15-puzzle.
+                if !stacks.tops().writer(stack).try_write([turn as u8; 11], 9) {
+                    stacks.tops().push(stack, [turn as u8; 9]);
                 }
-                oracle[stack].extend((kept > 0).then_some([turn as u8; 9]));
+                oracle[stack].push([turn as u8; 9]);
                 if random.below(300) == 0 {
                     let expected = &mut oracle[stack];
                     let count = stacks.pop(stack, random.below(200), |items: &[[u8; 9]]| {

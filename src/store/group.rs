@@ -78,7 +78,7 @@ const fn fits_one_line<L: Layout>() -> bool {
     8 + MIN_SLOTS_IN_ONE_LINE * size_of::<RecordOf<L>>() <= LINE
 }
 
-/// The header holds a tag for each record, and in its last byte the number of records.
+/// The header holds a tag for each record, and ends with a bit for each slot that is in use.
 const fn header_bytes<L: Layout>() -> usize {
     if fits_one_line::<L>() { 8 } else { 16 }
 }
@@ -105,19 +105,24 @@ impl<'a, L: Layout> Group<&'a [u8], L> {
 
 impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
     const HEADER: usize = header_bytes::<L>();
-    const SLOTS: usize = {
-        assert!(group_slots::<L>() < Self::HEADER);
+    pub const SLOTS: usize = {
+        assert!(group_slots::<L>() + Self::USED_BYTES <= Self::HEADER);
         group_slots::<L>()
     };
+    const USED_BYTES: usize = Self::HEADER / 8;
 
+    /// A bit for each slot that is in use.
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.0.as_ref()[Self::HEADER - 1].into()
+    pub fn used(&self) -> u32 {
+        let mut bytes = [0; 4];
+        bytes[..Self::USED_BYTES]
+            .copy_from_slice(&self.0.as_ref()[Self::HEADER - Self::USED_BYTES..Self::HEADER]);
+        u32::from_le_bytes(bytes)
     }
 
     #[inline(always)]
-    pub fn is_full(&self) -> bool {
-        self.len() >= Self::SLOTS
+    pub fn free_slot(&self) -> Option<usize> {
+        Some(self.used().trailing_ones() as usize).filter(|&slot| slot < Self::SLOTS)
     }
 
     #[inline(always)]
@@ -133,7 +138,7 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
     /// A bit for each record that has the tag of `hash`.
     #[inline(always)]
     fn matches(&self, hash: u64) -> u32 {
-        equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & ((1 << (self.len() % 16)) - 1)
+        equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & self.used()
     }
 
     /// The slot of `state`.
@@ -150,24 +155,25 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
         None
     }
 
-    /// The slot of `state`, or else the first free one, if there is either.
+    /// The slot of `state` and true, or else a free slot and false. It is `None` if there is neither.
     ///
     /// Whether a state is known is a coin toss. So this branches only on a full group and on another state with the same tag.
     #[inline(always)]
-    pub fn slot_for(&self, state: L::State, hash: u64) -> Option<usize> {
-        let len = self.len();
-        let slot = (self.matches(hash) | 1 << (len % 16)).trailing_zeros() as usize;
+    pub fn slot_for(&self, state: L::State, hash: u64) -> Option<(usize, bool)> {
+        let matches = self.matches(hash);
+        let slot =
+            std::hint::select_unpredictable(matches != 0, matches, !self.used()).trailing_zeros() as usize;
         if slot >= Self::SLOTS {
             return None;
         }
-        if (slot != len) & !self.record(slot).is_of(state, hash) {
+        if (matches != 0) & !self.record(slot).is_of(state, hash) {
             std::hint::cold_path();
             return self
                 .find(state, hash)
-                .or((len < Self::SLOTS).then_some(len))
-                .filter(|&slot| slot < Self::SLOTS);
+                .map(|slot| (slot, true))
+                .or(self.free_slot().map(|slot| (slot, false)));
         }
-        Some(slot)
+        Some((slot, matches != 0))
     }
 }
 
@@ -179,27 +185,17 @@ impl<'a, L: Layout> Group<&'a mut [u8], L> {
     }
 
     #[inline(always)]
-    pub fn set_len(&mut self, len: usize) {
-        self.0[Self::HEADER - 1] = len as u8;
+    pub fn set_used(&mut self, used: u32) {
+        self.0[Self::HEADER - Self::USED_BYTES..Self::HEADER]
+            .copy_from_slice(&used.to_le_bytes()[..Self::USED_BYTES]);
     }
 
+    /// Writes a slot, and puts it into use if told to.
     #[inline(always)]
-    pub fn set_record(&mut self, slot: usize, record: RecordOf<L>) {
+    pub fn set(&mut self, slot: usize, tag: u8, record: RecordOf<L>, is_used: bool) {
+        self.set_used(self.used() | u32::from(is_used) << slot);
         bytemuck::cast_slice_mut(&mut self.0[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])
             [slot] = record;
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, slot: usize, tag: u8, record: RecordOf<L>) {
-        self.set_record(slot, record);
         self.0[slot] = tag;
-    }
-
-    /// The group must not be full.
-    #[inline(always)]
-    pub fn append(&mut self, tag: u8, record: RecordOf<L>) {
-        let slot = self.len();
-        self.set(slot, tag, record);
-        self.set_len(slot + 1);
     }
 }

@@ -30,7 +30,7 @@ pub(crate) use concurrent::Concurrent;
 pub(crate) use cursor::MessageBlock;
 pub(crate) use dense::Dense;
 pub(crate) use destination::{
-    Destination, Generate, Mail, OwnBuckets, Posted, Targets, ZobristOwners, owner_of_hash,
+    CostRanges, Destination, Generate, Mail, OwnBuckets, Posted, Targets, ZobristOwners, owner_of_hash,
 };
 pub(crate) use node::{Kept, Layout, Link, Node, Shape};
 pub(crate) use nodes::{Batch, NodeSlice};

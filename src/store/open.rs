@@ -49,30 +49,16 @@ impl<'pool, L: Layout> Open<'pool, L> {
         let weighting = self.weighting;
         // f cannot overflow where g and h are below this.
         let safe = Weighting::MAX_F >> (2 + weighting.weight.numerator.ilog2());
-        let (mut window, mut least, mut written) = (self.buckets.window.below(bound), usize::MAX, 0);
-        for node in nodes {
-            let entry = Entry { state: node.state, link: node.link };
+        let mut rest = nodes.iter().copied();
+        while let Some(node) = self.buckets.push_while_they_fit(&mut rest, weighting, bound) {
             let f = weighting.wrapping_f(node.g, node.h);
-            if node.g | node.h < safe {
-                if let Some(bucket) = window.bucket(f, node.h) {
-                    if self.buckets.writer(bucket).try_write(entry, size_of_val(&entry)) {
-                        (least, written) = (least.min(bucket), written + 1);
-                    } else {
-                        self.buckets.push_slowly(bucket, entry);
-                    }
-                    continue;
-                } else if (F_LIMIT..bound).contains(&f) {
-                    self.heap.push(f, node.h, entry);
-                    self.heap_len += 1;
-                    continue;
-                }
+            if node.g | node.h < safe && (F_LIMIT..bound).contains(&f) {
+                self.heap.push(f, node.h, Entry { state: node.state, link: node.link });
+                self.heap_len += 1;
+            } else {
+                self.push_checked(&node, bound)?;
             }
-            self.buckets
-                .note_written(std::mem::replace(&mut least, usize::MAX), std::mem::take(&mut written));
-            self.push_checked(node, bound)?;
-            window = self.buckets.window.below(bound);
         }
-        self.buckets.note_written(least, written);
         self.heap.settle(&self.pool.budget);
         Ok(())
     }

@@ -54,10 +54,15 @@ pub(super) struct Packed<S, K, C> {
 pub(super) type PackedNode<L> =
     Packed<<L as Layout>::State, <L as Layout>::Link, Narrow<<L as Layout>::CostTail>>;
 
-/// Whether [`packed`] keeps all of the node's costs.
+/// Whether [`packed`] keeps all of such a cost.
+#[inline(always)]
+pub(super) fn is_narrow<L: Layout>(cost: Cost) -> bool {
+    cost < Narrow::<L::CostTail>::LARGE
+}
+
 #[inline(always)]
 pub(super) fn has_narrow_costs<L: Layout>(node: &Node<L>) -> bool {
-    node.g.max(node.h) < Narrow::<L::CostTail>::LARGE
+    is_narrow::<L>(node.g.max(node.h))
 }
 
 #[inline(always)]
@@ -76,27 +81,37 @@ pub(crate) fn pack<L: Layout>(node: &Node<L>, message: &mut MessageBlock) {
     }
 }
 
-/// Calls `visit` with each node of a message.
+/// The nodes of a message.
 #[inline(always)]
-pub(crate) fn each_packed_node<L: Layout>(mut bytes: &[u8], mut visit: impl FnMut(Node<L>)) {
-    while bytes.len() >= size_of::<PackedNode<L>>() {
-        let Packed { state, link, g, h }: PackedNode<L> = take(&mut bytes);
-        let [g, h] =
-            if g.get() == Narrow::<L::CostTail>::LARGE { take(&mut bytes) } else { [g.get(), h.get()] };
-        visit(Node::new(state, g, h, link));
-    }
+pub(super) fn packed_nodes<L: Layout>(mut bytes: &[u8]) -> impl Iterator<Item = Node<L>> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if bytes.len() < size_of::<PackedNode<L>>() {
+                return None;
+            }
+            let Packed { state, link, g, h }: PackedNode<L> = take(&mut bytes);
+            let mut costs = [g.get(), h.get()];
+            if g.get() == Narrow::<L::CostTail>::LARGE {
+                std::hint::cold_path();
+                costs = take(&mut bytes);
+            }
+            Some(Node::new(state, costs[0], costs[1], link))
+        },
+    )
 }
 
 /// Appends the nodes of a message to `nodes`.
 #[inline]
 pub(crate) fn unpack<L: Layout>(bytes: &[u8], nodes: &mut Batch<L>) {
-    let before = nodes.len();
-    let (slots, mut count) = (nodes.room(bytes.len() / size_of::<PackedNode<L>>()), 0);
-    each_packed_node(bytes, |node| {
-        slots[count] = node;
-        count += 1;
-    });
-    nodes.set_len(before + count);
+    let mut len = nodes.len();
+    for (slot, node) in
+        nodes.room(bytes.len() / size_of::<PackedNode<L>>()).iter_mut().zip(packed_nodes(bytes))
+    {
+        *slot = node;
+        len += 1;
+    }
+    nodes.set_len(len);
 }
 
 #[inline(always)]

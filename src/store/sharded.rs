@@ -2,7 +2,7 @@
 //!
 //! A batch is split by table, so that it takes each lock once and its cache misses still overlap.
 
-use super::closed::{Closed, remove_dropped};
+use super::closed::Closed;
 use super::group::hash_of;
 use super::node::{Kept, Layout, Node};
 use super::nodes::Batch;
@@ -40,6 +40,7 @@ impl<'pool, L: Layout> Sharded<'pool, L> {
             ends: Vec::new(),
             places: Vec::new(),
             sorted: Batch::default(),
+            stays: Vec::new(),
             busy: Vec::new(),
         }
     }
@@ -47,11 +48,12 @@ impl<'pool, L: Layout> Sharded<'pool, L> {
 
 struct Handle<'pool, L: Layout> {
     table: Arc<Sharded<'pool, L>>,
-    /// The batch in the order of the shards.
+    /// The batch in the order of the shards. Each node's `origin` is its position in the batch.
     sorted: Batch<L>,
-    /// Where each shard's nodes end in `sorted`, and where each node of the batch went.
+    /// Where each shard's nodes end in `sorted`, and the shard of each node of the batch.
     ends: Vec<u32>,
     places: Vec<u32>,
+    stays: Vec<bool>,
     /// The shards that another worker held at the first try, each with the start of its nodes.
     busy: Vec<(usize, usize)>,
 }
@@ -72,10 +74,9 @@ impl<L: Layout> Handle<'_, L> {
         }
         self.sorted.clear();
         let slots = self.sorted.room(nodes.len());
-        for (node, place) in nodes.iter().zip(&mut self.places) {
-            let end = &mut self.ends[*place as usize];
-            slots[*end as usize] = *node;
-            *place = *end;
+        for (origin, (node, &shard)) in (0..).zip(nodes.iter().zip(&self.places)) {
+            let end = &mut self.ends[shard as usize];
+            slots[*end as usize] = Node { origin, ..*node };
             *end += 1;
         }
         self.sorted.set_len(nodes.len());
@@ -92,38 +93,43 @@ impl<L: Layout> Table<L> for Handle<'_, L> {
         nodes: &mut Batch<L>,
         mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
     ) -> usize {
-        let mut added = 0;
+        let (shards, mut added) = (&self.table.shards, 0);
         // Sorting takes time for each shard, which a few nodes do not repay.
-        if nodes.len() <= self.table.shards.len() / 4 {
-            for node in nodes.chunks_mut(1) {
-                let shard = self.table.shard_of(&node[0].state);
-                added += self.table.shards[shard].lock().mark_dropped(node, &mut decide);
-            }
-        } else if let [only] = &self.table.shards[..] {
-            added = only.lock().mark_dropped(nodes, &mut decide);
-        } else {
-            self.sort_by_shard(nodes);
-            let mut start = 0;
-            for (shard, end) in self.ends.iter().map(|&end| end as usize).enumerate() {
-                if start < end {
-                    match self.table.shards[shard].try_lock() {
-                        Some(mut table) => {
-                            added += table.mark_dropped(&mut self.sorted[start..end], &mut decide)
-                        }
-                        None => self.busy.push((shard, start)),
-                    }
-                }
-                start = end;
-            }
-            for (shard, start) in self.busy.drain(..) {
-                let own = &mut self.sorted[start..self.ends[shard] as usize];
-                added += self.table.shards[shard].lock().mark_dropped(own, &mut decide);
-            }
-            for (node, &place) in nodes.iter_mut().zip(&self.places) {
-                node.origin = self.sorted[place as usize].origin;
-            }
+        if nodes.len() <= shards.len() / 4 {
+            nodes.retain(|_, node| {
+                let (kept, new) =
+                    shards[self.table.shard_of(&node.state)].lock().filter(&mut [*node], &mut decide);
+                added += new;
+                kept == 1
+            });
+            return added;
+        } else if let [only] = &shards[..] {
+            return only.lock().update(nodes, decide);
         }
-        remove_dropped(nodes);
+        self.sort_by_shard(nodes);
+        self.stays.clear();
+        self.stays.resize(nodes.len(), false);
+        let mut look_up = |table: &mut Closed<'_, L>, own: &mut [Node<L>]| {
+            let (kept, new) = table.filter(own, &mut decide);
+            for node in &own[..kept] {
+                self.stays[node.origin as usize] = true;
+            }
+            added += new;
+        };
+        let mut start = 0;
+        for (shard, end) in self.ends.iter().map(|&end| end as usize).enumerate() {
+            if start < end {
+                match self.table.shards[shard].try_lock() {
+                    Some(mut table) => look_up(&mut table, &mut self.sorted[start..end]),
+                    None => self.busy.push((shard, start)),
+                }
+            }
+            start = end;
+        }
+        for (shard, start) in self.busy.drain(..) {
+            look_up(&mut self.table.shards[shard].lock(), &mut self.sorted[start..self.ends[shard] as usize]);
+        }
+        nodes.retain(|position, _| self.stays[position]);
         added
     }
 }

@@ -6,7 +6,7 @@
 use super::map::DIRECTIONS;
 use super::search_graph::{Distance, Grid, Moves};
 use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets, ZobristOwners};
+use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets};
 use std::sync::Arc;
 
 /// A node's link is the direction of the move to it. Costs are stored in six bytes.
@@ -96,7 +96,7 @@ impl Space<GridLayout> for GridSpace {
     }
 
     fn expander(&self) -> Box<dyn SpaceExpander<GridLayout> + '_> {
-        Box::new(GridExpander { space: self, moves: Vec::new() })
+        Box::new(GridExpander { space: self, moves: Vec::new(), count: 0 })
     }
 
     fn parents(&self, state: u64, (): (), emit: &mut dyn FnMut(u64, Cost)) {
@@ -121,66 +121,74 @@ struct GridExpander<'a> {
     space: &'a GridSpace,
     /// The moves of a batch, each as eight times its parent's position plus its direction.
     moves: Vec<u32>,
+    /// How many of them are the current batch's.
+    count: usize,
 }
 
 impl SpaceExpander<GridLayout> for GridExpander<'_> {
     fn expand(&mut self, parents: &[Node<GridLayout>], children: &mut Batch<GridLayout>) {
-        children.refill(8 * parents.len(), |slots| self.generate(parents, slots));
+        self.fill_batch(parents, children);
     }
 
     fn expand_into(
         &mut self,
         parents: &[Node<GridLayout>],
         targets: Targets<'_, '_>,
-        owners: Option<ZobristOwners<'_>>,
         staged: &mut Batch<GridLayout>,
     ) -> usize {
-        targets.fill(self, parents, owners, staged)
+        targets.fill(self, parents, staged)
     }
 }
 
+/// The number of a cell's successors cannot be predicted. So the moves are listed first, without a branch, and one loop then makes
+/// them all.
 impl Generate<GridLayout> for GridExpander<'_> {
     #[inline(always)]
-    fn generate(
-        &mut self,
-        parents: &[Node<GridLayout>],
-        destination: &mut impl Destination<GridLayout>,
-    ) -> usize {
+    fn list_moves(&mut self, parents: &[Node<GridLayout>]) -> usize {
+        let GridSpace { grid, steps, worthwhile, .. } = self.space;
+        let (map, allowed, is_life) = (&*grid.map, grid.moves.mask(), grid.has_life_costs());
+        if self.moves.len() < 8 * parents.len() {
+            self.moves.resize(8 * parents.len(), 0);
+        }
+        let (moves, mut count) = (&mut self.moves[..], 0);
+        for (origin, parent) in (0..).zip(parents) {
+            let link = usize::from(parent.link);
+            let before = map.exits(parent.state.wrapping_sub(steps[link % 16])) & allowed;
+            let before = if is_life && grid.row_factor(parent.state) < FIRST_ROW_WITHOUT_SHORTCUTS {
+                0
+            } else {
+                before
+            };
+            let exits = map.exits(parent.state) & allowed & worthwhile[link][usize::from(before)];
+            let (directions, number) = LISTED[usize::from(exits)];
+            moves[count..count + 8]
+                .copy_from_slice(&directions.map(|direction| 8 * origin + u32::from(direction)));
+            count += usize::from(number);
+        }
+        self.count = count;
+        count
+    }
+
+    #[inline(always)]
+    fn make_moves(&mut self, parents: &[Node<GridLayout>], destination: &mut impl Destination<GridLayout>) {
         if self.space.grid.has_life_costs() {
-            self.generate_with::<true>(parents, destination)
+            self.make_moves_with::<true>(parents, destination)
         } else {
-            self.generate_with::<false>(parents, destination)
+            self.make_moves_with::<false>(parents, destination)
         }
     }
 }
 
 impl GridExpander<'_> {
-    /// The number of a cell's successors cannot be predicted. So the moves are listed first, without a branch, and one
-    /// loop then makes them all.
     #[inline(always)]
-    fn generate_with<const LIFE: bool>(
-        &mut self,
+    fn make_moves_with<const LIFE: bool>(
+        &self,
         parents: &[Node<GridLayout>],
         destination: &mut impl Destination<GridLayout>,
-    ) -> usize {
-        let GridSpace { grid, distance, steps, costs, worthwhile } = self.space;
-        let (map, allowed, distance) = (&*grid.map, grid.moves.mask(), *distance);
-        if self.moves.len() < 8 * parents.len() {
-            self.moves.resize(8 * parents.len(), 0);
-        }
-        let mut count = 0;
-        for (origin, parent) in (0..).zip(parents) {
-            let link = usize::from(parent.link);
-            let before = map.exits(parent.state.wrapping_sub(steps[link % 16])) & allowed;
-            let before =
-                if LIFE && grid.row_factor(parent.state) < FIRST_ROW_WITHOUT_SHORTCUTS { 0 } else { before };
-            let exits = map.exits(parent.state) & allowed & worthwhile[link][usize::from(before)];
-            let (directions, number) = LISTED[usize::from(exits)];
-            self.moves[count..count + 8]
-                .copy_from_slice(&directions.map(|direction| 8 * origin + u32::from(direction)));
-            count += usize::from(number);
-        }
-        for &listed in &self.moves[..count] {
+    ) {
+        let GridSpace { grid, distance, steps, costs, .. } = self.space;
+        let distance = *distance;
+        for &listed in &self.moves[..self.count] {
             let (origin, direction) = (listed / 8, listed as usize % 8);
             let parent = &parents[origin as usize];
             let state = parent.state.wrapping_add(steps[direction]);
@@ -189,14 +197,11 @@ impl GridExpander<'_> {
             } else {
                 (costs[direction], distance.with_unit_costs(state))
             };
-            let ([x, y], [to_x, to_y]) =
-                (grid.column_and_row_features(parent.state), grid.column_and_row_features(state));
-            destination.put(
-                Node { state, g: parent.g + cost, h, origin, link: direction as u8 },
-                true,
-                [x, y, to_x, to_y],
-            );
+            destination.put(Node { state, g: parent.g + cost, h, origin, link: direction as u8 }, |keys| {
+                let ([x, y], [to_x, to_y]) =
+                    (grid.column_and_row_features(parent.state), grid.column_and_row_features(state));
+                keys[x] ^ keys[y] ^ keys[to_x] ^ keys[to_y]
+            });
         }
-        count
     }
 }

@@ -4,9 +4,9 @@
 use super::links::ROOT;
 use super::packing::Packing;
 use super::puzzle::Tiles;
-use super::space::{HeuristicKind, TileSpace};
+use super::space::{HeuristicKind, MoveList, TileSpace, hash_change};
 use crate::kit::domain::{Domain, PairwiseHeuristic, Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets, ZobristOwners};
+use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets};
 use std::sync::Arc;
 
 /// As the unit puzzle's, with costs in two bytes.
@@ -27,7 +27,7 @@ impl<P: Packing> HeavySpace<P> {
 
 impl<P: Packing> Space<HeavyLayout<P>> for HeavySpace<P> {
     fn profile(&self) -> Profile {
-        self.moves.profile()
+        Profile { largest_step: Some(self.tiles.size.cells() as Cost - 1), ..self.moves.profile() }
     }
 
     fn start(&self) -> P {
@@ -44,7 +44,11 @@ impl<P: Packing> Space<HeavyLayout<P>> for HeavySpace<P> {
     }
 
     fn expander(&self) -> Box<dyn SpaceExpander<HeavyLayout<P>> + '_> {
-        Box::new(self)
+        Box::new(HeavyExpander { space: &self.moves, moves: MoveList::default() })
+    }
+
+    fn move_keys(&self, feature_keys: &[u32]) -> Vec<u32> {
+        self.moves.move_keys(feature_keys)
     }
 
     fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
@@ -57,43 +61,46 @@ impl<P: Packing> Space<HeavyLayout<P>> for HeavySpace<P> {
     }
 }
 
-impl<P: Packing> Generate<HeavyLayout<P>> for &HeavySpace<P> {
+struct HeavyExpander<'a, P> {
+    space: &'a TileSpace<P>,
+    moves: MoveList,
+}
+
+impl<P: Packing> Generate<HeavyLayout<P>> for HeavyExpander<'_, P> {
     #[inline(always)]
-    fn generate(
+    fn list_moves(&mut self, parents: &[Node<HeavyLayout<P>>]) -> usize {
+        self.space.list_moves(parents, &mut self.moves)
+    }
+
+    #[inline(always)]
+    fn make_moves(
         &mut self,
         parents: &[Node<HeavyLayout<P>>],
         destination: &mut impl Destination<HeavyLayout<P>>,
-    ) -> usize {
-        let (moves, mut generated) = (&self.moves, 0);
-        for (origin, parent) in (0..).zip(parents) {
-            generated += moves.each_move(
-                parent.link,
-                #[inline(always)]
-                |link, exists| {
-                    let (state, tile) = moves.slide(parent.state, link);
-                    let h =
-                        parent.h.wrapping_add_signed(i64::from(moves.change(link, tile as u8)) * tile as i64);
-                    let child = Node { state, g: parent.g + tile as Cost, h, origin, link };
-                    destination.put(child, exists, moves.changed_features(link, tile));
-                },
-            );
+    ) {
+        for (origin, link) in self.moves.iter() {
+            let parent = &parents[origin as usize];
+            let (state, tile) = self.space.slide(parent.state, link);
+            let h =
+                parent.h.wrapping_add_signed(i64::from(self.space.change(link, tile as u8)) * tile as i64);
+            destination.put(Node { state, g: parent.g + tile as Cost, h, origin, link }, |keys| {
+                hash_change(keys, link, tile)
+            });
         }
-        generated
     }
 }
 
-impl<P: Packing> SpaceExpander<HeavyLayout<P>> for &HeavySpace<P> {
+impl<P: Packing> SpaceExpander<HeavyLayout<P>> for HeavyExpander<'_, P> {
     fn expand(&mut self, parents: &[Node<HeavyLayout<P>>], children: &mut Batch<HeavyLayout<P>>) {
-        children.refill(4 * parents.len(), |slots| self.generate(parents, slots));
+        self.fill_batch(parents, children);
     }
 
     fn expand_into(
         &mut self,
         parents: &[Node<HeavyLayout<P>>],
         targets: Targets<'_, '_>,
-        owners: Option<ZobristOwners<'_>>,
         staged: &mut Batch<HeavyLayout<P>>,
     ) -> usize {
-        targets.fill(self, parents, owners, staged)
+        targets.fill(self, parents, staged)
     }
 }

@@ -8,7 +8,7 @@ use crate::kit::domain::{
     Domain, IterationCounts, Kernel, Predecessors, Profile, Simd, Space, SpaceExpander,
 };
 use crate::machine::with_bit_instructions;
-use crate::store::{Batch, Cost, Destination, Generate, Node, Targets, ZobristOwners};
+use crate::store::{Batch, Cost, Destination, Generate, Layout, Node, Targets};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,7 @@ pub(crate) enum HeuristicKind {
 
 /// The move that leads to a node with some link.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 struct Move<P> {
     pair: P,
     /// Where the tile comes from, and where it goes.
@@ -29,7 +30,7 @@ struct Move<P> {
     changes: [i8; SLOTS],
 }
 
-/// The links of a node's successors, in the order up, left, right, down. The last is repeated to fill the array.
+/// The links of a node's successors, in the order up, left, right, down.
 #[derive(Clone, Copy, Default)]
 struct Onward {
     links: [u8; 4],
@@ -38,7 +39,6 @@ struct Onward {
 
 pub(crate) struct TileSpace<P> {
     tiles: Arc<Tiles<P>>,
-    cells: usize,
     estimate: HeuristicKind,
     conflicts: LinearConflict,
     moves: [Move<P>; ROOT as usize],
@@ -63,27 +63,45 @@ impl<P: Packing> TileSpace<P> {
                     (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
                 for before in arrivals.chain([usize::from(ROOT) + blank]) {
                     let Onward { links, count } = &mut onward[before];
-                    links[usize::from(*count)..].fill(link as u8);
+                    links[usize::from(*count)] = link as u8;
                     *count += 1;
                 }
             }
         }
-        Self { cells: tiles.size.cells(), tiles, estimate, conflicts, moves, onward }
+        Self { tiles, estimate, conflicts, moves, onward }
     }
 
-    /// Calls `emit` with the link of each move onward from `link`, and returns their number. That number cannot be predicted, so
-    /// there are always three calls, each of which says whether its move is a new one. Only the root can have a fourth move.
+    /// Lists the moves of `parents`, and returns their number. That number cannot be predicted for one parent, so all of a parent's four
+    /// slots are written, and the next parent's overwrite those that are not needed.
     #[inline(always)]
-    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) -> usize {
+    pub(super) fn list_moves<L: Layout<Link = u8>>(
+        &self,
+        parents: &[Node<L>],
+        moves: &mut MoveList,
+    ) -> usize {
+        if moves.slots.len() < 4 * parents.len() {
+            moves.slots.resize(4 * parents.len(), 0);
+        }
+        let (slots, mut len) = (&mut moves.slots[..], 0);
+        for (origin, parent) in (0..).zip(parents) {
+            let Onward { links, count } = &self.onward[usize::from(parent.link)];
+            slots[len..len + 4].copy_from_slice(&links.map(|link| origin << 8 | u32::from(link)));
+            len += usize::from(*count);
+        }
+        moves.len = len;
+        len
+    }
+
+    /// Calls `emit` with the link of each move onward from `link`, and whether that move exists.
+    #[inline(always)]
+    pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) {
         let Onward { links, count } = self.onward[usize::from(link)];
-        emit(links[0], true);
-        emit(links[1], count > 1);
-        emit(links[2], count > 2);
+        for index in 0..3 {
+            emit(links[usize::from(index)], index < count);
+        }
         if count == 4 {
-            std::hint::cold_path();
             emit(links[3], true);
         }
-        count.into()
     }
 
     /// What h gains when `tile` makes the move of `link`.
@@ -98,13 +116,6 @@ impl<P: Packing> TileSpace<P> {
         let step = &self.moves[usize::from(link % ROOT)];
         let tile = state.tile(step.cell.into());
         (state.slide(tile, step.pair), tile)
-    }
-
-    /// The two features of which the move of `link` exchanges one for the other.
-    #[inline(always)]
-    pub(super) fn changed_features(&self, link: u8, tile: usize) -> [usize; 2] {
-        let step = &self.moves[usize::from(link % ROOT)];
-        [step.cell, step.to_cell].map(|cell| tile * self.cells + usize::from(cell))
     }
 
     /// The tile that the move of `link` has just moved.
@@ -129,7 +140,13 @@ impl<P: Packing> TileSpace<P> {
 impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     fn profile(&self) -> Profile {
         let writes_in_place = self.estimate != HeuristicKind::LinearConflict;
-        Profile { check_on_insert: false, surely_ends: true, writes_in_place, ..Profile::default() }
+        Profile {
+            check_on_insert: false,
+            surely_ends: true,
+            writes_in_place,
+            largest_step: Some(1),
+            ..Profile::default()
+        }
     }
 
     fn start(&self) -> P {
@@ -150,7 +167,18 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     }
 
     fn expander(&self) -> Box<dyn SpaceExpander<TileLayout<P>> + '_> {
-        Box::new(self)
+        Box::new(TileExpander::new(self))
+    }
+
+    fn move_keys(&self, feature_keys: &[u32]) -> Vec<u32> {
+        let cells = self.tiles.size.cells();
+        let mut move_keys = vec![0; 4 * cells * SLOTS];
+        for (step, keys) in self.moves.iter().zip(move_keys.chunks_mut(SLOTS)) {
+            for (key, of_tile) in keys.iter_mut().zip(feature_keys.chunks(cells)) {
+                *key = of_tile[usize::from(step.cell)] ^ of_tile[usize::from(step.to_cell)];
+            }
+        }
+        move_keys
     }
 
     fn parents(&self, state: P, (): (), emit: &mut dyn FnMut(P, Cost)) {
@@ -171,44 +199,69 @@ impl<P: Packing> Space<TileLayout<P>> for TileSpace<P> {
     }
 }
 
-impl<P: Packing> Generate<TileLayout<P>> for &TileSpace<P> {
+/// The moves of a batch.
+#[derive(Default)]
+pub(super) struct MoveList {
+    slots: Vec<u32>,
+    len: usize,
+}
+
+impl MoveList {
+    /// The position of each move's parent, and the link of its successor.
     #[inline(always)]
-    fn generate(
-        &mut self,
-        parents: &[Node<TileLayout<P>>],
-        destination: &mut impl Destination<TileLayout<P>>,
-    ) -> usize {
-        let (space, mut generated) = (*self, 0);
-        for (origin, parent) in (0..).zip(parents) {
-            let parent = *parent;
-            generated += space.each_move(
-                parent.link,
-                #[inline(always)]
-                |link, exists| {
-                    let (_, tile) = space.slide(parent.state, link);
-                    destination.put(
-                        space.child(&parent, origin, link),
-                        exists,
-                        space.changed_features(link, tile),
-                    );
-                },
-            );
-        }
-        generated
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, u8)> {
+        self.slots[..self.len].iter().map(|&listed| (listed >> 8, listed as u8))
     }
 }
 
-impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
+/// What the move of `link` changes of a Zobrist hash, from the table of [`Space::move_keys`].
+#[inline(always)]
+pub(super) fn hash_change(move_keys: &[u32], link: u8, tile: usize) -> u32 {
+    move_keys[usize::from(link % ROOT) * SLOTS + tile]
+}
+
+pub(super) struct TileExpander<'a, P> {
+    space: &'a TileSpace<P>,
+    moves: MoveList,
+}
+
+impl<'a, P> TileExpander<'a, P> {
+    pub fn new(space: &'a TileSpace<P>) -> Self {
+        Self { space, moves: MoveList::default() }
+    }
+}
+
+impl<P: Packing> Generate<TileLayout<P>> for TileExpander<'_, P> {
+    #[inline(always)]
+    fn list_moves(&mut self, parents: &[Node<TileLayout<P>>]) -> usize {
+        self.space.list_moves(parents, &mut self.moves)
+    }
+
+    #[inline(always)]
+    fn make_moves(
+        &mut self,
+        parents: &[Node<TileLayout<P>>],
+        destination: &mut impl Destination<TileLayout<P>>,
+    ) {
+        let space = self.space;
+        for (origin, link) in self.moves.iter() {
+            let parent = &parents[origin as usize];
+            let (_, tile) = space.slide(parent.state, link);
+            destination.put(space.child(parent, origin, link), |keys| hash_change(keys, link, tile));
+        }
+    }
+}
+
+impl<P: Packing> SpaceExpander<TileLayout<P>> for TileExpander<'_, P> {
     fn expand_into(
         &mut self,
         parents: &[Node<TileLayout<P>>],
         targets: Targets<'_, '_>,
-        owners: Option<ZobristOwners<'_>>,
         staged: &mut Batch<TileLayout<P>>,
     ) -> usize {
         with_bit_instructions(
             #[inline(always)]
-            || targets.fill(self, parents, owners, staged),
+            || targets.fill(self, parents, staged),
         )
     }
 
@@ -220,7 +273,7 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
         limit: u64,
         counts: &mut IterationCounts,
     ) {
-        if self.estimate != HeuristicKind::Manhattan {
+        if self.space.estimate != HeuristicKind::Manhattan {
             return;
         }
         // No path is longer than the bound, and each of its nodes leaves at most three on the stack.
@@ -237,9 +290,9 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
             visited[origin as usize] = parent;
             depth = origin as usize + 1;
             // Only the root has four moves, and it is never left to this loop.
-            let Onward { links, count } = self.onward[usize::from(link)];
+            let Onward { links, count } = self.space.onward[usize::from(link)];
             for index in (0..3).rev() {
-                let child = self.child(&parent, origin + 1, links[index]);
+                let child = self.space.child(&parent, origin + 1, links[index]);
                 nodes[len] = child;
                 len += usize::from((index < usize::from(count)) & (child.g.wrapping_add(child.h) <= bound));
             }
@@ -257,12 +310,12 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for &TileSpace<P> {
     }
 
     fn expand(&mut self, parents: &[Node<TileLayout<P>>], children: &mut Batch<TileLayout<P>>) {
-        children.refill(4 * parents.len(), |slots| self.generate(parents, slots));
-        if self.estimate == HeuristicKind::LinearConflict {
+        self.fill_batch(parents, children);
+        if self.space.estimate == HeuristicKind::LinearConflict {
             for child in children.iter_mut() {
-                child.h = child
-                    .h
-                    .wrapping_add(self.conflicts.change(parents[child.origin as usize].state, child.state));
+                child.h = child.h.wrapping_add(
+                    self.space.conflicts.change(parents[child.origin as usize].state, child.state),
+                );
             }
         }
     }

@@ -29,18 +29,20 @@ pub trait Distribution: Send + Sync {
         self.assign(successors, owners);
     }
 
-    /// The keys by feature, if this is Zobrist hashing. An expander can then find the owners as it goes. It also gets the hashes of
-    /// the `parents`, which are the `worker`'s own.
+    /// Itself, if it is Zobrist hashing. An expander can then find the owners as it goes.
     #[doc(hidden)]
-    fn zobrist_keys(
-        &self,
-        _parents: &Nodes,
-        _worker: usize,
-        _hashes: &mut Vec<u32>,
-        _: OwnParents,
-    ) -> Option<&[u32]> {
+    fn as_zobrist(&self, _: OwnParents) -> Option<&dyn ZobristKeys> {
         None
     }
+}
+
+/// Zobrist hashing as an expander needs it. No other crate can name this trait.
+pub trait ZobristKeys: Sync {
+    /// What `derive` makes of the keys by feature. It is made once for all workers.
+    fn move_keys(&self, derive: &dyn Fn(&[u32]) -> Vec<u32>) -> &[u32];
+
+    /// Makes `hashes` begin with those of `parents`, which are the `worker`'s own. Pass the same vector each time.
+    fn hash_parents(&self, parents: &Nodes, worker: usize, hashes: &mut Vec<u32>);
 }
 
 /// Proof that the worker which expanded the parents is their owner under the distribution that is given

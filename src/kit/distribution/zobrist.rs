@@ -1,14 +1,15 @@
 //! Zobrist hashing: the xor of a seeded key for each feature of a state.
 
-use super::owner::{Distribution, OwnParents};
+use super::owner::{Distribution, OwnParents, ZobristKeys};
 use crate::kit::domain::{FeatureView, Successors};
 use crate::random::{Random, mix};
 use crate::store::{Nodes, owner_of_hash};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Zobrist {
     features: Arc<dyn FeatureView>,
     pub keys: Vec<u32>,
+    move_keys: OnceLock<Vec<u32>>,
     workers: u64,
 }
 
@@ -26,7 +27,7 @@ impl Zobrist {
     }
 
     pub fn with_keys(features: Arc<dyn FeatureView>, keys: Vec<u32>, workers: usize) -> Self {
-        Self { features, keys, workers: workers as u64 }
+        Self { features, keys, move_keys: OnceLock::new(), workers: workers as u64 }
     }
 
     /// Turns the hash of each successor's parent into the successor's owner.
@@ -69,18 +70,20 @@ impl Distribution for Zobrist {
         self.apply_moves(successors, owners);
     }
 
-    fn zobrist_keys(
-        &self,
-        parents: &Nodes,
-        worker: usize,
-        hashes: &mut Vec<u32>,
-        _: OwnParents,
-    ) -> Option<&[u32]> {
+    fn as_zobrist(&self, _: OwnParents) -> Option<&dyn ZobristKeys> {
+        Some(self)
+    }
+}
+
+impl ZobristKeys for Zobrist {
+    fn move_keys(&self, derive: &dyn Fn(&[u32]) -> Vec<u32>) -> &[u32] {
+        self.move_keys.get_or_init(|| derive(&self.keys))
+    }
+
+    fn hash_parents(&self, parents: &Nodes, worker: usize, hashes: &mut Vec<u32>) {
         match self.hash_of_own_states(worker) {
-            // They are the same in every call.
             Some(hash) => hashes.resize(hashes.len().max(parents.len()), hash),
             None => self.features.hashes_of(&self.keys, parents, hashes),
         }
-        Some(&self.keys)
     }
 }

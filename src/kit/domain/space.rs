@@ -4,7 +4,7 @@
 //! per batch. So each domain's inner loop is compiled once, and domains of one layout share the parts.
 
 use crate::error::Error;
-use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node, Targets, ZobristOwners};
+use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node, Targets};
 
 /// No batch of parents is larger.
 pub(crate) const MAX_BATCH_SIZE: usize = 2048;
@@ -21,6 +21,8 @@ pub(crate) struct Profile {
     pub check_on_insert: bool,
     /// Whether its expander has [`SpaceExpander::expand_into`].
     pub writes_in_place: bool,
+    /// If it is small: the most that a move costs, and the most that it changes h by. Successors can then go straight into OPEN.
+    pub largest_step: Option<Cost>,
     /// Whether many nodes share each f.
     pub has_ties: bool,
     /// The most nodes worth expanding together.
@@ -54,6 +56,7 @@ impl Default for Profile {
             writes_in_place: false,
             check_on_insert: true,
             max_batch_size: MAX_BATCH_SIZE,
+            largest_step: None,
             has_ties: true,
             dense: None,
             surely_ends: false,
@@ -89,6 +92,11 @@ pub(crate) trait Space<L: Layout>: Send + Sync {
             cheapest = Some(cheapest.unwrap_or(cost).min(cost))
         });
         cheapest.unwrap_or(0)
+    }
+
+    /// The table from which its expander reads each move's change of a Zobrist hash, given the key of each feature.
+    fn move_keys(&self, feature_keys: &[u32]) -> Vec<u32> {
+        feature_keys.to_vec()
     }
 
     /// A kernel that expands several nodes at a time for unweighted IDA*, if this space and this
@@ -145,7 +153,6 @@ pub(crate) trait SpaceExpander<L: Layout>: Send {
         &mut self,
         _parents: &[Node<L>],
         _targets: Targets<'_, '_>,
-        _owners: Option<ZobristOwners<'_>>,
         _staged: &mut Batch<L>,
     ) -> usize {
         unreachable!("the profile says that this expander does not write in place")

@@ -73,8 +73,7 @@ impl<'d, 'a> Destination<'d, 'a> {
                 let message = port.receive_with(|bytes| {
                     environment.space.scatter(
                         bytes,
-                        OwnBuckets { buckets, bound },
-                        environment.weighting,
+                        OwnBuckets { buckets, weighting: environment.weighting, bound },
                         &mut staged,
                     );
                     true
@@ -125,46 +124,41 @@ impl Expander<'_> {
         staged: &mut Nodes,
         port: &mut Port<'_>,
     ) -> bool {
-        let environment = port.environment;
+        let (environment, has_outbox) = (port.environment, destination.outbox.is_some());
         if !environment.profile.writes_in_place {
             return false;
         }
-        let buckets =
-            if destination.closed.is_skipped_on_insertion(port) { destination.open.buckets() } else { None };
-        let (mail, owners) = match &mut destination.outbox {
-            Some(outbox) => match outbox.begin_batch_in_place(parents, port.worker()) {
-                Some((mail, owners)) => (Some(mail), Some(owners)),
-                None => return false,
-            },
-            None if buckets.is_none() => return false,
-            None => (None, None),
-        };
-
-        let len_before = buckets.as_ref().map(|buckets| buckets.len());
-        let own = buckets.map(|buckets| OwnBuckets { buckets, bound: port.key_bound() });
-        Self::begin_batch(parents, own.is_some(), port);
-        let targets = Targets { weighting: environment.weighting, own, mail };
-        let generated = self.domain.expand_into(parents, targets, owners, staged);
+        let largest_step =
+            environment.profile.largest_step.filter(|_| destination.closed.is_skipped_on_insertion(port));
+        let (mut own, mut ranges) = (None, None);
+        if let Some(largest_step) = largest_step
+            && let Some(buckets) = destination.open.buckets()
+        {
+            let of_parents = environment.space.cost_ranges(parents);
+            own = OwnBuckets { buckets, weighting: environment.weighting, bound: port.key_bound() }
+                .prepare(of_parents, largest_step);
+            ranges = own.is_some().then_some(of_parents);
+        }
+        let mail = destination.outbox.as_mut().and_then(|outbox| outbox.begin_batch_in_place(parents, port));
+        if mail.is_none() && (has_outbox || own.is_none()) {
+            return false;
+        }
+        Self::begin_batch(parents, ranges, port);
+        let generated = self.domain.expand_into(parents, Targets { own, mail }, staged);
         port.state.counters.generated += generated as u64;
-        let written = match (len_before, destination.open.buckets()) {
-            (Some(before), Some(buckets)) => buckets.len() - before,
-            _ => 0,
-        };
+        let written =
+            generated - staged.len() - destination.outbox.as_ref().map_or(0, |outbox| outbox.posted());
         destination.open.note_written(written);
 
         // These are the events that the three parts would report one after another.
-        let routed = if destination.outbox.is_some() { generated } else { 0 };
+        let routed = if has_outbox { generated } else { 0 };
         let events = [
             (Event::Parent, parents.len()),
             (Event::Successor, generated),
             (Event::Owner, routed),
             (Event::Queue, written),
         ];
-        port.report_all(
-            Activity::Expanding,
-            1 + usize::from(destination.outbox.is_some()) + usize::from(written > 0),
-            &events,
-        );
+        port.report_all(Activity::Expanding, 1 + usize::from(has_outbox) + usize::from(written > 0), &events);
         if let Some(outbox) = &mut destination.outbox {
             outbox.end_batch_in_place(generated, port);
         }

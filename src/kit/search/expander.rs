@@ -4,7 +4,7 @@ use super::compiled::CompiledExpander;
 use super::events::{Activity, Event};
 use super::port::Port;
 use crate::options::Ratio;
-use crate::store::{NodeRef, Nodes};
+use crate::store::{CostRanges, NodeRef, Nodes};
 
 /// Generates successors and evaluates the heuristic. Each worker has one of its own.
 // The alignment passes on to the worker that holds it, so that two workers never share a cache line.
@@ -42,7 +42,7 @@ impl Expander<'_> {
         if parents.is_empty() {
             return successors.clear();
         }
-        Self::begin_batch(parents, false, port);
+        Self::begin_batch(parents, None, port);
         self.domain.expand(parents, successors);
         port.state.counters.generated += successors.len() as u64;
         port.report(
@@ -55,12 +55,13 @@ impl Expander<'_> {
     }
 
     /// Counts the expansions of `parents`, of which there must be some. At the expansion limit it keeps only those that are allowed.
+    /// `unstaged` has their costs, if their successors will go straight into OPEN.
     #[inline(always)]
-    pub(super) fn begin_batch(parents: &mut Nodes, stages_nothing: bool, port: &mut Port<'_>) {
+    pub(super) fn begin_batch(parents: &mut Nodes, unstaged: Option<CostRanges>, port: &mut Port<'_>) {
         let (environment, state) = (port.environment, &mut *port.state);
         let f_of = |node: NodeRef<'_>| node.g().saturating_add(node.h());
         let first_f = f_of(parents.get(0));
-        let node_bytes = (!stages_nothing).then(|| parents.bytes_per_node());
+        let node_bytes = unstaged.is_none().then(|| parents.bytes_per_node());
         state.batching.enter_layer(first_f, node_bytes, &state.counters, &environment.profile);
 
         parents.truncate(port.connection.start_expansions(parents.len()));
@@ -71,7 +72,10 @@ impl Expander<'_> {
         // Only an optimal search reports its expansions below the solution's cost.
         if environment.parameters.cost_bound == Some(Ratio::ONE) {
             let (layers, budget) = (&mut state.counters.layers, &environment.pool.budget);
-            if parents.iter().all(|parent| f_of(parent) == first_f) {
+            let has_one_f = |ranges: CostRanges| ranges.sum[0] == ranges.sum[1];
+            if parents.len() == 1
+                || has_one_f(unstaged.unwrap_or_else(|| environment.space.cost_ranges(parents)))
+            {
                 layers.add(first_f, parents.len() as u64, budget);
             } else {
                 for parent in parents.iter() {

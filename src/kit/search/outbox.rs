@@ -6,7 +6,7 @@ use super::protocol::Content;
 use super::traced::TracedNodes;
 use super::urgency::Urgency;
 use crate::error::{Error, Result};
-use crate::kit::distribution::{Distribution, OwnParents};
+use crate::kit::distribution::{Distribution, OwnParents, ZobristKeys};
 use crate::kit::domain::Successors;
 use crate::store::{
     Mail, NodeRef, Nodes, Posted, ReadyMessage, SendBuffers, UrgentKeys, Weighting, ZobristOwners,
@@ -45,6 +45,8 @@ pub struct Outbox<'a> {
     /// How many successors it has routed.
     routed: u64,
     parents_are_own: bool,
+    /// The distribution and its keys by move, once the expander may find the owners.
+    zobrist: Option<(&'a dyn ZobristKeys, &'a [u32])>,
     /// What the budget has been charged for the buffers.
     charged: usize,
     weighting: Weighting,
@@ -70,6 +72,7 @@ impl<'a> Outbox<'a> {
             parent_hashes: Vec::new(),
             routed: 0,
             parents_are_own: false,
+            zobrist: None,
             charged: 0,
             weighting,
         }
@@ -111,9 +114,12 @@ impl<'a> Outbox<'a> {
         self.find_owners(parents, successors, port)?;
         self.check_range(port)?;
         let urgent = self.begin_batch(parents);
-        let mail =
-            Mail { buffers: &mut self.buffers, own_number: port.worker(), urgent, posted: &mut self.posted };
-        port.environment.space.post(successors, &self.owners, mail, self.weighting, &mut self.leaving);
+        port.environment.space.post(
+            successors,
+            &self.owners,
+            Self::mail(&mut self.buffers, &mut self.posted, urgent, port),
+            &mut self.leaving,
+        );
         self.end_batch(successors.len(), port);
         Ok(())
     }
@@ -124,17 +130,30 @@ impl<'a> Outbox<'a> {
     pub(super) fn begin_batch_in_place(
         &mut self,
         parents: &Nodes,
-        worker: usize,
+        port: &Port<'_>,
     ) -> Option<(Mail<'_>, ZobristOwners<'_>)> {
-        // The first batch is staged, so that its owners are checked.
-        if !self.parents_are_own || self.routed == 0 {
-            return None;
-        }
-        let keys =
-            self.distribution.zobrist_keys(parents, worker, &mut self.parent_hashes, OwnParents(()))?;
+        let (zobrist, move_keys) = self.zobrist?;
+        zobrist.hash_parents(parents, port.worker(), &mut self.parent_hashes);
         let urgent = self.begin_batch(parents);
-        let mail = Mail { buffers: &mut self.buffers, own_number: worker, urgent, posted: &mut self.posted };
-        Some((mail, ZobristOwners { keys, parent_hashes: &self.parent_hashes }))
+        let owners =
+            ZobristOwners { move_keys, parent_hashes: &self.parent_hashes, workers: port.workers() as u64 };
+        Some((Self::mail(&mut self.buffers, &mut self.posted, urgent, port), owners))
+    }
+
+    #[inline(always)]
+    fn mail<'m>(
+        buffers: &'m mut SendBuffers,
+        posted: &'m mut Posted,
+        urgent: UrgentKeys,
+        port: &Port<'_>,
+    ) -> Mail<'m> {
+        Mail { buffers, own_number: port.worker(), weighting: port.environment.weighting, urgent, posted }
+    }
+
+    /// The nodes of the current batch that have gone into messages.
+    #[inline(always)]
+    pub(super) fn posted(&self) -> usize {
+        self.posted.count
     }
 
     #[inline(always)]
@@ -258,6 +277,9 @@ impl<'a> Outbox<'a> {
         }
         if self.routed == 0 && self.distribution.is_fixed() {
             self.check_owners(successors)?;
+            let (environment, zobrist) = (port.environment, self.distribution.as_zobrist(OwnParents(())));
+            let zobrist = zobrist.filter(|_| self.parents_are_own && environment.profile.writes_in_place);
+            self.zobrist = zobrist.map(|own| (own, own.move_keys(&|keys| environment.space.move_keys(keys))));
         }
         self.routed += successors.len() as u64;
         port.report_one(Activity::Messaging, Event::Owner, successors.len());

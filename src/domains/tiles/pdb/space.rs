@@ -5,7 +5,7 @@ use super::lookup::{Lookup, Lookups, Placement};
 use crate::domains::tiles::links::TileLayout;
 use crate::domains::tiles::packing::Packing;
 use crate::domains::tiles::puzzle::Tiles;
-use crate::domains::tiles::space::{HeuristicKind, TileSpace};
+use crate::domains::tiles::space::{HeuristicKind, TileExpander, TileSpace};
 use crate::kit::domain::{Kernel, Profile, Simd, Space, SpaceExpander};
 use crate::store::{Batch, Cost, Node};
 use std::sync::Arc;
@@ -23,7 +23,7 @@ impl<P: Packing> PdbSpace<P> {
 
     fn own_expander(&self) -> PdbExpander<'_, P> {
         PdbExpander {
-            plain: &self.plain,
+            plain: TileExpander::new(&self.plain),
             lookups: Lookups::new(&self.database),
             pending: Vec::new(),
             placements: Vec::new(),
@@ -35,7 +35,8 @@ impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
     fn profile(&self) -> Profile {
         Profile {
             consistent: self.database.recipe.blank != Blank::Minimum,
-            ..Profile { writes_in_place: false, ..self.plain.profile() }
+            writes_in_place: false,
+            ..self.plain.profile()
         }
     }
 
@@ -67,7 +68,7 @@ impl<P: Packing> Space<TileLayout<P>> for PdbSpace<P> {
 }
 
 struct PdbExpander<'a, P> {
-    plain: &'a TileSpace<P>,
+    plain: TileExpander<'a, P>,
     lookups: Lookups<'a>,
     pending: Vec<Lookup>,
     /// The placements of the parents that are being expanded.

@@ -12,9 +12,9 @@ use crate::kit::domain::{
 use crate::kit::search::ordering::TableKind;
 use crate::kit::search::protocol::Peers;
 use crate::store::{
-    Batch, Budget, Closed, Concurrent, Cost, DEAD_END, Dense, Kept, Layout, Link, Mail, MessageBlock,
-    NodeRef, Nodes, OwnBuckets, Pool, Sharded, SharedDense, Targets, Weighting, ZobristOwners, from_words,
-    pack, unpack, words_of,
+    Batch, Budget, Closed, Concurrent, Cost, CostRanges, DEAD_END, Dense, Kept, Layout, Link, Mail,
+    MessageBlock, NodeRef, Nodes, OwnBuckets, Pool, Sharded, SharedDense, Targets, from_words, pack, unpack,
+    words_of,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -26,6 +26,10 @@ pub(crate) trait CompiledSpace: Send + Sync {
     fn root(&self) -> Nodes;
 
     fn is_goal(&self, state: &[u64]) -> bool;
+    fn cost_ranges(&self, nodes: &Nodes) -> CostRanges;
+
+    /// As [`Space::move_keys`].
+    fn move_keys(&self, feature_keys: &[u32]) -> Vec<u32>;
     fn arrival_cost(&self, node: NodeRef<'_>) -> Cost;
 
     /// This space, which has the zero heuristic, with a plug-in's instead.
@@ -60,17 +64,10 @@ pub(crate) trait CompiledSpace: Send + Sync {
     fn unpack(&self, bytes: &[u8], nodes: &mut Nodes);
 
     /// Writes the nodes of a message into buckets, and appends those for which there is none to `staged`.
-    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, weighting: Weighting, staged: &mut Nodes);
+    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, staged: &mut Nodes);
 
     /// Moves the nodes of other workers into their messages. `leaving` is scratch space.
-    fn post(
-        &self,
-        nodes: &mut Nodes,
-        owners: &[u32],
-        mail: Mail<'_>,
-        weighting: Weighting,
-        leaving: &mut Vec<u32>,
-    );
+    fn post(&self, nodes: &mut Nodes, owners: &[u32], mail: Mail<'_>, leaving: &mut Vec<u32>);
 
     /// The cost of the best of all processes' `goals`, and the words of the states on a path to it.
     fn rebuild_path(
@@ -94,13 +91,7 @@ pub(crate) trait CompiledExpander: Send {
     fn expand(&mut self, parents: &Nodes, children: &mut Nodes);
 
     /// As [`SpaceExpander::expand_into`], for a space whose profile says that it `writes_in_place`.
-    fn expand_into(
-        &mut self,
-        parents: &Nodes,
-        targets: Targets<'_, '_>,
-        owners: Option<ZobristOwners<'_>>,
-        staged: &mut Nodes,
-    ) -> usize;
+    fn expand_into(&mut self, parents: &Nodes, targets: Targets<'_, '_>, staged: &mut Nodes) -> usize;
 
     /// Returns the heuristic's own count of its work.
     fn evaluate(&mut self, nodes: &mut Nodes) -> u64;
@@ -148,6 +139,14 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
 
     fn is_goal(&self, state: &[u64]) -> bool {
         self.0.is_goal(from_words(state))
+    }
+
+    fn cost_ranges(&self, nodes: &Nodes) -> CostRanges {
+        CostRanges::of(nodes.typed::<L>())
+    }
+
+    fn move_keys(&self, feature_keys: &[u32]) -> Vec<u32> {
+        self.0.move_keys(feature_keys)
     }
 
     fn arrival_cost(&self, node: NodeRef<'_>) -> Cost {
@@ -216,19 +215,12 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
         unpack::<L>(bytes, nodes.typed_mut());
     }
 
-    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, weighting: Weighting, staged: &mut Nodes) {
-        own.scatter::<L>(weighting, bytes, staged.typed_mut());
+    fn scatter(&self, bytes: &[u8], own: OwnBuckets<'_, '_>, staged: &mut Nodes) {
+        own.scatter::<L>(bytes, staged.typed_mut());
     }
 
-    fn post(
-        &self,
-        nodes: &mut Nodes,
-        owners: &[u32],
-        mail: Mail<'_>,
-        weighting: Weighting,
-        leaving: &mut Vec<u32>,
-    ) {
-        mail.post_staged::<L>(weighting, nodes.typed_mut(), owners, leaving);
+    fn post(&self, nodes: &mut Nodes, owners: &[u32], mail: Mail<'_>, leaving: &mut Vec<u32>) {
+        mail.post_staged::<L>(nodes.typed_mut(), owners, leaving);
     }
 
     fn rebuild_path(
@@ -284,14 +276,8 @@ impl<L: Layout> CompiledExpander for TimedExpander<'_, L> {
         self.expander.expand(parents.typed(), children.typed_mut());
     }
 
-    fn expand_into(
-        &mut self,
-        parents: &Nodes,
-        targets: Targets<'_, '_>,
-        owners: Option<ZobristOwners<'_>>,
-        staged: &mut Nodes,
-    ) -> usize {
-        self.expander.expand_into(parents.typed(), targets, owners, staged.typed_mut())
+    fn expand_into(&mut self, parents: &Nodes, targets: Targets<'_, '_>, staged: &mut Nodes) -> usize {
+        self.expander.expand_into(parents.typed(), targets, staged.typed_mut())
     }
 
     fn edges_evaluated(&self, parents: &Nodes, children: &Nodes) -> usize {
