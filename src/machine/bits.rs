@@ -1,25 +1,40 @@
 //! Instructions on bits and bytes that plain Rust does not reach.
 
-/// Runs `work` compiled for hardware popcount and the other bit instructions, if the processor has them. They are not
+use super::lines::Vectors;
+
+/// Runs `work` compiled for AVX2, hardware popcount and the other bit instructions, if the processor has them. They are not
 /// part of the x86-64 baseline that we build for. Only what is inlined into `work` gains.
 #[inline(always)]
 pub(crate) fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
+    with_vectors(
+        #[inline(always)]
+        |_| work(),
+    )
+}
+
+/// As [`with_bit_instructions`], and tells `work` whether it may use AVX2.
+#[inline(always)]
+pub(crate) fn with_vectors<T>(work: impl FnOnce(Vectors) -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     {
-        #[target_feature(enable = "popcnt,lzcnt,bmi1,bmi2")]
-        fn with_them<T>(work: impl FnOnce() -> T) -> T {
-            work()
+        #[target_feature(enable = "popcnt,lzcnt,bmi1,bmi2,avx2")]
+        fn with_them<T>(work: impl FnOnce(Vectors) -> T) -> T {
+            // SAFETY: this function runs only where there is AVX2.
+            work(unsafe { Vectors::avx2() })
         }
-        if is_x86_feature_detected!("popcnt")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-        {
-            // SAFETY: the processor has just been asked for each of them.
+        static ARE_THERE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+            is_x86_feature_detected!("popcnt")
+                && is_x86_feature_detected!("lzcnt")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("avx2")
+        });
+        if *ARE_THERE {
+            // SAFETY: the processor has been asked for each of them.
             return unsafe { with_them(work) };
         }
     }
-    work()
+    work(Vectors::NONE)
 }
 
 /// A bit for each of `bytes` that equals `wanted`, the first byte's lowest.

@@ -4,6 +4,7 @@
 mod bits;
 mod core_waits;
 mod files;
+mod lines;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -14,7 +15,8 @@ mod prefetch;
 mod signals;
 mod tools;
 
-pub(crate) use bits::{equal_bytes, with_bit_instructions};
+pub(crate) use bits::{equal_bytes, with_bit_instructions, with_vectors};
+pub(crate) use lines::Vectors;
 pub(crate) use core_waits::{CoreUse, CoreWaits};
 pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
 #[cfg(target_os = "linux")]

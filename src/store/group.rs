@@ -1,15 +1,20 @@
-//! The unit of CLOSED: a few records behind a header of one-byte tags, in whole cache lines.
+//! The unit of CLOSED: a few records in whole cache lines.
 //!
 //! A state is stored *scrambled*: its first word is replaced by a hash from which, with the other words, it could be
-//! recovered. So equal keys mean equal states, growing needs no hashing, and one byte of the hash serves as the tag at no
-//! cost in space.
+//! recovered. So equal keys mean equal states, and growing needs no hashing. The hash's lowest byte is the record's *tag*. The tags
+//! stand together in a header, where one comparison finds a record, and each leaves room in its record for a byte of the value.
+//!
+//! A layout with [short keys](Layout::short_key) needs neither tags nor header. Its group is one line of eight records, which are
+//! all compared at once. A free slot is zero.
 
 use super::node::{Kept, Layout};
 use super::pool::{LINE, PAGE};
+use super::segments::{home_bits, home_group};
 use super::state::{State, words_mut, words_of};
-use crate::machine::equal_bytes;
+use crate::machine::{Vectors, equal_bytes};
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 /// Smaller groups overflow too often. One line is worth a little more of that.
@@ -17,7 +22,13 @@ const MIN_SLOTS: usize = 7;
 const MIN_SLOTS_IN_ONE_LINE: usize = 6;
 
 #[inline(always)]
-pub(super) fn hash_of<S: State>(state: &S) -> u64 {
+pub(super) fn hash_of<L: Layout>(state: &L::State) -> u64 {
+    if L::HAS_SHORT_KEY {
+        // Each step can be undone and keeps the lowest byte zero.
+        let key = L::short_key(*state) << 8;
+        let mixed = (key ^ (key >> 32) & !0xFF).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        return (mixed ^ (mixed >> 32) & !0xFF).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    }
     let words = words_of(state);
     mix(words[1..].iter().fold(0, |hash, &word| mix(hash ^ word).wrapping_add(0x0101_0101_0101_0101))
         ^ words[0])
@@ -72,7 +83,7 @@ impl<S: State, Tail: Pod, K: Pod> Record<S, Tail, K> {
 }
 
 /// The bytes of one group. `B` is a shared or an exclusive slice.
-pub(super) struct Group<B, L>(B, PhantomData<L>);
+pub(super) struct Group<B, L>(B, Vectors, PhantomData<L>);
 
 const fn fits_one_line<L: Layout>() -> bool {
     8 + MIN_SLOTS_IN_ONE_LINE * size_of::<RecordOf<L>>() <= LINE
@@ -80,10 +91,12 @@ const fn fits_one_line<L: Layout>() -> bool {
 
 /// The header holds a tag for each record, and ends with a bit for each slot that is in use.
 const fn header_bytes<L: Layout>() -> usize {
-    if fits_one_line::<L>() { 8 } else { 16 }
+    assert!(!L::HAS_SHORT_KEY || size_of::<RecordOf<L>>() == 8);
+    match (L::HAS_SHORT_KEY, fits_one_line::<L>()) {
+ (true, _) => 0, (false, true) => 8, (false, false) => 16 }
 }
 
-/// The bytes of a group: the fewest cache lines that hold enough records. On the 15-puzzle one line holds seven.
+/// The bytes of a group: the fewest cache lines that hold enough records.
 pub(super) const fn group_bytes<L: Layout>() -> usize {
     let bytes = (header_bytes::<L>() + MIN_SLOTS * size_of::<RecordOf<L>>()).next_multiple_of(LINE);
     assert!(bytes <= PAGE / 4, "this state is too wide for the closed table");
@@ -95,28 +108,59 @@ pub(super) const fn group_slots<L: Layout>() -> usize {
     (group_bytes::<L>() - header_bytes::<L>()) / size_of::<RecordOf<L>>()
 }
 
-impl<'a, L: Layout> Group<&'a [u8], L> {
-    #[inline(always)]
-    pub fn at(segment: &'a [u8], index: usize) -> Self {
-        let bytes = const { group_bytes::<L>() };
-        Self(&segment[index * bytes..index * bytes + bytes], PhantomData)
-    }
-}
-
 impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
     const HEADER: usize = header_bytes::<L>();
-    pub const SLOTS: usize = {
-        assert!(group_slots::<L>() + Self::USED_BYTES <= Self::HEADER);
+    const USED_BYTES: usize = Self::HEADER / 8;
+    const SLOTS: usize = {
+        assert!(L::HAS_SHORT_KEY || group_slots::<L>() + Self::USED_BYTES <= Self::HEADER);
         group_slots::<L>()
     };
-    const USED_BYTES: usize = Self::HEADER / 8;
+
+    #[inline(always)]
+    pub fn new(bytes: B, vectors: Vectors) -> Self {
+        Self(bytes, vectors, PhantomData)
+    }
+
+    /// The records of a layout with short keys.
+    #[inline(always)]
+    fn line(&self) -> [u64; 8] {
+        bytemuck::pod_read_unaligned(&self.0.as_ref()[..LINE])
+    }
+
+    /// A bit for each slot whose record's hash passes `test`, whether or not the slot is in use.
+    #[inline(always)]
+    fn slots_where(&self, test: impl Fn(u64) -> bool) -> u32 {
+        let mut slots = 0;
+        for slot in 0..Self::SLOTS {
+            slots |= u32::from(test(self.record(slot).hash())) << slot;
+        }
+        slots
+    }
+
+    /// The slots whose hashes are below `limit`, whose lowest byte must be zero. Free slots may be among them.
+    #[inline(always)]
+    pub fn slots_below(&self, limit: u64) -> u32 {
+        if L::HAS_SHORT_KEY { self.1.below(&self.line(), limit) } else { self.slots_where(|hash| hash < limit) }
+    }
+
+    /// The slots whose records have their home in group `index` of a whole page. Free slots may be among them.
+    #[inline(always)]
+    pub fn slots_at_home(&self, index: usize) -> u32 {
+        let groups = const { PAGE / group_bytes::<L>() };
+        if L::HAS_SHORT_KEY {
+            return self.1.equal(&self.line(), home_bits(groups - 1, groups), home_bits(index, groups));
+        }
+        self.slots_where(|hash| home_group(hash, groups) == index)
+    }
 
     /// A bit for each slot that is in use.
     #[inline(always)]
     pub fn used(&self) -> u32 {
+        if L::HAS_SHORT_KEY {
+            return self.1.equal(&self.line(), u64::MAX, 0) ^ 0xFF;
+        }
         let mut bytes = [0; 4];
-        bytes[..Self::USED_BYTES]
-            .copy_from_slice(&self.0.as_ref()[Self::HEADER - Self::USED_BYTES..Self::HEADER]);
+        bytes[..Self::USED_BYTES].copy_from_slice(&self.0.as_ref()[Self::HEADER - Self::USED_BYTES..Self::HEADER]);
         u32::from_le_bytes(bytes)
     }
 
@@ -127,7 +171,7 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
 
     #[inline(always)]
     pub fn tag(&self, slot: usize) -> u8 {
-        self.0.as_ref()[slot]
+        if L::HAS_SHORT_KEY { 0 } else { self.0.as_ref()[slot] }
     }
 
     #[inline(always)]
@@ -135,67 +179,64 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
         bytemuck::cast_slice(&self.0.as_ref()[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
     }
 
-    /// A bit for each record that has the tag of `hash`.
-    #[inline(always)]
-    fn matches(&self, hash: u64) -> u32 {
-        equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & self.used()
-    }
-
-    /// The slot of `state`.
-    #[inline(always)]
-    pub fn find(&self, state: L::State, hash: u64) -> Option<usize> {
-        let mut matches = self.matches(hash);
-        while matches != 0 {
-            let slot = matches.trailing_zeros() as usize;
-            if self.record(slot).is_of(state, hash) {
-                return Some(slot);
-            }
-            matches &= matches - 1;
-        }
-        None
-    }
-
     /// The slot of `state` and true, or else a free slot and false. It is `None` if there is neither.
     ///
     /// Whether a state is known is a coin toss. So this branches only on a full group and on another state with the same tag.
     #[inline(always)]
     pub fn slot_for(&self, state: L::State, hash: u64) -> Option<(usize, bool)> {
-        let matches = self.matches(hash);
-        let slot =
-            std::hint::select_unpredictable(matches != 0, matches, !self.used()).trailing_zeros() as usize;
-        if slot >= Self::SLOTS {
-            return None;
+        if L::HAS_SHORT_KEY {
+            // The matching slot comes before the free ones.
+            let candidates = self.1.equal(&self.line(), !0xFF, hash) | (self.used() ^ 0xFF) << 8;
+            let first = candidates.trailing_zeros() as usize;
+            return (candidates != 0).then_some((first % 8, first < 8));
         }
-        if (matches != 0) & !self.record(slot).is_of(state, hash) {
-            std::hint::cold_path();
-            return self
-                .find(state, hash)
-                .map(|slot| (slot, true))
-                .or(self.free_slot().map(|slot| (slot, false)));
+        let mut matches = equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & self.used();
+        loop {
+            let slot = select_unpredictable(matches != 0, matches, !self.used()).trailing_zeros() as usize;
+            if slot >= Self::SLOTS {
+                return None;
+            }
+            if !select_unpredictable(matches != 0, !self.record(slot).is_of(state, hash), false) {
+                return Some((slot, matches != 0));
+            }
+            matches &= matches - 1;
         }
-        Some((slot, matches != 0))
     }
 }
 
-impl<'a, L: Layout> Group<&'a mut [u8], L> {
+impl<L: Layout> Group<&mut [u8], L> {
     #[inline(always)]
-    pub fn at_mut(segment: &'a mut [u8], index: usize) -> Self {
-        let bytes = const { group_bytes::<L>() };
-        Self(&mut segment[index * bytes..index * bytes + bytes], PhantomData)
+    fn set_used(&mut self, used: u32) {
+        self.0[Self::HEADER - Self::USED_BYTES..Self::HEADER].copy_from_slice(&used.to_le_bytes()[..Self::USED_BYTES]);
     }
 
     #[inline(always)]
-    pub fn set_used(&mut self, used: u32) {
-        self.0[Self::HEADER - Self::USED_BYTES..Self::HEADER]
-            .copy_from_slice(&used.to_le_bytes()[..Self::USED_BYTES]);
+    fn records_mut(&mut self) -> &mut [RecordOf<L>] {
+        bytemuck::cast_slice_mut(&mut self.0[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])
     }
 
-    /// Writes a slot, and puts it into use if told to.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.keep_only(0);
+    }
+
+    /// Frees every slot whose bit is not set.
+    #[inline(always)]
+    pub fn keep_only(&mut self, slots: u32) {
+        if !L::HAS_SHORT_KEY {
+            return self.set_used(self.used() & slots);
+        }
+        let line = self.1.keep(&self.line(), slots);
+        self.0[..LINE].copy_from_slice(bytemuck::bytes_of(&line));
+    }
+
+    /// Writes a slot. If it is not to be used, `record` must be what it already holds.
     #[inline(always)]
     pub fn set(&mut self, slot: usize, tag: u8, record: RecordOf<L>, is_used: bool) {
-        self.set_used(self.used() | u32::from(is_used) << slot);
-        bytemuck::cast_slice_mut(&mut self.0[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])
-            [slot] = record;
-        self.0[slot] = tag;
+        if !L::HAS_SHORT_KEY {
+            self.set_used(self.used() | u32::from(is_used) << slot);
+            self.0[slot] = tag;
+        }
+        self.records_mut()[slot] = record;
     }
 }

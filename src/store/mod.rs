@@ -16,6 +16,7 @@ mod open;
 mod packing;
 mod pool;
 mod queues;
+mod segments;
 mod send_buffers;
 mod sharded;
 mod shared_dense;

@@ -11,6 +11,15 @@ pub(crate) trait Layout: Copy + Send + Sync + 'static {
     /// The bytes of a stored cost after its first. It is a guess at what is enough, not a limit:
     /// every store has a slower place for larger costs.
     type CostTail: Pod + Send + Sync;
+
+    /// Whether [`Self::short_key`] exists. CLOSED then keeps a state and its cost in one word, which needs a `CostTail` of no bytes
+    /// and a link that keeps nothing.
+    const HAS_SHORT_KEY: bool = false;
+
+    /// A number from 1 to below 2^56 that no other reachable state has.
+    fn short_key(_state: Self::State) -> u64 {
+        unreachable!("this layout has no short keys")
+    }
 }
 
 #[derive(Clone, Copy)]

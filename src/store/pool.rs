@@ -176,6 +176,13 @@ impl<T> Default for Block<'_, T> {
 }
 
 impl Block<'_, u8> {
+    /// The address of `len` bytes within it. Unlike a reference it stays valid when the address of other bytes is taken.
+    #[inline(always)]
+    pub fn address_of(&self, start: usize, len: usize) -> *mut u8 {
+        assert!(start + len <= self.len as usize);
+        self.address.0.as_ptr().wrapping_add(start)
+    }
+
     /// Keeps the block out of the pool until it is [taken back](Pool::take_back).
     pub fn leak(self) -> NonNull<[u8]> {
         let block = std::mem::ManuallyDrop::new(self);

@@ -30,7 +30,7 @@ impl<'pool, L: Layout> Sharded<'pool, L> {
     /// The hash's second byte has no say in where a table puts a state.
     #[inline(always)]
     fn shard_of(&self, state: &L::State) -> usize {
-        (hash_of(state) >> 8) as usize & (self.shards.len() - 1)
+        (hash_of::<L>(state) >> 8) as usize & (self.shards.len() - 1)
     }
 
     /// One worker's access to it.

@@ -33,7 +33,7 @@ struct Move<P> {
 /// The links of a node's successors, in the order up, left, right, down.
 #[derive(Clone, Copy, Default)]
 struct Onward {
-    links: [u8; 4],
+    links: [u32; 4],
     count: u8,
 }
 
@@ -63,7 +63,7 @@ impl<P: Packing> TileSpace<P> {
                     (0..4).filter(|arrival| arrival + direction != 3).map(|arrival| 4 * blank + arrival);
                 for before in arrivals.chain([usize::from(ROOT) + blank]) {
                     let Onward { links, count } = &mut onward[before];
-                    links[usize::from(*count)] = link as u8;
+                    links[usize::from(*count)] = link as u32;
                     *count += 1;
                 }
             }
@@ -85,7 +85,7 @@ impl<P: Packing> TileSpace<P> {
         let (slots, mut len) = (&mut moves.slots[..], 0);
         for (origin, parent) in (0..).zip(parents) {
             let Onward { links, count } = &self.onward[usize::from(parent.link)];
-            slots[len..len + 4].copy_from_slice(&links.map(|link| origin << 8 | u32::from(link)));
+            slots[len..len + 4].copy_from_slice(&links.map(|link| origin << 8 | link));
             len += usize::from(*count);
         }
         moves.len = len;
@@ -95,12 +95,12 @@ impl<P: Packing> TileSpace<P> {
     /// Calls `emit` with the link of each move onward from `link`, and whether that move exists.
     #[inline(always)]
     pub(super) fn each_move(&self, link: u8, mut emit: impl FnMut(u8, bool)) {
-        let Onward { links, count } = self.onward[usize::from(link)];
+        let &Onward { ref links, count } = &self.onward[usize::from(link)];
         for index in 0..3 {
-            emit(links[usize::from(index)], index < count);
+            emit(links[usize::from(index)] as u8, index < count);
         }
         if count == 4 {
-            emit(links[3], true);
+            emit(links[3] as u8, true);
         }
     }
 
@@ -290,9 +290,9 @@ impl<P: Packing> SpaceExpander<TileLayout<P>> for TileExpander<'_, P> {
             visited[origin as usize] = parent;
             depth = origin as usize + 1;
             // Only the root has four moves, and it is never left to this loop.
-            let Onward { links, count } = self.space.onward[usize::from(link)];
+            let &Onward { ref links, count } = &self.space.onward[usize::from(link)];
             for index in (0..3).rev() {
-                let child = self.space.child(&parent, origin + 1, links[index]);
+                let child = self.space.child(&parent, origin + 1, links[index] as u8);
                 nodes[len] = child;
                 len += usize::from((index < usize::from(count)) & (child.g.wrapping_add(child.h) <= bound));
             }
