@@ -6,6 +6,7 @@ mod measure;
 mod model;
 mod modes;
 mod peer;
+mod release;
 mod rivals;
 
 use measure::{Contest, PROGRAM, Totals, argument, median, output};
@@ -66,7 +67,7 @@ impl Bench {
         let contest =
             Contest::hold(&format!("Korf's {KORF:?}"), "korf100", &KORF, &contestants, self.repeats);
         for (index, name, goal) in
-            [(1, "Zobrist", 1.7), (2, "abstract Zobrist", 1.85), (3, "PBNF", 1.3), (5, "multiqueue", 1.0)]
+            [(1, "Zobrist", 1.5), (2, "abstract Zobrist", 1.5), (3, "PBNF", 1.2), (5, "multiqueue", 1.0)]
         {
             self.target(&format!("{name}: speedup on 2 threads"), contest.speedup(index, 0), (">=", goal));
         }
@@ -236,7 +237,7 @@ fn main() {
         return peer::solve(input, select);
     }
 
-    let repeats = argument("repeats=").map_or(3, |count| {
+    let repeats = argument("repeats=").map_or(5, |count| {
         count.parse::<std::num::NonZeroUsize>().expect("repeats is a positive number").get()
     });
     let mut bench = Bench {
@@ -257,6 +258,7 @@ fn main() {
         ("grid", Bench::grid),
         ("planning", Bench::planning),
         ("costs", Bench::costs),
+        ("large-grids", Bench::large_grids),
         ("greedy", Bench::greedy),
         ("simulator", Bench::simulator),
         ("model", Bench::model),

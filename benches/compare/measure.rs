@@ -1,5 +1,5 @@
 //! Measurements side by side. Each is a process of its own, the contestants take turns, and a figure is
-//! the median over the repeats, each of which has a seed of its own.
+//! the median over the repeats, each of which has a seed of its own. An untimed run comes before each.
 
 use std::process::Command;
 
@@ -100,8 +100,10 @@ impl Contest {
         let mut contest = Self(vec![vec![Totals::default(); repeats]; contestants.len()]);
         for (seed, part) in (0..repeats).flat_map(|seed| parts.iter().map(move |part| (seed, part))) {
             for turn in (0..contestants.len()).map(|turn| (turn + seed) % contestants.len()) {
-                contest.0[turn][seed] =
-                    contest.0[turn][seed].plus(measure(contestants[turn].as_ref(), input, part, seed));
+                let run = || measure(contestants[turn].as_ref(), input, part, seed);
+                // Memory that a virtual machine has just used is cheaper to get again, so each contestant follows itself.
+                run();
+                contest.0[turn][seed] = contest.0[turn][seed].plus(run());
             }
         }
         contest

@@ -14,24 +14,27 @@ impl Bench {
             let ratio = contest.ratio(index, 0, Totals::nanoseconds_each);
             self.target(&format!("{name}: time per expansion over A*'s"), ratio, ("<=", goal));
         }
+    }
 
-        let contestants = [
-            "--move-cost life",
-            "--move-cost unit",
-            "--move-cost life --threads 2 --nblock-size 50 --algorithm hda --distribution abstraction",
-            "--move-cost life --threads 2 --nblock-size 50 --algorithm pbnf --min-expansions 256",
-        ];
-        for moves in [4, 8] {
-            let options = format!("grid --kind burns --size 5000x5000 --moves {moves} --count 1 --seed 9");
-            let (board, title) = (generated("burns.grid", &options), format!("life grid, {moves} moves"));
-            let contest = Contest::hold(&title, &board, &[""], &contestants, self.repeats);
-            let ratio = contest.ratio(0, 1, Totals::nanoseconds_each);
-            self.target(&format!("{title}: time per expansion over a unit grid's"), ratio, ("<=", 1.5));
-            for (index, name) in [(2, "HDA*"), (3, "PBNF")] {
+    pub fn large_grids(&mut self) {
+        let board =
+            generated("burns.grid", "grid --kind burns --size 5000x5000 --moves 4 --count 1 --seed 9");
+        let hda = "--algorithm hda --threads 2 --distribution abstraction --nblock-size 200";
+        for (costs, pbnf_goal, hda_goal) in [("unit", 1.0, None), ("life", 1.5, Some(1.3))] {
+            let contestants = ["--algorithm astar", "--algorithm pbnf --threads 2", hda]
+                .map(|search| format!("--move-cost {costs} {search}"));
+            let contest =
+                Contest::hold(&format!("A {costs} grid"), &board, &[""], &contestants, self.repeats);
+            self.target(
+                &format!("{costs} grid: PBNF's speedup on 2 threads"),
+                contest.speedup(1, 0),
+                (">=", pbnf_goal),
+            );
+            if let Some(goal) = hda_goal {
                 self.target(
-                    &format!("{title}: {name}'s speedup on 2 threads"),
-                    contest.speedup(index, 0),
-                    (">=", 1.0),
+                    &format!("{costs} grid: HDA*'s speedup on 2 threads"),
+                    contest.speedup(2, 0),
+                    (">=", goal),
                 );
             }
         }

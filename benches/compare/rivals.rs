@@ -119,42 +119,4 @@ impl Bench {
             );
         }
     }
-
-    /// This build beside the program that `release=` names.
-    pub fn release(&mut self) {
-        if self.release.is_none() {
-            return println!("\nThe suite release needs release=PROGRAM, and is left out");
-        }
-        let (scenarios, last) = self.grid_scenarios();
-        let contestants = ["release --algorithm astar", "--algorithm astar"];
-        let tiles = Contest::hold("A* on tiles", "korf100", &KORF, &contestants, self.repeats);
-        self.target(
-            "tiles: A*'s speed over the release's",
-            tiles.ratio(0, 1, Totals::nanoseconds_each),
-            (">=", 1.3),
-        );
-        let grids = Contest::hold("A* on grids", &scenarios, &[&last], &contestants, 3 * self.repeats);
-        self.target("grids: A*'s speed over the release's", grids.speedup(1, 0), (">=", 1.5));
-        for (search, workers) in [
-            ("hda", 16),
-            ("hda", 256),
-            ("hda", 1024),
-            ("hda --distribution abstract-zobrist", 256),
-            ("pbnf", 64),
-        ] {
-            let own = format!("--algorithm {search} --backend sim --threads {workers}");
-            let contest = Contest::hold(
-                "Simulating Korf's 18",
-                "korf100",
-                &["18"],
-                &[format!("release {own}"), own],
-                self.repeats,
-            );
-            self.target(
-                &format!("{search} on {workers} workers: time to simulate over the release's"),
-                contest.speedup(0, 1),
-                ("<=", 1.25),
-            );
-        }
-    }
 }

@@ -72,7 +72,8 @@ impl Vectors {
             // SAFETY: the processor has AVX2.
             return unsafe {
                 // The comparison is of signed numbers, so both sides get their sign flipped.
-                let (sign, limit) = (_mm256_set1_epi64x(i64::MIN), _mm256_set1_epi64x(limit as i64 ^ i64::MIN));
+                let (sign, limit) =
+                    (_mm256_set1_epi64x(i64::MIN), _mm256_set1_epi64x(limit as i64 ^ i64::MIN));
                 bits_of(
                     _mm256_cmpgt_epi64(limit, _mm256_xor_si256(first, sign)),
                     _mm256_cmpgt_epi64(limit, _mm256_xor_si256(second, sign)),
@@ -87,13 +88,20 @@ impl Vectors {
     pub fn keep(self, line: &[u64; 8], bits: u32) -> [u64; 8] {
         #[cfg(target_arch = "x86_64")]
         if self.has_avx2 {
-            let ([first, second], [first_bits, second_bits]) = (halves(line), halves(&[1, 2, 4, 8, 16, 32, 64, 128]));
+            let ([first, second], [first_bits, second_bits]) =
+                (halves(line), halves(&[1, 2, 4, 8, 16, 32, 64, 128]));
             // SAFETY: the processor has AVX2.
             return bytemuck::cast(unsafe {
                 let bits = _mm256_set1_epi64x(bits.into());
                 [
-                    _mm256_and_si256(first, _mm256_cmpeq_epi64(_mm256_and_si256(bits, first_bits), first_bits)),
-                    _mm256_and_si256(second, _mm256_cmpeq_epi64(_mm256_and_si256(bits, second_bits), second_bits)),
+                    _mm256_and_si256(
+                        first,
+                        _mm256_cmpeq_epi64(_mm256_and_si256(bits, first_bits), first_bits),
+                    ),
+                    _mm256_and_si256(
+                        second,
+                        _mm256_cmpeq_epi64(_mm256_and_si256(bits, second_bits), second_bits),
+                    ),
                 ]
             });
         }
@@ -114,7 +122,11 @@ mod tests {
         for bits in 0..2000 {
             let (line, mask, other): ([u64; 8], u64, u64) = (std::array::from_fn(|_| word()), word(), word());
             let answers = |vectors: Vectors| {
-                (vectors.equal(&line, mask, other & mask), vectors.below(&line, other), vectors.keep(&line, bits % 256))
+                (
+                    vectors.equal(&line, mask, other & mask),
+                    vectors.below(&line, other),
+                    vectors.keep(&line, bits % 256),
+                )
             };
             assert_eq!(with_vectors(answers), answers(Vectors::NONE));
         }

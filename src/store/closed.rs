@@ -104,7 +104,12 @@ impl<'pool, L: Layout> Closed<'pool, L> {
     const GROUP_BYTES: usize = group_bytes::<L>();
 
     pub fn new(pool: &'pool Pool) -> Self {
-        Self { segments: Segments::new(), len: 0, grow_at: 0, large: LargeValues { values: FxHashMap::default(), pool } }
+        Self {
+            segments: Segments::new(),
+            len: 0,
+            grow_at: 0,
+            large: LargeValues { values: FxHashMap::default(), pool },
+        }
     }
 
     /// As [`Table::update`]. It moves the nodes that stay to the front, in their order. It returns their number, and that of the new states.
@@ -123,7 +128,11 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             |vectors| {
                 let mut overflows = SmallVec::<[Overflow; 256]>::new();
                 let kept = self.look_up_at_home(nodes, decide, &mut overflows, vectors);
-                if overflows.is_empty() { kept } else { self.look_up_further(&mut nodes[..kept], decide, &overflows, vectors) }
+                if overflows.is_empty() {
+                    kept
+                } else {
+                    self.look_up_further(&mut nodes[..kept], decide, &overflows, vectors)
+                }
             },
         );
         (kept, self.len - len_before)
@@ -147,11 +156,12 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             #[inline(always)]
             |node, hash, group, position| {
                 let next_group = group.as_ptr_range().end;
-                settle(Group::new(group, vectors), node, hash, decide, &mut self.large, &mut len).unwrap_or_else(|| {
-                    prefetch_far(next_group);
-                    overflows.push(Overflow { hash, position });
-                    true
-                })
+                settle(Group::new(group, vectors), node, hash, decide, &mut self.large, &mut len)
+                    .unwrap_or_else(|| {
+                        prefetch_far(next_group);
+                        overflows.push(Overflow { hash, position });
+                        true
+                    })
             },
         );
         self.len = len;
@@ -181,7 +191,9 @@ impl<'pool, L: Layout> Closed<'pool, L> {
                     (place, tried, has_grown) = (self.segments.home(hash), 0, true);
                 }
                 let group = Group::new(self.segments.group_mut(place, Self::GROUP_BYTES), vectors);
-                if let Some(stays) = settle(group, &nodes[position], hash, decide, &mut self.large, &mut self.len) {
+                if let Some(stays) =
+                    settle(group, &nodes[position], hash, decide, &mut self.large, &mut self.len)
+                {
                     break stays;
                 }
                 (place, tried) = (self.segments.after(place), tried + 1);
@@ -209,11 +221,13 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             self.double();
         }
         let load = if L::HAS_SHORT_KEY { MAX_LOAD_WITH_SHORT_KEYS } else { MAX_LOAD };
-        self.grow_at = ((self.segments.groups() * group_slots::<L>()) as f64 * load / self.segments.fullest_share()) as usize;
+        self.grow_at = ((self.segments.groups() * group_slots::<L>()) as f64 * load
+            / self.segments.fullest_share()) as usize;
     }
 
     fn double(&mut self) {
-        let mut larger: Block<u8> = self.large.pool.take((2 * self.segments.groups()).max(1) * Self::GROUP_BYTES);
+        let mut larger: Block<u8> =
+            self.large.pool.take((2 * self.segments.groups()).max(1) * Self::GROUP_BYTES);
         for group in larger.chunks_exact_mut(Self::GROUP_BYTES) {
             Group::<_, L>::new(group, Vectors::NONE).clear();
         }
@@ -364,7 +378,8 @@ mod tests {
     fn states_that_crowd_one_segment_are_all_kept() {
         let pool = Pool::new(u64::MAX);
         let mut closed = Closed::<Shape<u64, u8, 0>>::new(&pool);
-        let crowd: Vec<u64> = (0..).filter(|state| hash_of::<Shape<u64, u8, 0>>(state) >> 60 == 15).take(20_000).collect();
+        let crowd: Vec<u64> =
+            (0..).filter(|state| hash_of::<Shape<u64, u8, 0>>(state) >> 60 == 15).take(20_000).collect();
         for states in crowd.chunks(100) {
             let mut batch = Batch::default();
             for &state in states.iter() {

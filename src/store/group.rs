@@ -93,7 +93,10 @@ const fn fits_one_line<L: Layout>() -> bool {
 const fn header_bytes<L: Layout>() -> usize {
     assert!(!L::HAS_SHORT_KEY || size_of::<RecordOf<L>>() == 8);
     match (L::HAS_SHORT_KEY, fits_one_line::<L>()) {
- (true, _) => 0, (false, true) => 8, (false, false) => 16 }
+        (true, _) => 0,
+        (false, true) => 8,
+        (false, false) => 16,
+    }
 }
 
 /// The bytes of a group: the fewest cache lines that hold enough records.
@@ -140,7 +143,11 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
     /// The slots whose hashes are below `limit`, whose lowest byte must be zero. Free slots may be among them.
     #[inline(always)]
     pub fn slots_below(&self, limit: u64) -> u32 {
-        if L::HAS_SHORT_KEY { self.1.below(&self.line(), limit) } else { self.slots_where(|hash| hash < limit) }
+        if L::HAS_SHORT_KEY {
+            self.1.below(&self.line(), limit)
+        } else {
+            self.slots_where(|hash| hash < limit)
+        }
     }
 
     /// The slots whose records have their home in group `index` of a whole page. Free slots may be among them.
@@ -160,7 +167,8 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
             return self.1.equal(&self.line(), u64::MAX, 0) ^ 0xFF;
         }
         let mut bytes = [0; 4];
-        bytes[..Self::USED_BYTES].copy_from_slice(&self.0.as_ref()[Self::HEADER - Self::USED_BYTES..Self::HEADER]);
+        bytes[..Self::USED_BYTES]
+            .copy_from_slice(&self.0.as_ref()[Self::HEADER - Self::USED_BYTES..Self::HEADER]);
         u32::from_le_bytes(bytes)
     }
 
@@ -207,7 +215,8 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
 impl<L: Layout> Group<&mut [u8], L> {
     #[inline(always)]
     fn set_used(&mut self, used: u32) {
-        self.0[Self::HEADER - Self::USED_BYTES..Self::HEADER].copy_from_slice(&used.to_le_bytes()[..Self::USED_BYTES]);
+        self.0[Self::HEADER - Self::USED_BYTES..Self::HEADER]
+            .copy_from_slice(&used.to_le_bytes()[..Self::USED_BYTES]);
     }
 
     #[inline(always)]

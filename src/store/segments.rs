@@ -117,16 +117,21 @@ impl<'pool> Segments<'pool> {
         hash_of: impl Fn(&T) -> u64,
         mut keep: impl FnMut(&T, u64, &mut [u8], usize) -> bool,
     ) -> usize {
-        let (mut slots, mut kept) = ([const { MaybeUninit::<(u64, *mut u8)>::uninit() }; LOOKUPS_PER_ROUND], 0);
+        let (mut slots, mut kept) =
+            ([const { MaybeUninit::<(u64, *mut u8)>::uninit() }; LOOKUPS_PER_ROUND], 0);
         for start in (0..items.len()).step_by(LOOKUPS_PER_ROUND) {
             let round = start..items.len().min(start + LOOKUPS_PER_ROUND);
             for (slot, item) in slots.iter_mut().zip(&items[round.clone()]) {
                 let hash = hash_of(item);
                 let Place { segment, group } = self.home(hash);
-                slot.write((hash, self.pages[segment as usize].address_of(group as usize * group_bytes, group_bytes)));
+                slot.write((
+                    hash,
+                    self.pages[segment as usize].address_of(group as usize * group_bytes, group_bytes),
+                ));
             }
             // SAFETY: the loop has just written one slot for each item of the round.
-            let lookups: &[(u64, *mut u8)] = unsafe { std::slice::from_raw_parts(slots.as_ptr().cast(), round.len()) };
+            let lookups: &[(u64, *mut u8)] =
+                unsafe { std::slice::from_raw_parts(slots.as_ptr().cast(), round.len()) };
             for &(_, address) in lookups.iter().take(PREFETCH_DISTANCE) {
                 prefetch_group(address, group_bytes);
             }

@@ -18,6 +18,10 @@ use std::ops::DerefMut;
 
 /// What the lists of an nblock take before they hold a node, roughly.
 const BYTES_PER_LISTS: usize = 512;
+/// A worker stays in an nblock that is nearly the best for this fraction of its expansions so far. On a grid some other nblock is
+/// always a little better, so without this a worker would be forever switching.
+const EXPANSIONS_PER_STAY: u64 = 256;
+const LONGEST_STAY: u64 = 2048;
 
 pub fn entry() -> SearchEntry {
     let min_expansions = OptionSpec::integer(
@@ -28,7 +32,7 @@ pub fn entry() -> SearchEntry {
     let switch_rule = OptionSpec::choice(
         "switch_rule",
         &["low-h", "burns"],
-        "pbnf: leave also for a much lower h, or as Burns's program does",
+        "pbnf: weigh both f and h before leaving an nblock, or do as Burns's program does",
     );
     SearchEntry::new("pbnf", "Safe PBNF: workers take turns on nblocks", Promise::Bounded, search)
         .parallel()
@@ -64,6 +68,8 @@ struct Pbnf<'a, 'b> {
     successors_by_member: Vec<Nodes>,
     /// The expansions before the worker next looks for a better nblock.
     expansions_until_check: usize,
+    /// Until the worker has expanded so many nodes, it leaves only for a clearly better nblock.
+    end_of_stay: u64,
 }
 
 fn priority(lists: &mut Lists<'_>) -> NblockPriority {
@@ -72,7 +78,7 @@ fn priority(lists: &mut Lists<'_>) -> NblockPriority {
 
 impl Worker for Pbnf<'_, '_> {
     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
-        if self.should_switch(port.worker()) {
+        if self.should_switch(port) {
             // This worker still has nodes, so it searches on if the lock is taken.
             if let Some(graph) = self.graph.try_lock(port) {
                 return self.switch(graph, port);
@@ -104,17 +110,21 @@ impl<'a> Pbnf<'a, '_> {
     }
 
     /// Whether, after the minimum of expansions, a free or a blocked nblock is better.
-    fn should_switch(&mut self, worker: usize) -> bool {
+    fn should_switch(&mut self, port: &Port<'_>) -> bool {
         if self.expansions_until_check > 0 {
             return false;
         }
         self.refresh_priorities();
         let in_scope = self.holding.members.iter().map(|member| member.priority);
-        let best = in_scope.fold(self.signals.best_elsewhere(worker), Ord::min);
+        let best = in_scope.fold(self.signals.best_elsewhere(port.worker()), Ord::min);
         let own = self.holding.members[self.holding.own].priority;
         if self.follows_burns {
             self.expansions_until_check = self.min_expansions;
             return best < own.layer();
+        }
+        if port.expanded() < self.end_of_stay && own.is_nearly_as_good_as(best) {
+            self.expansions_until_check = self.min_expansions;
+            return false;
         }
         best < own.worth_leaving_for()
     }
@@ -126,6 +136,7 @@ impl<'a> Pbnf<'a, '_> {
         port: &mut Port<'_>,
     ) -> Result<Step> {
         self.expansions_until_check = self.min_expansions;
+        self.end_of_stay = port.expanded() + (port.expanded() / EXPANSIONS_PER_STAY).min(LONGEST_STAY);
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
             let mut lists = (self.new_lists)();
@@ -228,6 +239,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successor_nblocks: Vec::new(),
         successors_by_member: Vec::new(),
         expansions_until_check: min_expansions,
+        end_of_stay: 0,
         follows_burns,
         switches: context.counter("switches"),
         hot_markings: context.counter("hot_markings"),

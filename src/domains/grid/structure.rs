@@ -8,6 +8,7 @@ use crate::store::Cost;
 use std::num::NonZeroU32;
 
 const MIN_NBLOCK_SIZE: u32 = 8;
+const NBLOCKS_PER_WORKER_AND_SIDE: u32 = 12;
 
 impl Grid {
     #[inline(always)]
@@ -81,6 +82,8 @@ impl Nblocks for Grid {
         // A search covers a small part of a large map, so the side of an nblock grows more slowly than the map's.
         let longer_side = self.map.width().max(self.map.height());
         let side = longer_side.checked_div(workers as u32 - 1).map_or(longer_side, u32::isqrt);
+        // A few workers on a very large map find enough free nblocks among larger ones, and switch less often.
+        let side = side.max(longer_side / (NBLOCKS_PER_WORKER_AND_SIDE * workers as u32));
         let nblock_size = NonZeroU32::new(side.max(MIN_NBLOCK_SIZE))?;
         (!self.has_fixed_nblocks).then(|| Self { nblock_size, ..self.clone() })
     }
