@@ -20,7 +20,7 @@ class Verdict:
     """The rows of the summary of the fastest search and of the next, and the next one's time over the fastest's."""
 
     winner: pd.Series
-    # There is none if no other search solved any of the winner's instances.
+    # There is none if no other search solved as many instances.
     runner_up: pd.Series | None
     # Those on which the times were compared.
     instances: list[str]
@@ -48,7 +48,7 @@ def times_of(results: Results, row: pd.Series) -> pd.Series:
 def judge(results: Results, rows: pd.DataFrame) -> Verdict | None:
     """Compares these rows of the summary and their baselines, by geometric means on the instances that all solved.
 
-    Where there is no such instance, the searches that solved the fewest drop out.
+    Only the searches that solved the most instances take part. Any other could win by failing on its worst instance.
     """
     fair = rows[~rows["oversubscribed"]]
     entrants = {row["variant"]: row for _, row in results.with_baselines(fair).iterrows()}
@@ -57,6 +57,7 @@ def judge(results: Results, rows: pd.DataFrame) -> Verdict | None:
     times = pd.DataFrame({variant: times_of(results, row) for variant, row in entrants.items()})
     if times.empty:
         return None
+    times = times.loc[:, times.count() == times.count().max()]
     while times.dropna().empty:
         times = times.drop(columns=times.count().idxmin())
     logs = times.dropna().astype(float).clip(lower=1e-9).apply(np.log)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import parsearch
 from parsearch import catalogue, command, layout, means, shares
+from parsearch.contest import judge
 from parsearch.findings import findings
 from parsearch.latex import latex
 from parsearch.tables import Tables
@@ -152,6 +153,20 @@ def test_a_cell_of_the_winner_map_says_who_timed_out(experiment):
     assert list(cells.values()) == [["2.0\N{MULTIPLICATION SIGN}"]] * 3
     last = lines_of(findings(results))[-1]
     assert (last["speedup"], last["solved nothing"]) == ("4.00", "hda hash latency=2us (timed out)")
+
+
+def test_a_search_does_not_win_by_failing_on_an_instance(experiment):
+    folder = experiment(BOARDS + HDA + 'distribution = ["zobrist", "hash"]')
+
+    def time_out(row):
+        seconds = {"": 8, "zobrist": 2, "hash": 1}[row["distribution"]]
+        is_stopped = row["distribution"] == "hash" and row["instance"] == "1"
+        row.update(virtual_s=seconds, status="timeout" if is_stopped else "solved")
+
+    edit_rows(folder / "runs.csv", time_out)
+    summarize(folder)
+    results = parsearch.load(folder)
+    assert judge(results, results.summary[~results.summary["is_baseline"]]).winner["distribution"] == "zobrist"
 
 
 def test_a_figure_that_cannot_be_drawn_costs_no_other_and_not_the_report(experiment, monkeypatch, capsys):

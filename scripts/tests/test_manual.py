@@ -1,4 +1,4 @@
-"""Runs the commands of the manual and the studies, on small inputs where they would be slow."""
+"""Runs the commands of the manual, on small inputs where they would be slow."""
 
 import os
 import re
@@ -14,12 +14,8 @@ from conftest import PROGRAM, ROOT
 NOT_RUN = re.compile(
     r"(sudo|sbatch|pip|python3 -m pip|cargo (install|bench|new|add|run --release -- init)|cp \.\./|scripts/test)"
 )
-STUDIES = "burns|domains|edges|greedy|heuristics|jinnai-fukunaga|planning|scaling"
 SMALLER = [
     (r"cargo run --release --example (\w+) --", rf"{PROGRAM.parent}/examples/\1"),
-    # A study is read and planned, which checks every option. Its runs and its plots take minutes.
-    (rf"(scripts/quickstart|parsearch run) (configs/({STUDIES})\.toml).*", r"parsearch run \2 --dry-run"),
-    (rf"scripts/plot.py results/({STUDIES})\b.*", "true"),
     (r"scripts/quickstart\s.*", "parsearch run configs/quickstart.toml --dry-run"),
     (r"(scripts/plot.py \S+)", r"\1 --format svg"),
     (r"korf100 --select [\d,]+", "korf100 --select 12"),
@@ -65,9 +61,8 @@ def lay_out(folder):
         shutil.copytree(ROOT / name, folder / name)
     (folder / "scripts").symlink_to(ROOT / "scripts")
     for config in [*folder.glob("examples/*.toml"), *folder.glob("configs/*.toml")]:
-        if not re.fullmatch(STUDIES, config.stem):
-            text = re.sub(r'(?m)^select = ".*', 'select = "12,79"', config.read_text())
-            config.write_text(re.sub(r"(?m)^repeats = .*", "", text))
+        text = re.sub(r'(?m)^select = ".*', 'select = "12,79"', config.read_text())
+        config.write_text(re.sub(r"(?m)^repeats = .*", "", text))
     (folder / "benchmarks" / "depot").mkdir(parents=True)
     for name, text in DEPOT.items():
         (folder / "benchmarks" / "depot" / name).write_text(text)
@@ -90,11 +85,11 @@ def test_every_command_of_the_manual_works(tmp_path):
     has_mpi = b"built without MPI" not in subprocess.run(probe, capture_output=True, env=environment).stderr
     # The page on reports begins with the results that the page on configs has made.
     together = [ROOT / "docs" / "configs.md", ROOT / "docs" / "reports.md"]
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     groups = [together, *([page] for page in sorted(pages) if page not in together)]
 
     def run(group):
-        folder = tmp_path / f"{group[0].parent.name}-{group[0].stem}"
+        folder = tmp_path / group[0].stem
         lay_out(folder)
         script = "\n".join(script_of(page, has_mpi) for page in group)
         command = ["bash", "-euxo", "pipefail", "-c", script]

@@ -22,11 +22,12 @@ const FLUSH_INTERVAL: usize = 1024;
 /// Among moves of zero cost, all stacks together may take this much memory, or as much as the tables if that is more.
 const STACK_BYTES: u64 = 32 << 20;
 const MAX_PATH_BYTES: usize = 64 << 10;
-/// A worker is circling if, in one iteration and without finding a new state, it repeats all its earlier work this often.
+/// The search is circling if it repeats all its earlier work this often without finding a new state. That is tested for each worker
+/// within an iteration, and for all workers across iterations.
 const MAX_REPETITIONS: u64 = 16;
 const MIN_FRUITLESS_EXPANSIONS: u64 = 100_000;
 
-const CIRCLING: &str = "tds's table forgets so much that the search goes round in circles, which means cycles of zero cost or \
+const CIRCLING: &str = "tds's table forgets so much that the search goes round in circles, which may mean cycles of zero cost or \
                         no solution; raise table_size, and memory_limit to twice that, or use hda";
 
 pub fn entry() -> SearchEntry {
@@ -66,7 +67,8 @@ struct Tds<'a> {
     /// The table's discoveries at the last look, and the worker's expansions when they last rose.
     discoveries: u64,
     expanded_at_discovery: u64,
-    /// This iteration's expansions since then.
+    expanded: u64,
+    /// This iteration's expansions since they last rose.
     fruitless_expansions: u64,
     /// Whether it has given up. It then drops all nodes, so the iteration soon ends.
     is_circling: bool,
@@ -115,12 +117,12 @@ impl Worker for Tds<'_> {
 impl Tds<'_> {
     fn seems_to_circle(&mut self, port: &Port<'_>) -> bool {
         self.fruitless_expansions += self.parents.len() as u64;
+        self.expanded = port.expanded();
         if self.table.discoveries() > self.discoveries {
             self.discoveries = self.table.discoveries();
             (self.expanded_at_discovery, self.fruitless_expansions) = (port.expanded(), 0);
         }
-        let repeats_itself = self.fruitless_expansions
-            > MIN_FRUITLESS_EXPANSIONS + MAX_REPETITIONS * self.expanded_at_discovery;
+        let repeats_itself = is_too_long(self.fruitless_expansions, self.expanded_at_discovery);
         // Moves of zero cost let the stack and the paths grow without the bound stopping them.
         let is_swelling =
             self.stack.bytes() > self.max_stack_bytes || self.parents.path_bytes_per_node() > MAX_PATH_BYTES;
@@ -160,6 +162,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         max_stack_bytes: table_size.max(STACK_BYTES / context.workers() as u64) as usize,
         discoveries: 0,
         expanded_at_discovery: 0,
+        expanded: 0,
         fruitless_expansions: 0,
         is_circling: false,
     };
@@ -173,8 +176,8 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
 /// Runs iterations until one finds a solution or cuts nothing off, and adds the bound of each to `bounds`.
 fn deepen(context: &mut SearchContext<'_>, workers: &mut [Tds<'_>], bounds: &mut Vec<Cost>) -> Result<()> {
     let mut bound = context.parts().start().get(0).h();
-    // The last bound under which any worker found a new state.
-    let mut fruitful_bound = bound;
+    // The expansions at the end of the last iteration in which any worker found a new state.
+    let mut expanded_at_discovery = 0;
     while bound < Cost::MAX {
         bounds.push(bound);
         for worker in &mut *workers {
@@ -188,10 +191,11 @@ fn deepen(context: &mut SearchContext<'_>, workers: &mut [Tds<'_>], bounds: &mut
         if context.incumbent().is_some() {
             break;
         }
+        let expanded = workers.iter().map(|worker| worker.expanded).sum();
         if anywhere(context, discoveries(workers) > discoveries_before)? {
-            fruitful_bound = bound;
+            expanded_at_discovery = expanded;
         }
-        let is_fruitless = bound / 2 > fruitful_bound;
+        let is_fruitless = is_too_long(expanded - expanded_at_discovery, expanded_at_discovery);
         let is_circling =
             |worker: &Tds<'_>| worker.is_circling || is_fruitless && worker.table.has_forgotten();
         if anywhere(context, workers.iter().any(is_circling))? {
@@ -200,6 +204,10 @@ fn deepen(context: &mut SearchContext<'_>, workers: &mut [Tds<'_>], bounds: &mut
         bound = context.minimum(workers.iter().map(|worker| worker.next_bound).fold(Cost::MAX, Cost::min))?;
     }
     Ok(())
+}
+
+fn is_too_long(fruitless_expansions: u64, earlier_expansions: u64) -> bool {
+    fruitless_expansions > MIN_FRUITLESS_EXPANSIONS + MAX_REPETITIONS * earlier_expansions
 }
 
 fn discoveries(workers: &[Tds<'_>]) -> u64 {

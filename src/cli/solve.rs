@@ -240,7 +240,7 @@ impl<'a> Request<'a> {
             pauses,
             searching: &|| (),
             improved: &|better| best.lock().add(better),
-            is_patient: !self.can_restart && progress.position + 1 < self.instances.len(),
+            is_patient: cluster.is_some() && progress.position + 1 < self.instances.len(),
             give_up: &give_up,
             cluster,
         };

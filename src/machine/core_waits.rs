@@ -2,7 +2,6 @@
 //! machine's other work, and not the search.
 
 use super::pinning::Pinned;
-use super::system::thread_wait_for_core;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -55,4 +54,16 @@ impl Drop for CoreUse<'_> {
             waits.fetch_add(thread_wait_for_core().unwrap_or_default().as_nanos() as u64, Relaxed);
         }
     }
+}
+
+/// How long the calling thread has been ready to run without running, since it began.
+#[cfg(target_os = "linux")]
+fn thread_wait_for_core() -> Option<Duration> {
+    use procfs_core::{FromRead, process::Schedstat};
+    Some(Duration::from_nanos(Schedstat::from_file("/proc/thread-self/schedstat").ok()?.run_delay))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn thread_wait_for_core() -> Option<Duration> {
+    None
 }

@@ -1,9 +1,8 @@
 //! What Linux says of this machine and this process.
 
-use procfs_core::process::{Schedstat, StatM, Status};
+use procfs_core::process::{StatM, Status};
 use procfs_core::{CpuInfo, FromRead, Meminfo, ProcessCGroups};
 use std::path::Path;
-use std::time::Duration;
 
 pub(crate) fn processor() -> Option<String> {
     name_of(&CpuInfo::from_file("/proc/cpuinfo").ok()?)
@@ -62,11 +61,6 @@ pub(crate) fn resident_memory() -> Option<u64> {
 /// The most memory held since the process began, or since [`reset_peak_memory`].
 pub(crate) fn peak_memory() -> Option<u64> {
     Some(Status::from_file("/proc/self/status").ok()?.vmhwm? << 10)
-}
-
-/// How long the calling thread has been ready to run without running, since it began.
-pub(super) fn thread_wait_for_core() -> Option<Duration> {
-    Some(Duration::from_nanos(Schedstat::from_file("/proc/thread-self/schedstat").ok()?.run_delay))
 }
 
 /// Lets the next of several runs in one process have a peak of its own. False if it cannot.

@@ -15,7 +15,3 @@ pub(crate) use total_memory as resident_memory;
 pub(crate) fn reset_peak_memory() -> bool {
     false
 }
-
-pub(super) fn thread_wait_for_core() -> Option<std::time::Duration> {
-    None
-}

@@ -45,6 +45,10 @@ struct Hda<'a> {
 
 impl Worker for Hda<'_> {
     fn step(&mut self, port: &mut Port<'_>) -> Result<Step> {
+        if self.fault == "is-terminated" {
+            rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM).unwrap();
+            loop_for_ever()
+        }
         self.outbox.keep_own(&mut self.start, port)?;
         self.lists.insert(&mut self.start, &mut self.expander, port)?;
         while self.fault != "never-receives" && port.receive(&mut self.nodes).is_some() {
@@ -75,11 +79,6 @@ impl Worker for Hda<'_> {
             "loops-for-ever" if port.expanded() > 1 => loop_for_ever(),
             "overruns" if port.expanded() > 1 => std::thread::sleep(std::time::Duration::from_secs(1)),
             "aborts" if port.worker() == 1 => std::process::abort(),
-            "is-terminated" if port.worker() == 1 => {
-                rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM)
-                    .unwrap();
-                loop_for_ever()
-            }
             "hoards-memory" => {
                 // It is slow enough for a watchdog on a busy machine, and gives up long before that would run out.
                 for _ in 0..1000 {

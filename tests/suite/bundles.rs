@@ -109,7 +109,7 @@ fn a_bundle_has_no_absolute_path_and_verifies_once_its_inputs_are_gone() {
     let out = elsewhere.write("a.tar.gz", &bundle).run("verify a.tar.gz").exits(0).out;
     let half = rows / 2;
     assert!(
-        out.contains(&format!("{rows} of {rows} runs: {half} simulated ones agree exactly, {half} measured")),
+        out.contains(&format!("{rows} of {rows} runs: {half} simulated ones agree exactly, {half} others")),
         "{out}"
     );
     assert!(

@@ -54,3 +54,16 @@ fn a_table_that_forgets_ends_the_search_with_the_reason() {
         }
     }
 }
+
+#[test]
+fn a_costly_last_move_is_not_taken_for_circling() {
+    // The switches only go on, so the task has no cycle. Its goal lies behind two moves that each cost more than all of those.
+    let mut task = switches(11, 1, false).replace("v11\n-1\n2\noff\non", "v11\n-1\n3\noff\non\nhalfway");
+    for variable in 0..11 {
+        let back = format!("flip {variable} 1\n0\n1\n0 {variable} 1 0\n1\n");
+        let all_on: String = (0..11).map(|other| format!("{other} 1\n")).collect();
+        let (from, to) = if variable == 0 { (0, 2) } else { (2, 1) };
+        task = task.replace(&back, &format!("finish\n11\n{all_on}1\n0 11 {from} {to}\n100\n"));
+    }
+    assert_eq!(tds(&task, "--table-size 32KiB --threads 1")["cost"], 211);
+}

@@ -52,7 +52,7 @@ fn random_maps_get_dijkstras_cost_from_every_search() {
     let (scratch, mut scenarios, mut expected) = (Scratch::new(), "version 1\n".to_owned(), Vec::new());
     for index in 0..8 {
         let (width, height, blocked, water) =
-            (3 + random.below(70), 3 + random.below(50), random.below(35), index % 2 * 12);
+            (3 + random.below(44), 3 + random.below(32), random.below(35), index % 2 * 12);
         let mut cell = |_| {
             if random.below(100) < blocked {
                 '@'

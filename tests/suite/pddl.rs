@@ -222,6 +222,8 @@ fn a_cost_that_the_translator_would_misread_is_refused_with_its_action() {
         solve_changed(&scratch, COST, &new.replace("COST", COST))
             .refuses(&format!("domain.pddl:7: the action drive {cause}"));
     }
+    solve_changed(&scratch, "(:init", "(:init (= (km a) 2)")
+        .refuses("km has 1 arguments here, and 2 in :functions");
     solve_changed(&scratch, "minimize", "maximize").refuses("p.pddl:5: the only metric");
     solve_changed(&scratch, "minimize (total-cost)", "minimize (total-time)")
         .refuses("p.pddl:5: the only metric");

@@ -9,7 +9,7 @@ use crate::registry::Registry;
 use crate::run::{BestSoFar, Job, Outcome, Phase, Process};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// `job_file` is given to ranks, since launchers pass only short inputs on. Any other child reads its standard input.
 pub(crate) fn serve(registry: &Registry, job_file: Option<&Path>) -> Result<()> {
@@ -20,7 +20,11 @@ pub(crate) fn serve(registry: &Registry, job_file: Option<&Path>) -> Result<()> 
     let (cluster, began, pauses) = (cluster.as_ref(), Instant::now(), PauseDetector::start());
     let is_first = cluster.is_none_or(|cluster| cluster.rank == 0);
     if cluster.is_some() {
-        let _ = machine::before_termination(|| say(TERMINATED));
+        let _ = machine::before_termination(|| {
+            say(TERMINATED);
+            // A launcher kills the other ranks once one has ended, and they need a moment to say the same.
+            std::thread::sleep(Duration::from_millis(500));
+        });
     }
     let give_up = |outcome: Outcome| {
         let _ = say_outcome(Outcome { was_paused: pauses.has_paused(), ..outcome });

@@ -77,6 +77,7 @@ impl<'a> Folder<'a> {
         contents.refuse_taken_columns(&plan.columns)?;
         let solutions = path.join(DETAIL_FILES[1]);
         if !plan.columns.solutions.is_empty()
+            && columns_on_disk.solutions.is_empty()
             && contents.details[1].columns.is_empty()
             && solutions.metadata().is_ok_and(|file| file.len() > 0)
         {

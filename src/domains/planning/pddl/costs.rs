@@ -5,7 +5,7 @@
 
 use super::lisp::{CheckedFile, Expression};
 use crate::error::{Result, excerpt};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 const TOTAL_COST: &str = "total-cost";
 const NUMERIC_EFFECTS: [&str; 5] = ["increase", "decrease", "assign", "scale-up", "scale-down"];
@@ -121,9 +121,29 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
+/// Refuses a value in `:init` for a declared function with another number of arguments.
+fn check_arities(domain: &Expression<'_>, problem: &CheckedFile<'_>) -> Result<()> {
+    let mut arities = HashMap::new();
+    for function in domain.sections(":functions").flat_map(Expression::arguments) {
+        arities.insert(
+            function.head(),
+            function.arguments().iter().filter(|item| item.word.starts_with('?')).count(),
+        );
+    }
+    for (term, _) in initial_values(problem.tree) {
+        let (name, given) = (function_name(term), term.arguments().len());
+        if let Some(declared) = arities.get(name).filter(|&&declared| declared != given) {
+            let cause = format!("{} has {given} arguments here, and {declared} in :functions", excerpt(name));
+            return Err(problem.error(term, cause));
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn check<'a>(domain: &mut CheckedFile<'a>, problem: &mut CheckedFile<'a>) -> Result<()> {
     let vocabulary = Vocabulary::of(domain.tree, problem.tree);
     let metric = problem.tree.sections(":metric").next();
+    check_arities(domain.tree, problem)?;
     let mut has_costs = false;
     for action in domain.tree.sections(":action") {
         let Some(effect) = action.after(":effect") else { continue };
