@@ -72,8 +72,7 @@ impl Graph {
             }
         }
         graph.estimates = vec![0; vertices];
-        let farthest =
-            distances(&graph.moves(), [0]).into_iter().max_by_key(|&(vertex, cost)| (cost, vertex));
+        let farthest = distances(&graph.moves(), [0]).max_by_key(|&(vertex, cost)| (cost, vertex));
         graph.goals.extend(farthest.map(|(vertex, _)| vertex));
         graph.with_estimates(vertices, must_be_consistent, random)
     }
