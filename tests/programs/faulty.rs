@@ -177,7 +177,7 @@ impl PackedHeuristic for FailsAfterAGoal {
     fn estimate(&mut self, state: &[u64]) -> u64 {
         let mut distance = 0;
         for cell in 0..16usize {
-            let tile = self.view.tile(state, cell) as usize;
+            let tile = self.view.tile(state, cell);
             if tile != 0 {
                 distance += (tile / 4).abs_diff(cell / 4) + (tile % 4).abs_diff(cell % 4);
             }
