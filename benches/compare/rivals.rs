@@ -1,6 +1,6 @@
 //! The suites that hold every parallel search to A*'s speed, and this build to an earlier one's.
 
-use crate::measure::{Contest, Totals};
+use crate::measure::Contest;
 use crate::{Bench, HDA, KORF, generated};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

@@ -25,7 +25,7 @@ use linux as system;
 use other_systems as system;
 pub(crate) use pauses::PauseDetector;
 pub(crate) use pinning::{Pinned, physical_core, processors};
-pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_far};
+pub(crate) use prefetch::{cold_path, prefetch, prefetch_all, prefetch_far};
 pub(crate) use signals::before_termination;
 pub(crate) use system::{peak_memory, processor, reset_peak_memory, resident_memory, total_memory};
 pub(crate) use tools::{run_tool, time_in_tools};

@@ -1,4 +1,4 @@
-//! The hints that are given to the processor.
+//! Hints to the processor and the compiler. None changes a result.
 
 /// Asks the processor to start loading the cache line of `address`, which need not be valid.
 #[inline(always)]
@@ -35,3 +35,8 @@ pub(crate) fn prefetch_all<T: ?Sized>(value: &T) {
         prefetch(std::ptr::from_ref(value).cast::<u8>().wrapping_add(offset));
     }
 }
+
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+#[inline(always)]
+pub(crate) fn cold_path() {}

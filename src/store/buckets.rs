@@ -9,6 +9,7 @@ use super::packing::Entry;
 use super::pool::Pool;
 use super::state::Cost;
 use super::weighting::Weighting;
+use crate::machine::cold_path;
 use bytemuck::Pod;
 
 /// Keys from these on do not fit the buckets.
@@ -39,7 +40,7 @@ impl Window {
     pub fn bucket(&self, f: Cost, h: Cost) -> Option<usize> {
         let (row, column) = (f.wrapping_sub(self.first_f), h.wrapping_sub(self.first_h));
         if row >= self.rows || column >= self.columns {
-            std::hint::cold_path();
+            cold_path();
             return None;
         }
         Some((row * self.columns + column) as usize)

@@ -12,6 +12,7 @@ use super::packing::{Entry, EntryOf, PackedNode, has_narrow_costs, is_narrow, pa
 use super::send_buffers::{SendBuffers, UrgentKeys};
 use super::state::Cost;
 use super::weighting::Weighting;
+use crate::machine::cold_path;
 use std::hint::select_unpredictable;
 
 pub(crate) trait Destination<L: Layout> {
@@ -315,7 +316,7 @@ impl<L: Layout> Destination<L> for IntoBucketsOrMail<'_, '_, '_> {
             select_unpredictable(stays, self.buckets.tops.writer(bucket), self.mail.buffers.writer(owner));
         let size = select_unpredictable(stays, size_of::<EntryOf<L>>(), size_of::<PackedNode<L>>());
         if node.h < self.mail.urgent.h_limit || !writer.try_write(packed(&node), size) {
-            std::hint::cold_path();
+            cold_path();
             if stays { self.buckets.put(node, |_| 0) } else { self.mail.post_slowly(node, owner) }
         }
     }

@@ -7,6 +7,7 @@ use super::cursor::MessageBlock;
 use super::node::{Layout, Node};
 use super::nodes::Batch;
 use super::state::Cost;
+use crate::machine::cold_path;
 use bytemuck::{Pod, Zeroable};
 
 /// A node in OPEN, whose key implies its costs.
@@ -93,7 +94,7 @@ pub(super) fn packed_nodes<L: Layout>(mut bytes: &[u8]) -> impl Iterator<Item = 
             let Packed { state, link, g, h }: PackedNode<L> = take(&mut bytes);
             let mut costs = [g.get(), h.get()];
             if g.get() == Narrow::<L::CostTail>::LARGE {
-                std::hint::cold_path();
+                cold_path();
                 costs = take(&mut bytes);
             }
             Some(Node::new(state, costs[0], costs[1], link))
