@@ -131,7 +131,6 @@ mod tests {
     use super::*;
     use crate::options::Ratio;
     use crate::random::Random;
-    use crate::store::buckets::H_LIMIT;
     use crate::store::{DEAD_END, Shape};
 
     type TestLayout = Shape<u64, u8, 0>;
@@ -145,7 +144,7 @@ mod tests {
             let buckets = random.below(4) > 0;
             let mut open =
                 Open::<TestLayout>::new(Weighting { weight }, buckets, weight == Ratio::ONE, &pool);
-            let widest = [4, 300, 5000, 1 << 40][random.below(4)];
+            let widest = [4, 16, 300, 5000, 1 << 40][random.below(5)];
             let drift_per_node = (widest * random.below(3) / 50) as u64;
             let mut sorted = std::collections::BTreeSet::new();
             let mut batch = Batch::default();
@@ -156,14 +155,15 @@ mod tests {
                 open.extend(&[Node::new(state, g, h, state as u8)], Cost::MAX).unwrap();
                 sorted.insert((g * weight.denominator + h * weight.numerator, h, state, g));
                 while random.below(8) == 0 && !sorted.is_empty() {
+                    // Layers order their nodes by h only roughly. They take the keys for which there are no buckets.
+                    let has_layers = buckets && weight == Ratio::ONE && open.heap_len > 0;
+                    assert!(!has_layers || widest > 16, "seed {seed}");
                     let f = open.pop(1 + random.below(9), Cost::MAX, &mut batch);
                     assert!(!batch.is_empty());
                     for node in batch.iter() {
                         let least = *sorted.first().unwrap();
                         assert_eq!((f, node.link), (least.0, node.state as u8), "seed {seed}");
-                        let in_layers =
-                            buckets && weight == Ratio::ONE && (f >= F_LIMIT || least.1 >= H_LIMIT);
-                        assert!(in_layers || node.h == least.1, "seed {seed}");
+                        assert!(has_layers || node.h == least.1, "seed {seed}");
                         assert!(sorted.remove(&(f, node.h, node.state, node.g)), "seed {seed}");
                     }
                 }

@@ -6,6 +6,7 @@
 use super::cursor::{MessageBlock, Writer};
 use super::node::{Layout, Node};
 use super::packing::{PackedNode, has_narrow_costs, pack};
+use super::pool::LINE;
 use super::state::Cost;
 
 /// A message that is being filled. It is aligned so that those of two workers never share a cache line.
@@ -83,7 +84,9 @@ impl SendBuffers {
 
     /// The memory that it holds, if its messages are as small as they are where receivers are many.
     pub fn bytes(&self) -> usize {
-        2 * size_of_val(&self.buffers[..]) + size_of_val(&self.positions[..])
+        let spare = self.spare_blocks.len() * (LINE + size_of::<MessageBlock>());
+        let ready = self.ready.capacity() * size_of::<ReadyMessage>();
+        2 * size_of_val(&self.buffers[..]) + size_of_val(&self.positions[..]) + spare + ready
     }
 
     #[inline(always)]

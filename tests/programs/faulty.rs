@@ -3,15 +3,16 @@
 use parsearch::domain::PackedHeuristic;
 use parsearch::domain::tiles::TilesView;
 use parsearch::search::{
-    Backend, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext, SearchEntry, Solution,
-    Step, Worker,
+    Backend, Destination, Duplicates, Expander, Lists, Nodes, Outbox, Port, Promise, SearchContext,
+    SearchEntry, Solution, Step, Worker,
 };
 use parsearch::{HeuristicEntry, Registry, Result, Settings};
 use std::io::Write;
 
 /// The searches are HDA*, each with the fault that its name says.
-const FAULTS: [&str; 20] = [
+const FAULTS: [&str; 21] = [
     "sound",
+    "sound-in-place",
     "solves-on-the-last-rank",
     "stops-at-first-goal",
     "never-reopens",
@@ -67,9 +68,14 @@ impl Worker for Hda<'_> {
                 self.parents.clear();
             }
         }
-        self.expander.expand(&mut self.parents, &mut self.nodes, port);
-        self.outbox.route(&self.parents, &mut self.nodes, port)?;
-        self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        if self.fault == "sound-in-place" {
+            let destination = Destination::new(&mut self.lists).with_outbox(&mut self.outbox);
+            self.expander.expand_into(&mut self.parents, destination, port)?;
+        } else {
+            self.expander.expand(&mut self.parents, &mut self.nodes, port);
+            self.outbox.route(&self.parents, &mut self.nodes, port)?;
+            self.lists.insert(&mut self.nodes, &mut self.expander, port)?;
+        }
         // It flushes after every other expansion, so that forgetting to do so before going idle loses nodes only sometimes.
         if port.expanded() % 2 == 1 {
             self.outbox.flush(port);
@@ -112,7 +118,7 @@ fn search(context: &mut SearchContext<'_>, fault: &'static str) -> Result<Option
         fault,
         lists: Lists { open: parts.open_list(), closed: parts.closed_list(duplicates) },
         expander: parts.expander(),
-        outbox: parts.outbox(distribution, 4),
+        outbox: parts.outbox(distribution, 4).for_own_parents(),
         start: parts.start(),
         parents: Nodes::new(),
         nodes: Nodes::new(),

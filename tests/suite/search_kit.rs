@@ -119,6 +119,26 @@ fn a_worker_that_goes_idle_with_unsent_nodes_crashes_its_run() {
 }
 
 #[test]
+fn expanding_into_a_destination_is_charged_as_the_three_calls_that_it_stands_for() {
+    let scratch = Scratch::for_example("faulty");
+    for (options, tolerance) in
+        [("--threads 1", 0.001), ("--threads 1 --tile-cost heavy", 0.001), ("--threads 3", 0.05)]
+    {
+        let [staged, in_place] = ["sound", "sound-in-place"].map(|search| {
+            let line = format!(
+                "solve --board '8 0 6 5 4 7 2 3 1' --algorithm {search} --backend sim --format json {options}"
+            );
+            scratch.run(&line).exits(0).objects().remove(0)
+        });
+        assert_eq!(staged["cost"], in_place["cost"]);
+        for column in ["expanded", "generated", "virtual_s"] {
+            let ratio = in_place[column].as_f64().unwrap() / staged[column].as_f64().unwrap();
+            assert!((ratio - 1.0).abs() <= tolerance, "{options}: {column} differs by a factor of {ratio}");
+        }
+    }
+}
+
+#[test]
 fn the_checker_refuses_what_it_cannot_check() {
     let scratch = Scratch::new();
     for (arguments, cause) in [

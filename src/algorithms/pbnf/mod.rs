@@ -22,6 +22,9 @@ const BYTES_PER_LISTS: usize = 512;
 /// always a little better, so without this a worker would be forever switching.
 const EXPANSIONS_PER_STAY: u64 = 256;
 const LONGEST_STAY: u64 = 2048;
+/// A worker searches on after so many failed tries, and then waits for the lock. Among many workers the lock is hardly ever free.
+/// If they never waited, they would fill the memory with the successors of poor nodes.
+const MAX_FAILED_TRIES: u32 = 2;
 
 pub fn entry() -> SearchEntry {
     let min_expansions = OptionSpec::integer(
@@ -70,6 +73,8 @@ struct Pbnf<'a, 'b> {
     expansions_until_check: usize,
     /// Until the worker has expanded so many nodes, it leaves only for a clearly better nblock.
     end_of_stay: u64,
+    /// How often it has found the lock taken since its last switch.
+    failed_tries: u32,
 }
 
 fn priority(lists: &mut Lists<'_>) -> NblockPriority {
@@ -82,6 +87,10 @@ impl Worker for Pbnf<'_, '_> {
             // This worker still has nodes, so it searches on if the lock is taken.
             if let Some(graph) = self.graph.try_lock(port) {
                 return self.switch(graph, port);
+            }
+            self.failed_tries += 1;
+            if self.failed_tries > MAX_FAILED_TRIES && !self.follows_burns {
+                return self.switch(self.graph.lock(port), port);
             }
             self.expansions_until_check = self.min_expansions;
             return Ok(Step::Busy);
@@ -136,6 +145,7 @@ impl<'a> Pbnf<'a, '_> {
         port: &mut Port<'_>,
     ) -> Result<Step> {
         self.expansions_until_check = self.min_expansions;
+        self.failed_tries = 0;
         self.end_of_stay = port.expanded() + (port.expanded() / EXPANSIONS_PER_STAY).min(LONGEST_STAY);
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
@@ -240,6 +250,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successors_by_member: Vec::new(),
         expansions_until_check: min_expansions,
         end_of_stay: 0,
+        failed_tries: 0,
         follows_burns,
         switches: context.counter("switches"),
         hot_markings: context.counter("hot_markings"),

@@ -20,7 +20,7 @@ impl NblockPriority {
         Self(self.0 >> 64 << 64)
     }
 
-    /// Whether its f exceeds that of `best` by less than a 128th. With an f below 128, as on tiles, that is never so.
+    /// Whether its f exceeds that of `best` by less than a 128th. With an f below 128, as in A* on the 15-puzzle, that is never so.
     pub fn is_nearly_as_good_as(self, best: Self) -> bool {
         let (own_f, best_f) = (self.0 >> 64, best.0 >> 64);
         own_f.saturating_sub(best_f) < best_f / 128

@@ -129,7 +129,8 @@ impl<'a> ClosedList<'a> {
         port.prune_by_unweighted_f(nodes);
     }
 
-    /// The least g that it has recorded for `state`.
+    /// The least g that it has recorded for `state`. That must be reachable from the start, since a domain may store only what tells
+    /// reachable states apart.
     ///
     /// With [`Duplicates::Reopen`](super::Duplicates::Reopen), some domains record a state only once it is closed.
     pub fn g(&self, state: &[u64]) -> Option<Cost> {
