@@ -88,7 +88,8 @@ fn settle<L: Layout>(
     let new = decide(node, select_unpredictable(is_known, Some(old), None));
     let (stays, value) = (new.is_some(), new.unwrap_or(0));
     let record = RecordOf::<L>::new(node.state, hash, value, node.link.kept());
-    if size_of_val(&record) <= 16 {
+    // One word is chosen without a branch. A longer record would be chosen through the stack, which stalls.
+    if size_of_val(&record) == 8 {
         group.set(slot, hash as u8, select_unpredictable(stays, record, old_record), stays);
     } else if stays {
         group.set(slot, hash as u8, record, true);

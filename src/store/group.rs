@@ -17,9 +17,8 @@ use bytemuck::{Pod, Zeroable};
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-/// Smaller groups overflow too often. One line is worth a little more of that.
+/// Smaller groups overflow too often.
 const MIN_SLOTS: usize = 7;
-const MIN_SLOTS_IN_ONE_LINE: usize = 6;
 
 #[inline(always)]
 pub(super) fn hash_of<L: Layout>(state: &L::State) -> u64 {
@@ -86,7 +85,7 @@ impl<S: State, Tail: Pod, K: Pod> Record<S, Tail, K> {
 pub(super) struct Group<B, L>(B, Vectors, PhantomData<L>);
 
 const fn fits_one_line<L: Layout>() -> bool {
-    8 + MIN_SLOTS_IN_ONE_LINE * size_of::<RecordOf<L>>() <= LINE
+    8 + MIN_SLOTS * size_of::<RecordOf<L>>() <= LINE
 }
 
 /// The header holds a tag for each record, and ends with a bit for each slot that is in use.
@@ -103,7 +102,7 @@ const fn header_bytes<L: Layout>() -> usize {
 pub(super) const fn group_bytes<L: Layout>() -> usize {
     let bytes = (header_bytes::<L>() + MIN_SLOTS * size_of::<RecordOf<L>>()).next_multiple_of(LINE);
     assert!(bytes <= PAGE / 4, "this state is too wide for the closed table");
-    if fits_one_line::<L>() { LINE } else { bytes }
+    bytes
 }
 
 /// The records that a group can hold.

@@ -22,6 +22,8 @@ const BYTES_PER_LISTS: usize = 512;
 /// always a little better, so without this a worker would be forever switching.
 const EXPANSIONS_PER_STAY: u64 = 256;
 const LONGEST_STAY: u64 = 2048;
+/// With more successors than this to an expansion, as in alignment, poor nodes multiply too fast for any stay to pay.
+const MAX_BRANCHING_FOR_STAYS: u64 = 4;
 /// A worker searches on after so many failed tries, and then waits for the lock. Among many workers the lock is hardly ever free.
 /// If they never waited, they would fill the memory with the successors of poor nodes.
 const MAX_FAILED_TRIES: u32 = 2;
@@ -73,6 +75,7 @@ struct Pbnf<'a, 'b> {
     expansions_until_check: usize,
     /// Until the worker has expanded so many nodes, it leaves only for a clearly better nblock.
     end_of_stay: u64,
+    generated: u64,
     /// How often it has found the lock taken since its last switch.
     failed_tries: u32,
 }
@@ -106,6 +109,7 @@ impl Worker for Pbnf<'_, '_> {
         }
         self.expander.expand(&mut self.parents, &mut self.successors, port);
         self.expansions_until_check = self.expansions_until_check.saturating_sub(self.parents.len());
+        self.generated += self.successors.len() as u64;
         self.insert_successors(port)?;
         Ok(Step::Busy)
     }
@@ -146,7 +150,10 @@ impl<'a> Pbnf<'a, '_> {
     ) -> Result<Step> {
         self.expansions_until_check = self.min_expansions;
         self.failed_tries = 0;
-        self.end_of_stay = port.expanded() + (port.expanded() / EXPANSIONS_PER_STAY).min(LONGEST_STAY);
+        let expanded = port.expanded();
+        if self.generated < MAX_BRANCHING_FOR_STAYS * expanded {
+            self.end_of_stay = expanded + (expanded / EXPANSIONS_PER_STAY).min(LONGEST_STAY);
+        }
         if !self.successors.is_empty() {
             let nblock = self.nblocks.nblock_of(self.successors.get(0).state());
             let mut lists = (self.new_lists)();
@@ -250,6 +257,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
         successors_by_member: Vec::new(),
         expansions_until_check: min_expansions,
         end_of_stay: 0,
+        generated: 0,
         failed_tries: 0,
         follows_burns,
         switches: context.counter("switches"),
