@@ -3,6 +3,7 @@
 mod cluster;
 mod limits;
 mod pacing;
+mod quantiles;
 pub(crate) mod sim;
 mod stopwatch;
 mod termination;

@@ -1,60 +1,10 @@
 //! What a backend measures of each worker: its messages and its waits.
 
+use super::quantiles::Quantiles;
 use super::stopwatch::Timing;
 use super::trace::Trace;
 use crate::kit::search::{Activity, Content, DrivenWorker};
-use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
-
-/// A distribution of counts or nanoseconds, to two significant digits.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<(u64, u32)>", into = "Vec<(u64, u32)>")]
-pub(crate) struct Quantiles(Option<Histogram<u32>>);
-
-impl From<Vec<(u64, u32)>> for Quantiles {
-    fn from(counts: Vec<(u64, u32)>) -> Self {
-        let mut spread = Self::default();
-        for (value, count) in counts {
-            spread.record_times(value, count);
-        }
-        spread
-    }
-}
-
-impl From<Quantiles> for Vec<(u64, u32)> {
-    fn from(spread: Quantiles) -> Self {
-        let recorded = spread.0.iter().flat_map(Histogram::iter_recorded);
-        recorded.map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value())).collect()
-    }
-}
-
-impl Quantiles {
-    #[inline]
-    pub fn record(&mut self, value: u64) {
-        self.record_times(value, 1);
-    }
-
-    #[inline]
-    fn record_times(&mut self, value: u64, count: u32) {
-        let histogram =
-            self.0.get_or_insert_with(|| Histogram::new(2).expect("two digits are a valid precision"));
-        // The histogram widens by itself, up to half the range of its values.
-        histogram.record_n(value.min(1 << 60), count).expect("the value is within range");
-    }
-
-    /// `None` if nothing was recorded.
-    pub fn quantile(&self, quantile: f64) -> Option<u64> {
-        self.0.as_ref().map(|histogram| histogram.value_at_quantile(quantile))
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        match (&mut self.0, &other.0) {
-            (Some(own), Some(other)) => own.add(other).expect("the histogram widens by itself"),
-            (own @ None, other) => own.clone_from(other),
-            (Some(_), None) => {}
-        }
-    }
-}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Traffic {

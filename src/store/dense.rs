@@ -3,23 +3,60 @@
 use super::node::{Kept, Layout, Node};
 use super::nodes::Batch;
 use super::pool::{Block, Pool};
-use super::state::words_of;
+use super::state::{State, words_of};
 use super::table::Table;
 use bytemuck::Zeroable;
 
-pub(super) const STATES_PER_BLOCK: usize = 256;
+/// A block is a square of 16 by 16 states.
+const SIDE_BITS: u32 = 4;
+const SIDE: usize = 1 << SIDE_BITS;
+pub(super) const STATES_PER_BLOCK: usize = SIDE * SIDE;
 pub(super) const ABSENT: u64 = u64::MAX;
 
+/// States that are the numbers from 0 to some count, thought of as rows of a table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DenseStates {
+    count: usize,
+    row_bits: u32,
+}
+
+impl DenseStates {
+    /// `count` states in rows of 2^`row_bits`. A state should be near its successors in that table, as a cell is on a map.
+    pub fn in_rows(count: usize, row_bits: u32) -> Self {
+        // In a table that is narrower or lower than a block, squares would be partly empty. Blocks are then runs of states.
+        let has_squares = row_bits >= SIDE_BITS && count >> row_bits >= SIDE;
+        Self { count, row_bits: if has_squares { row_bits } else { SIDE_BITS } }
+    }
+
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    pub(super) fn blocks(self) -> usize {
+        self.count.next_multiple_of(SIDE << self.row_bits) / STATES_PER_BLOCK
+    }
+
+    /// The block of a state, and its slot there.
+    #[inline(always)]
+    pub(super) fn place(self, state: &impl State) -> (usize, usize) {
+        let number = words_of(state)[0] as usize;
+        let (row, column) = (number >> self.row_bits, number & ((1 << self.row_bits) - 1));
+        let block = ((row / SIDE) << (self.row_bits - SIDE_BITS)) + column / SIDE;
+        (block, row % SIDE * SIDE + column % SIDE)
+    }
+}
+
 pub(crate) struct Dense<'pool> {
+    states: DenseStates,
     blocks: Vec<Block<'pool, u64>>,
     pool: &'pool Pool,
 }
 
 impl<'pool> Dense<'pool> {
-    pub fn new(pool: &'pool Pool, states: usize) -> Self {
-        let blocks: Vec<_> = (0..states.div_ceil(STATES_PER_BLOCK)).map(|_| Block::default()).collect();
+    pub fn new(pool: &'pool Pool, states: DenseStates) -> Self {
+        let blocks: Vec<_> = (0..states.blocks()).map(|_| Block::default()).collect();
         pool.budget.charge(size_of_val(&blocks[..]));
-        Self { blocks, pool }
+        Self { states, blocks, pool }
     }
 
     #[cold]
@@ -37,8 +74,8 @@ impl Drop for Dense<'_> {
 
 impl<L: Layout> Table<L> for Dense<'_> {
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
-        let index = words_of(&state)[0] as usize;
-        let value = *self.blocks.get(index / STATES_PER_BLOCK)?.get(index % STATES_PER_BLOCK)?;
+        let (block, slot) = self.states.place(&state);
+        let value = *self.blocks.get(block)?.get(slot)?;
         (value != ABSENT).then(|| (value, Zeroable::zeroed()))
     }
 
@@ -48,16 +85,16 @@ impl<L: Layout> Table<L> for Dense<'_> {
         nodes: &mut Batch<L>,
         mut decide: impl FnMut(&Node<L>, Option<u64>) -> Option<u64>,
     ) -> usize {
-        let mut added = 0;
+        let (states, mut added) = (self.states, 0);
         nodes.retain(
             #[inline(always)]
             |_, node| {
-                let index = words_of(&node.state)[0] as usize;
-                let block = &mut self.blocks[index / STATES_PER_BLOCK];
+                let (block, slot) = states.place(&node.state);
+                let block = &mut self.blocks[block];
                 if block.is_empty() {
                     Self::fill(block, self.pool);
                 }
-                let slot = &mut block[index % STATES_PER_BLOCK];
+                let slot = &mut block[slot];
                 let old = *slot;
                 let new = decide(node, Some(old).filter(|&old| old != ABSENT));
                 *slot = std::hint::select_unpredictable(new.is_some(), new.unwrap_or(0), old);
@@ -66,5 +103,21 @@ impl<L: Layout> Table<L> for Dense<'_> {
             },
         );
         added
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    #[test]
+    fn every_state_has_a_slot_of_its_own() {
+        for (rows, row_bits) in [(1, 0), (700, 0), (3, 9), (16, 4), (17, 5), (50, 7), (33, 3)] {
+            let states = DenseStates::in_rows(rows << row_bits, row_bits);
+            let places: HashSet<_> = (0..states.count() as u64).map(|state| states.place(&state)).collect();
+            assert_eq!(places.len(), states.count());
+            assert!(places.iter().all(|&(block, slot)| block < states.blocks() && slot < STATES_PER_BLOCK));
+        }
     }
 }

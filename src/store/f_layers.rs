@@ -5,6 +5,7 @@
 //! by least h: in a search they are the successors of the least h so far.
 
 use super::state::Cost;
+use crate::machine::prefetch;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -135,6 +136,16 @@ impl<T: Copy> FLayers<T> {
             self.values.pop();
             *f = UNUSED;
             self.unused.push(position);
+            self.prefetch_next_layers();
         }
+    }
+
+    /// With few ties each layer is a node or two, and has long left the cache when its turn comes.
+    #[inline(always)]
+    fn prefetch_next_layers(&self) {
+        let &[Reverse(next), Reverse(left), Reverse(right), ..] = self.values.as_slice() else { return };
+        prefetch(self.layers[next as u32 as usize].items.as_ptr());
+        // The second value of a binary heap is one of the root's children.
+        prefetch(self.layers.as_ptr().wrapping_add(left.min(right) as u32 as usize));
     }
 }

@@ -2,6 +2,7 @@
 
 mod buckets;
 mod budget;
+mod chains;
 mod closed;
 mod concurrent;
 mod cursor;
@@ -29,7 +30,7 @@ pub(crate) use budget::{Allowance, Budget};
 pub(crate) use closed::Closed;
 pub(crate) use concurrent::Concurrent;
 pub(crate) use cursor::MessageBlock;
-pub(crate) use dense::Dense;
+pub(crate) use dense::{Dense, DenseStates};
 pub(crate) use destination::{
     CostRanges, Destination, Generate, Mail, OwnBuckets, Posted, Targets, ZobristOwners, owner_of_hash,
 };
@@ -40,7 +41,7 @@ pub(crate) use open::Open;
 pub(crate) use packing::{pack, unpack};
 pub(crate) use pool::Pool;
 pub(crate) use queues::Queues;
-pub(crate) use send_buffers::{ReadyMessage, SendBuffers, UrgentKeys};
+pub(crate) use send_buffers::{SendBuffers, UrgentKeys};
 pub(crate) use sharded::Sharded;
 pub(crate) use shared_dense::{DenseHandle, SharedDense};
 pub use state::{Cost, DEAD_END, State};

@@ -10,7 +10,7 @@ use memmap2::MmapMut;
 use parking_lot::Mutex;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The size and alignment of the smallest block: a cache line.
 pub(super) const LINE: usize = 64;
@@ -214,6 +214,29 @@ impl<T> Drop for Block<'_, T> {
         if let Some(pool) = self.pool {
             pool.shard().lock().free[usize::from(self.class)].push(Address(self.address.0));
         }
+    }
+}
+
+/// A block of words that several threads use at once.
+pub(super) struct AtomicBlock<'pool>(Block<'pool, u64>);
+
+impl<'pool> AtomicBlock<'pool> {
+    /// At least `count` words, each with this value.
+    pub fn filled(pool: &'pool Pool, count: usize, value: u64) -> Self {
+        let mut block = pool.take(count);
+        block.fill(value);
+        Self(block)
+    }
+}
+
+impl Deref for AtomicBlock<'_> {
+    type Target = [AtomicU64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[AtomicU64] {
+        // SAFETY: the block is aligned to a cache line, an atomic has the layout of its word, and the block is not used in any
+        // other way until it is dropped.
+        unsafe { std::slice::from_raw_parts(self.0.address.0.as_ptr().cast(), self.0.len as usize) }
     }
 }
 

@@ -1,10 +1,10 @@
 //! A table for states that are small numbers, which all workers use: one array, filled in as it is touched.
 
-use super::budget::Budget;
-use super::dense::{ABSENT, STATES_PER_BLOCK};
+use super::dense::{ABSENT, DenseStates, STATES_PER_BLOCK};
 use super::node::{Kept, Layout, Node};
 use super::nodes::Batch;
-use super::state::words_of;
+use super::pool::{AtomicBlock, Pool};
+use super::state::State;
 use super::table::Table;
 use bytemuck::Zeroable;
 use crossbeam_utils::Backoff;
@@ -15,34 +15,29 @@ use std::sync::{Arc, OnceLock};
 /// Stands in a slot while a worker decides on its next value.
 const LOCKED: u64 = ABSENT - 1;
 
-type Slots = [AtomicU64; STATES_PER_BLOCK];
-
 pub(crate) struct SharedDense<'a> {
-    blocks: Vec<OnceLock<Box<Slots>>>,
-    budget: &'a Budget,
+    states: DenseStates,
+    blocks: Vec<OnceLock<AtomicBlock<'a>>>,
+    pool: &'a Pool,
 }
 
 impl<'a> SharedDense<'a> {
-    pub fn new(budget: &'a Budget, states: usize) -> Self {
-        let blocks: Vec<_> = (0..states.div_ceil(STATES_PER_BLOCK)).map(|_| OnceLock::new()).collect();
-        budget.charge(size_of_val(&blocks[..]));
-        Self { blocks, budget }
+    pub fn new(pool: &'a Pool, states: DenseStates) -> Self {
+        let blocks: Vec<_> = (0..states.blocks()).map(|_| OnceLock::new()).collect();
+        pool.budget.charge(size_of_val(&blocks[..]));
+        Self { states, blocks, pool }
     }
 
     #[inline(always)]
-    fn slot(&self, index: usize) -> &AtomicU64 {
-        let slots = self.blocks[index / STATES_PER_BLOCK].get_or_init(|| {
-            self.budget.charge(size_of::<Slots>());
-            Box::new([const { AtomicU64::new(ABSENT) }; STATES_PER_BLOCK])
-        });
-        &slots[index % STATES_PER_BLOCK]
+    fn slot(&self, state: &impl State) -> &AtomicU64 {
+        let (block, slot) = self.states.place(state);
+        &self.blocks[block].get_or_init(|| AtomicBlock::filled(self.pool, STATES_PER_BLOCK, ABSENT))[slot]
     }
 }
 
 impl Drop for SharedDense<'_> {
     fn drop(&mut self) {
-        let filled = self.blocks.iter().filter(|block| block.get().is_some()).count();
-        self.budget.refund(size_of_val(&self.blocks[..]) + filled * size_of::<Slots>());
+        self.pool.budget.refund(size_of_val(&self.blocks[..]));
     }
 }
 
@@ -63,8 +58,8 @@ pub(crate) struct DenseHandle<'a, const LOCKS: bool>(pub Arc<SharedDense<'a>>);
 
 impl<L: Layout, const LOCKS: bool> Table<L> for DenseHandle<'_, LOCKS> {
     fn get(&self, state: L::State) -> Option<(u64, Kept<L>)> {
-        let index = words_of(&state)[0] as usize;
-        let slot = &self.0.blocks.get(index / STATES_PER_BLOCK)?.get()?[index % STATES_PER_BLOCK];
+        let (block, slot) = self.0.states.place(&state);
+        let slot = &self.0.blocks.get(block)?.get()?[slot];
         let value = unlocked(|| slot.load(Acquire));
         (value != ABSENT).then(|| (value, Zeroable::zeroed()))
     }
@@ -79,7 +74,7 @@ impl<L: Layout, const LOCKS: bool> Table<L> for DenseHandle<'_, LOCKS> {
         nodes.retain(
             #[inline(always)]
             |_, node| {
-                let slot = table.slot(words_of(&node.state)[0] as usize);
+                let slot = table.slot(&node.state);
                 let old = if LOCKS { unlocked(|| slot.swap(LOCKED, Acquire)) } else { slot.load(Relaxed) };
                 let new = decide(node, Some(old).filter(|&old| old != ABSENT));
                 slot.store(std::hint::select_unpredictable(new.is_some(), new.unwrap_or(0), old), Release);
@@ -98,8 +93,8 @@ mod tests {
 
     #[test]
     fn threads_lose_no_update() {
-        let budget = Budget::new(u64::MAX);
-        let table = Arc::new(SharedDense::new(&budget, 1000));
+        let pool = Pool::new(u64::MAX);
+        let table = Arc::new(SharedDense::new(&pool, DenseStates::in_rows(1000, 0)));
         let count_up = || {
             let (mut handle, mut batch) =
                 (DenseHandle::<true>(table.clone()), Batch::<Shape<u64, u8, 0>>::default());

@@ -56,7 +56,7 @@ struct Pbnf<'a, 'b> {
     graph: &'b Locked<Graph<'a, Lists<'a>>>,
     signals: &'b Signals,
     waiting: &'b WaitingRoom,
-    new_lists: &'b (dyn Fn() -> Lists<'a> + Sync),
+    new_lists: &'b (dyn Fn() -> Box<Lists<'a>> + Sync),
     nblocks: &'a dyn NblockView,
     min_expansions: usize,
     follows_burns: bool,
@@ -118,7 +118,7 @@ impl Worker for Pbnf<'_, '_> {
 impl<'a> Pbnf<'a, '_> {
     fn refresh_priorities(&mut self) {
         for member in &mut self.holding.members {
-            member.priority = member.lists.as_mut().map_or(NblockPriority::EMPTY, priority);
+            member.priority = member.lists.as_deref_mut().map_or(NblockPriority::EMPTY, priority);
         }
     }
 
@@ -240,7 +240,7 @@ fn search(context: &mut SearchContext<'_>) -> Result<Option<Solution>> {
     let graph = Locked::new(Graph::new(&abstract_successors, &signals));
     let waiting = WaitingRoom::new();
     let closed = parts.partitioned_closed_list(Duplicates::Reopen);
-    let new_lists = || Lists { open: parts.open_list(), closed: closed.new_part() };
+    let new_lists = || Box::new(Lists { open: parts.open_list(), closed: closed.new_part() });
 
     let new_worker = |number| Pbnf {
         graph: &graph,

@@ -47,8 +47,11 @@ impl Signal {
     }
 
     pub fn set(&self, priority: NblockPriority) {
-        self.0[0].store((priority.0 >> 64) as u64, Relaxed);
-        self.0[1].store(priority.0 as u64, Relaxed);
+        // A write takes the cache line from every reader, even if it changes nothing.
+        if self.get() != priority {
+            self.0[0].store((priority.0 >> 64) as u64, Relaxed);
+            self.0[1].store(priority.0 as u64, Relaxed);
+        }
     }
 }
 

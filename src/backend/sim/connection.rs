@@ -39,7 +39,11 @@ impl World<'_, '_> {
     }
 
     /// What a worker does while it holds a lock keeps the others waiting. Returns whether it holds any.
+    #[inline]
     fn extend_holds(&mut self) -> bool {
+        if self.holds.is_empty() {
+            return false;
+        }
         self.holds.retain(|(_, hold)| hold.strong_count() > 0);
         for (lock, _) in &self.holds {
             self.locks.insert(*lock, self.now);

@@ -18,7 +18,7 @@ use super::limits::{ClockPace, Limits};
 use super::termination::{Credit, Termination};
 use super::traffic::Traffic;
 use crate::kit::search::{Activity, Connection, Content, DrivenWorker, Driver, Event, Halt, Step, guarded};
-use crate::machine::prefetch_all;
+use crate::machine::{prefetch, prefetch_all};
 use crate::random::{Random, mix};
 use crate::store::Cost;
 use rustc_hash::FxHashMap;
@@ -28,6 +28,8 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::rc::Weak;
 
 const SHORTEST_LIMITED_STEP: u64 = 50;
+const MIN_WORKERS_FOR_PREFETCH: usize = 16;
+const PREFETCHED_MESSAGES: usize = 8;
 const NEVER: u64 = u64::MAX;
 /// About 146 years. Clocks saturate, and one that gets this far ends the run.
 const LAST_MOMENT: u64 = 1 << 62;
@@ -138,11 +140,8 @@ impl World<'_, '_> {
             if self.simulated[id].due != time {
                 continue;
             }
-            // With many workers, none is still in the cache when its turn comes again.
-            if let Some(&Reverse((_, next))) = self.events.peek() {
-                workers[next].prefetch();
-                prefetch_all(&self.simulated[next]);
-                prefetch_all(&self.simulator.traffic[next]);
+            if workers.len() >= MIN_WORKERS_FOR_PREFETCH {
+                self.prefetch_next_steps(workers);
             }
             self.begin_step(id, time);
             let is_metered = self.simulator.model.events.is_some();
@@ -178,6 +177,23 @@ impl World<'_, '_> {
             self.schedule(id, next);
         }
         Err(Halt::Fault("every worker waits, yet the search has not ended".to_owned()))
+    }
+
+    /// With many workers, none is still in the cache when its turn comes again. So each is fetched two steps ahead, and the
+    /// bytes of its messages one step ahead.
+    fn prefetch_next_steps(&self, workers: &[&mut dyn DrivenWorker]) {
+        let &[Reverse((_, next)), left, right, ..] = self.events.as_slice() else { return };
+        // The second event of a binary heap is one of the root's children.
+        let Reverse((_, after_next)) = left.max(right);
+        workers[after_next].prefetch();
+        prefetch_all(&self.simulated[after_next]);
+        prefetch_all(&self.simulator.traffic[after_next]);
+        for message in self.simulated[after_next].inbox.iter().take(PREFETCHED_MESSAGES) {
+            prefetch(message);
+        }
+        for message in self.simulated[next].inbox.iter().take(PREFETCHED_MESSAGES) {
+            prefetch(message.bytes.as_ptr());
+        }
     }
 
     /// Under a step limit, a worker that polls for a message must not use up the steps while it waits.

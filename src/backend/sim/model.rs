@@ -57,7 +57,8 @@ impl CostModel {
     }
 
     pub(super) fn are_apart(&self, a: usize, b: usize) -> bool {
-        self.machine_of(a) != self.machine_of(b)
+        // The first test spares a single machine two divisions for each message.
+        a.max(b) >= self.workers_per_machine && self.machine_of(a) != self.machine_of(b)
     }
 
     /// What several machines take to agree on the start and the end of a search, and to walk back together along a path of so
@@ -90,9 +91,11 @@ impl CostModel {
     /// stalls.
     #[inline]
     pub(super) fn jittered(&self, cost: u64, random: &mut Random) -> u64 {
-        if self.jitter == 0.0 {
-            return cost;
-        }
+        if self.jitter == 0.0 { cost } else { self.times_random_factor(cost, random) }
+    }
+
+    #[inline(never)]
+    fn times_random_factor(&self, cost: u64, random: &mut Random) -> u64 {
         // This is the Box-Muller transform. `libm` returns the same bits on every platform.
         let normal = libm::sqrt(-2.0 * libm::log(1.0 - random.fraction()))
             * libm::cos(std::f64::consts::TAU * random.fraction());

@@ -6,7 +6,7 @@
 use super::map::DIRECTIONS;
 use super::search_graph::{Distance, Grid, Moves};
 use crate::kit::domain::{Domain, Profile, Space, SpaceExpander};
-use crate::store::{Batch, Cost, Destination, Generate, Node, Shape, Targets};
+use crate::store::{Batch, Cost, DenseStates, Destination, Generate, Node, Shape, Targets};
 use std::sync::Arc;
 
 /// A node's link is the direction of the move to it. Costs are stored in six bytes.
@@ -80,7 +80,8 @@ impl GridSpace {
 impl Space<GridLayout> for GridSpace {
     fn profile(&self) -> Profile {
         let has_ties = !self.grid.has_life_costs() || self.grid.moves == Moves::Four;
-        Profile { dense: Some(self.grid.map.states()), has_ties, writes_in_place: true, ..Profile::default() }
+        let dense = Some(DenseStates::in_rows(self.grid.map.states(), self.grid.map.shift));
+        Profile { dense, has_ties, writes_in_place: true, ..Profile::default() }
     }
 
     fn start(&self) -> u64 {

@@ -4,7 +4,7 @@
 //! per batch. So each domain's inner loop is compiled once, and domains of one layout share the parts.
 
 use crate::error::Error;
-use crate::store::{Batch, Cost, DEAD_END, Kept, Layout, Link, Node, Targets};
+use crate::store::{Batch, Cost, DEAD_END, DenseStates, Kept, Layout, Link, Node, Targets};
 
 /// No batch of parents is larger.
 pub(crate) const MAX_BATCH_SIZE: usize = 2048;
@@ -27,8 +27,8 @@ pub(crate) struct Profile {
     pub has_ties: bool,
     /// The most nodes worth expanding together.
     pub max_batch_size: usize,
-    /// A bound on the states as numbers, where it is small enough for an array.
-    pub dense: Option<usize>,
+    /// The states as numbers, where they are few enough for an array.
+    pub dense: Option<DenseStates>,
     /// Whether a solution is known to exist and no move is free, so that IDA* needs no cycle check.
     pub surely_ends: bool,
 }

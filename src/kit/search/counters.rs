@@ -41,10 +41,21 @@ impl Counters {
     }
 }
 
+/// The log of [`ExpansionsByF`] is merged when it has grown by this factor, and has at least so many bytes.
+const GROWTH_BETWEEN_MERGES: usize = 32;
+const MIN_BYTES_TO_MERGE: usize = 1024;
+
 /// Expansions by f. Which of them lie below the solution's cost is known only at the end.
+///
+/// With uneven costs nearly every node has an f of its own. So the counts are kept as a log of small differences, which take two or
+/// three bytes each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ExpansionsByF {
-    counts: Vec<(Cost, u64)>,
+    /// The latest f, and its expansions that are not in the log yet.
+    current: (Cost, u64),
+    /// Pairs of a change in f and a number of expansions. The changes add up to `logged_f`.
+    log: Vec<u8>,
+    logged_f: Cost,
     merge_at: usize,
     charged: usize,
     /// Whether each f is the least in the whole search, and so at most the optimal cost.
@@ -52,7 +63,7 @@ pub(crate) struct ExpansionsByF {
 }
 
 impl ExpansionsByF {
-    /// For a search that always expands the least f of all. It needs one entry, however many
+    /// For a search that always expands the least f of all. It needs no log, however many
     /// values f takes: whatever came before its highest f is below the optimal cost.
     pub fn best_first() -> Self {
         Self { best_first: true, ..Self::default() }
@@ -60,30 +71,59 @@ impl ExpansionsByF {
 
     #[inline(always)]
     pub fn add(&mut self, f: Cost, expansions: u64, budget: &Budget) {
-        match self.counts.last_mut() {
-            Some((last, count)) if *last == f => *count += expansions,
-            Some(last) if self.best_first => *last = (*last).max((f, expansions)),
-            _ => self.begin(f, expansions, budget),
+        if f == self.current.0 {
+            self.current.1 += expansions;
+        } else if self.best_first {
+            self.current = self.current.max((f, expansions));
+        } else {
+            self.begin(f, expansions, budget);
         }
     }
 
     fn begin(&mut self, f: Cost, expansions: u64, budget: &Budget) {
-        if self.counts.len() >= self.merge_at {
-            self.counts.sort_unstable();
-            self.counts.dedup_by(|next, kept| {
-                let same = next.0 == kept.0;
-                kept.1 += if same { next.1 } else { 0 };
-                same
-            });
-            self.merge_at = (4 * self.counts.len()).max(256);
+        let ended = std::mem::replace(&mut self.current, (f, expansions));
+        self.append(ended);
+        if self.log.len() >= self.merge_at.max(MIN_BYTES_TO_MERGE) {
+            self.merge();
         }
-        self.counts.push((f, expansions));
-        budget.track(&mut self.charged, size_of_val(&self.counts[..]));
+        budget.track(&mut self.charged, self.log.len());
+    }
+
+    fn append(&mut self, (f, expansions): (Cost, u64)) {
+        let change = f.wrapping_sub(std::mem::replace(&mut self.logged_f, f)) as i64;
+        postcard::to_io(&(change, expansions), &mut self.log).expect("a vector takes any bytes");
+    }
+
+    fn logged(&self) -> impl Iterator<Item = (Cost, u64)> {
+        let (mut rest, mut f) = (&self.log[..], 0 as Cost);
+        std::iter::from_fn(move || {
+            let (change, expansions);
+            ((change, expansions), rest) = postcard::take_from_bytes(rest).ok()?;
+            f = f.wrapping_add_signed(change);
+            Some((f, expansions))
+        })
+    }
+
+    /// Leaves one entry for each f. A search in bounded memory could otherwise fill it with this log.
+    #[cold]
+    fn merge(&mut self) {
+        let mut counts: Vec<_> = self.logged().collect();
+        counts.sort_unstable();
+        self.log.clear();
+        self.logged_f = 0;
+        for layer in counts.chunk_by(|one, other| one.0 == other.0) {
+            self.append((layer[0].0, layer.iter().map(|&(_, expansions)| expansions).sum()));
+        }
+        self.merge_at = GROWTH_BETWEEN_MERGES * self.log.len();
     }
 
     /// The expansions with an f of at least `cost`, which must be the optimal one.
     pub fn at_least(&self, cost: Cost) -> u64 {
-        self.counts.iter().filter(|&&(f, _)| f >= cost).map(|&(_, count)| count).sum()
+        self.logged()
+            .chain([self.current])
+            .filter(|&(f, _)| f >= cost)
+            .map(|(_, expansions)| expansions)
+            .sum()
     }
 }
 

@@ -9,15 +9,13 @@ use crate::error::{Error, Result};
 use crate::kit::distribution::{Distribution, OwnParents, ZobristKeys};
 use crate::kit::domain::Successors;
 use crate::store::{
-    Mail, NodeRef, Nodes, Posted, ReadyMessage, SendBuffers, UrgentKeys, Weighting, ZobristOwners,
+    Mail, MessageBlock, NodeRef, Nodes, Posted, SendBuffers, UrgentKeys, Weighting, ZobristOwners,
 };
 use rustc_hash::FxHashMap;
 
 /// With more workers, a worker keeps a box of traced nodes for another only while it holds some.
 const MAX_LASTING_BOXES: usize = 64;
 
-/// Messages for more receivers than this make a flush, which bounds their memory.
-const MAX_WAITING_MESSAGES: usize = 1024;
 /// A batch with this many parents for each worker gives every receiver enough nodes for a message. None then needs to wait.
 const PARENTS_PER_MESSAGE: usize = 64;
 
@@ -178,27 +176,17 @@ impl<'a> Outbox<'a> {
         port.state.counters.has_distributed = true;
         port.state.unsent += std::mem::take(&mut self.posted.count);
         port.environment.pool.budget.track(&mut self.charged, self.buffers.bytes());
-        if self.is_flush_due || self.buffers.in_use() > MAX_WAITING_MESSAGES {
-            self.finish_all();
+        if self.is_flush_due {
+            self.send_all(port);
         } else {
-            self.buffers.finish_urgent();
+            self.buffers.send_due(|to, nodes, block| send(to, nodes, block, port));
         }
-        self.send_ready(port);
         port.report_end_of(Activity::Messaging);
     }
 
-    fn finish_all(&mut self) {
-        self.buffers.finish_all();
+    fn send_all(&mut self, port: &mut Port<'_>) {
+        self.buffers.send_all(|to, nodes, block| send(to, nodes, block, port));
         self.posted = Posted::default();
-    }
-
-    #[inline(always)]
-    fn send_ready(&mut self, port: &mut Port<'_>) {
-        for ReadyMessage { to, nodes, mut block } in self.buffers.ready.drain(..) {
-            port.state.unsent -= nodes as usize;
-            port.connection.send_block(to, Content::Nodes(nodes), &mut block);
-            self.buffers.spare_blocks.push(block);
-        }
     }
 
     /// As [`Self::route`], for a search that delivers nodes in a way of its own: those of other workers are passed to `deliver`, each with its owner.
@@ -305,8 +293,7 @@ impl<'a> Outbox<'a> {
     #[inline]
     pub fn flush(&mut self, port: &mut Port<'_>) {
         port.report_end_of(Activity::Own);
-        self.finish_all();
-        self.send_ready(port);
+        self.send_all(port);
         for (&owner, message) in &mut self.traced_boxes {
             message.send(owner as usize, port);
         }
@@ -315,6 +302,11 @@ impl<'a> Outbox<'a> {
         }
         port.report_end_of(Activity::Messaging);
     }
+}
+
+fn send(to: usize, nodes: u32, block: &mut MessageBlock, port: &mut Port<'_>) {
+    port.state.unsent -= nodes as usize;
+    port.connection.send_block(to, Content::Nodes(nodes), block);
 }
 
 fn no_such_owner(owner: usize, workers: usize) -> Error {

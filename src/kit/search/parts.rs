@@ -13,7 +13,7 @@ use super::traced::TracedNodes;
 use super::transpositions::TranspositionTable;
 use crate::kit::distribution::Distribution;
 use crate::options::Ratio;
-use crate::store::Nodes;
+use crate::store::{DenseStates, Nodes};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Each worker may touch all of its array, however few of the states it owns. This bounds all arrays together.
@@ -86,7 +86,7 @@ impl<'a> Parts<'a> {
     /// the workers are few, it is an array.
     pub fn worker_closed_list(self, duplicates: Duplicates) -> ClosedList<'a> {
         let workers = self.environment.parameters.workers;
-        let is_small = |&states: &usize| workers <= 2 || states * workers <= MAX_DENSE_STATES;
+        let is_small = |states: &DenseStates| workers <= 2 || states.count() * workers <= MAX_DENSE_STATES;
         self.exclusive_closed_list(duplicates, self.environment.profile.dense.filter(is_small))
     }
 
@@ -95,7 +95,7 @@ impl<'a> Parts<'a> {
         self.exclusive_closed_list(duplicates, self.environment.profile.dense)
     }
 
-    fn exclusive_closed_list(self, duplicates: Duplicates, dense: Option<usize>) -> ClosedList<'a> {
+    fn exclusive_closed_list(self, duplicates: Duplicates, dense: Option<DenseStates>) -> ClosedList<'a> {
         self.environment.separate_closed_lists.fetch_add(1, Relaxed);
         let check = Check::new(duplicates, &self.environment.profile);
         ClosedList::new(self.environment.space.closed_list(check, dense, self.environment.pool), check, true)

@@ -36,7 +36,7 @@ impl Urgency {
     }
 
     /// Notes the nodes that are being expanded. Returns whether the sender has thereby risen to `least_waiting_f`.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, parents: &Nodes, least_waiting_f: Cost) -> bool {
         let Some(first) = parents.iter().next() else { return false };
         for parent in parents.iter().step_by(1 + parents.len() / SAMPLES_PER_BATCH) {

@@ -12,9 +12,9 @@ use crate::kit::domain::{
 use crate::kit::search::ordering::TableKind;
 use crate::kit::search::protocol::Peers;
 use crate::store::{
-    Batch, Budget, Closed, Concurrent, Cost, CostRanges, DEAD_END, Dense, Kept, Layout, Link, Mail,
-    MessageBlock, NodeRef, Nodes, OwnBuckets, Pool, Sharded, SharedDense, Targets, from_words, pack, unpack,
-    words_of,
+    Batch, Budget, Closed, Concurrent, Cost, CostRanges, DEAD_END, Dense, DenseStates, Kept, Layout, Link,
+    Mail, MessageBlock, NodeRef, Nodes, OwnBuckets, Pool, Sharded, SharedDense, Targets, from_words, pack,
+    unpack, words_of,
 };
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -39,11 +39,11 @@ pub(crate) trait CompiledSpace: Send + Sync {
 
     fn open_list<'a>(&self, rules: OpenRules, pool: &'a Pool) -> Box<dyn CompiledOpen<'a> + 'a>;
 
-    /// `dense` is the number of states, if the table may be an array.
+    /// With `dense`, the table may be an array.
     fn closed_list<'a>(
         &self,
         check: Check,
-        dense: Option<usize>,
+        dense: Option<DenseStates>,
         pool: &'a Pool,
     ) -> Box<dyn CompiledClosed + 'a>;
 
@@ -122,7 +122,7 @@ impl<L: Layout> Compiled<L> {
 
     fn array<'a>(&self, pool: &'a Pool) -> Option<SharedDense<'a>> {
         let states = self.0.profile().dense.filter(|_| Self::FITS_ARRAY)?;
-        Some(SharedDense::new(&pool.budget, states))
+        Some(SharedDense::new(pool, states))
     }
 }
 
@@ -172,7 +172,7 @@ impl<L: Layout> CompiledSpace for Compiled<L> {
     fn closed_list<'a>(
         &self,
         check: Check,
-        dense: Option<usize>,
+        dense: Option<DenseStates>,
         pool: &'a Pool,
     ) -> Box<dyn CompiledClosed + 'a> {
         match dense.filter(|_| Self::FITS_ARRAY) {
