@@ -127,6 +127,8 @@ impl<'pool> Buckets<'pool> {
         }
         let (window, mut tops) = (self.window.below(bound), self.stacks.tops());
         let (mut least, mut written, mut misfit) = (usize::MAX, 0, None);
+        // Each entry is written only after the next has its bucket, so that the work on the two overlaps.
+        let mut waiting = None;
         for node in nodes {
             // With such a g, and an h that has a bucket, f has not overflowed.
             let (true, Some(bucket)) =
@@ -135,8 +137,15 @@ impl<'pool> Buckets<'pool> {
                 misfit = Some(node);
                 break;
             };
-            tops.push(bucket, Entry { state: node.state, link: node.link });
+            if let Some((bucket, entry)) =
+                waiting.replace((bucket, Entry { state: node.state, link: node.link }))
+            {
+                tops.push(bucket, entry);
+            }
             (least, written) = (least.min(bucket), written + 1);
+        }
+        if let Some((bucket, entry)) = waiting {
+            tops.push(bucket, entry);
         }
         self.note_written(least, written);
         misfit

@@ -5,7 +5,7 @@
 use super::group::{Group, RecordOf, group_bytes, group_slots, hash_of};
 use super::node::{Kept, Layout, Link, Node};
 use super::nodes::Batch;
-use super::pool::{Block, PAGE, Pool};
+use super::pool::{Block, LINE, PAGE, Pool};
 use super::segments::{Place, Segments, home_group};
 use super::table::Table;
 use crate::machine::{Vectors, prefetch_far, with_vectors};
@@ -86,7 +86,8 @@ fn settle<L: Layout>(
         old = large.get(node.state);
     }
     let new = decide(node, select_unpredictable(is_known, Some(old), None));
-    let (stays, value) = (new.is_some(), new.unwrap_or(0));
+    // Any value serves a node that does not stay. With its g, most rules need no choice here at all.
+    let (stays, value) = (new.is_some(), new.unwrap_or(node.g));
     let record = RecordOf::<L>::new(node.state, hash, value, node.link.kept());
     // One word is chosen without a branch. A longer record would be chosen through the stack, which stalls.
     if size_of_val(&record) == 8 {
@@ -95,7 +96,7 @@ fn settle<L: Layout>(
         group.set(slot, hash as u8, record, true);
     }
     *len += usize::from(stays & !is_known);
-    if value >= LargeValues::<L>::MARK {
+    if value >= LargeValues::<L>::MARK && stays {
         large.set(node.state, value);
     }
     Some(stays)
@@ -160,6 +161,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
                 settle(Group::new(group, vectors), node, hash, decide, &mut self.large, &mut len)
                     .unwrap_or_else(|| {
                         prefetch_far(next_group);
+                        prefetch_far(next_group.wrapping_add(LINE));
                         overflows.push(Overflow { hash, position });
                         true
                     })

@@ -210,14 +210,14 @@ impl Targets<'_, '_> {
         let count = expander.list_moves(parents);
         match (self.own, self.mail) {
             (Some(own), None) => {
-                expander.make_moves(parents, &mut IntoBuckets::new(own.buckets, own.weighting));
+                IntoBuckets::new(own.buckets, own.weighting).take_moves(expander, parents);
                 own.buckets.note_written(own.first, count);
             }
             (Some(own), Some((mail, owners))) if is_narrow::<L>(own.greatest_cost) => {
                 let buckets = IntoBuckets::new(own.buckets, own.weighting);
-                let mut destination = IntoBucketsOrMail { buckets, mail, owners, staying: 0 };
-                expander.make_moves(parents, &mut destination);
-                let IntoBucketsOrMail { mail: Mail { posted, .. }, staying, .. } = destination;
+                let destination = IntoBucketsOrMail { buckets, mail, owners, staying: 0 };
+                let IntoBucketsOrMail { mail: Mail { posted, .. }, staying, .. } =
+                    destination.take_moves(expander, parents);
                 own.buckets.note_written(own.first, staying);
                 posted.count += count - staying;
                 posted.least_f = posted.least_f.min(if staying < count { own.least_f } else { Cost::MAX });
@@ -291,10 +291,17 @@ impl<'a, 'pool> IntoBuckets<'a, 'pool> {
     }
 }
 
-impl<L: Layout> Destination<L> for IntoBuckets<'_, '_> {
+impl<L: Layout> InPlace<L> for IntoBuckets<'_, '_> {
+    type Placed = (usize, EntryOf<L>);
+
     #[inline(always)]
-    fn put(&mut self, node: Node<L>, _: impl FnOnce(&[u32]) -> u32) {
-        self.tops.push(self.bucket_of(&node), Entry { state: node.state, link: node.link });
+    fn place(&self, node: Node<L>, _: impl FnOnce(&[u32]) -> u32) -> Self::Placed {
+        (self.bucket_of(&node), Entry { state: node.state, link: node.link })
+    }
+
+    #[inline(always)]
+    fn write(&mut self, (bucket, entry): Self::Placed) {
+        self.tops.push(bucket, entry);
     }
 }
 
@@ -305,19 +312,66 @@ struct IntoBucketsOrMail<'a, 'pool, 'm> {
     staying: usize,
 }
 
-impl<L: Layout> Destination<L> for IntoBucketsOrMail<'_, '_, '_> {
+impl<L: Layout> InPlace<L> for IntoBucketsOrMail<'_, '_, '_> {
+    /// The node, its bucket and its owner.
+    type Placed = (Node<L>, usize, usize);
+
+    #[inline(always)]
+    fn place(&self, node: Node<L>, hash_change: impl FnOnce(&[u32]) -> u32) -> Self::Placed {
+        (node, self.buckets.bucket_of(&node), self.owners.owner(node.origin, hash_change))
+    }
+
     /// Who owns a node is a coin toss, so the owner chooses a writer and not a branch.
     #[inline(always)]
-    fn put(&mut self, node: Node<L>, hash_change: impl FnOnce(&[u32]) -> u32) {
-        let owner = self.owners.owner(node.origin, hash_change);
-        let (stays, bucket) = (owner == self.mail.own_number, self.buckets.bucket_of(&node));
+    fn write(&mut self, (node, bucket, owner): Self::Placed) {
+        let stays = owner == self.mail.own_number;
         self.staying += usize::from(stays);
         let writer =
             select_unpredictable(stays, self.buckets.tops.writer(bucket), self.mail.buffers.writer(owner));
         let size = select_unpredictable(stays, size_of::<EntryOf<L>>(), size_of::<PackedNode<L>>());
         if node.h < self.mail.urgent.h_limit || !writer.try_write(packed(&node), size) {
             cold_path();
-            if stays { self.buckets.put(node, |_| 0) } else { self.mail.post_slowly(node, owner) }
+            if stays {
+                self.buckets.tops.push(bucket, Entry { state: node.state, link: node.link });
+            } else {
+                self.mail.post_slowly(Node::<L>::new(node.state, node.g, node.h, node.link), owner);
+            }
+        }
+    }
+}
+
+/// A destination that writes each successor to an address which depends on the successor.
+trait InPlace<L: Layout>: Sized {
+    /// A successor, and where it belongs.
+    type Placed;
+
+    fn place(&self, node: Node<L>, hash_change: impl FnOnce(&[u32]) -> u32) -> Self::Placed;
+    fn write(&mut self, placed: Self::Placed);
+
+    /// Takes all the successors of the moves that `expander` has listed.
+    #[inline(always)]
+    fn take_moves(self, expander: &mut impl Generate<L>, parents: &[Node<L>]) -> Self {
+        let mut destination = OneBehind { target: self, waiting: None };
+        expander.make_moves(parents, &mut destination);
+        if let Some(last) = destination.waiting {
+            destination.target.write(last);
+        }
+        destination.target
+    }
+}
+
+/// Writes each successor only after the next has been worked out. Loads tend to wait for an earlier store whose address is not yet
+/// known, and this order lets the work on two successors overlap.
+struct OneBehind<L: Layout, T: InPlace<L>> {
+    target: T,
+    waiting: Option<T::Placed>,
+}
+
+impl<L: Layout, T: InPlace<L>> Destination<L> for OneBehind<L, T> {
+    #[inline(always)]
+    fn put(&mut self, node: Node<L>, hash_change: impl FnOnce(&[u32]) -> u32) {
+        if let Some(earlier) = self.waiting.replace(self.target.place(node, hash_change)) {
+            self.target.write(earlier);
         }
     }
 }

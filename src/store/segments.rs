@@ -10,10 +10,8 @@ use std::cell::Cell;
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
-/// The look-ups whose addresses are worked out together.
-const LOOKUPS_PER_ROUND: usize = 1024;
-/// How many look-ups ahead a group is fetched into the second-level cache.
-const PREFETCH_DISTANCE: usize = 64;
+/// The look-ups whose groups are fetched together.
+const LOOKUPS_PER_ROUND: usize = 256;
 const MAX_PREFETCHED_LINES: usize = 4;
 
 /// About 2^x with 32 bits after the point, for the hash as an x in [0, 1). Its leading bits name
@@ -108,7 +106,8 @@ impl<'pool> Segments<'pool> {
     /// Shows `keep` each of `items` with its hash and its home group, and the position that it will have if it is kept. Moves those
     /// that are kept to the front, and returns their number.
     ///
-    /// Nearly every look-up misses the cache, so many are kept under way.
+    /// Nearly every look-up misses the cache, so many are kept under way. They are fetched in a short loop of their own. A prefetch
+    /// waits until its address is translated, which is slow in a virtual machine, and only a short loop lets several wait at once.
     #[inline(always)]
     pub fn visit<T: Copy>(
         &mut self,
@@ -124,23 +123,17 @@ impl<'pool> Segments<'pool> {
             for (slot, item) in slots.iter_mut().zip(&items[round.clone()]) {
                 let hash = hash_of(item);
                 let Place { segment, group } = self.home(hash);
-                slot.write((
-                    hash,
-                    self.pages[segment as usize].address_of(group as usize * group_bytes, group_bytes),
-                ));
+                let address =
+                    self.pages[segment as usize].address_of(group as usize * group_bytes, group_bytes);
+                prefetch_group(address, group_bytes);
+                slot.write((hash, address));
             }
             // SAFETY: the loop has just written one slot for each item of the round.
             let lookups: &[(u64, *mut u8)] =
                 unsafe { std::slice::from_raw_parts(slots.as_ptr().cast(), round.len()) };
-            for &(_, address) in lookups.iter().take(PREFETCH_DISTANCE) {
-                prefetch_group(address, group_bytes);
-            }
             // Those that are kept move to the front, over items that have been visited.
             let items = Cell::from_mut(&mut *items).as_slice_of_cells();
-            for (index, (&(hash, address), item)) in lookups.iter().zip(&items[round]).enumerate() {
-                if let Some(&(_, ahead)) = lookups.get(index + PREFETCH_DISTANCE) {
-                    prefetch_group(ahead, group_bytes);
-                }
+            for (&(hash, address), item) in lookups.iter().zip(&items[round]) {
                 // SAFETY: `address_of` has checked that the group lies within its page. The pages stay in place while `self` is
                 // borrowed, and this is the only reference into any of them.
                 let group = unsafe { std::slice::from_raw_parts_mut(address, group_bytes) };
