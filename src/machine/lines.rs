@@ -82,31 +82,26 @@ impl Vectors {
         }
         words_where(line, |word| word < limit)
     }
+}
 
-    /// The line with a zero for each word whose bit is not set.
-    #[inline(always)]
-    pub fn keep(self, line: &[u64; 8], bits: u32) -> [u64; 8] {
-        #[cfg(target_arch = "x86_64")]
-        if self.has_avx2 {
-            let ([first, second], [first_bits, second_bits]) =
-                (halves(line), halves(&[1, 2, 4, 8, 16, 32, 64, 128]));
-            // SAFETY: the processor has AVX2.
-            return bytemuck::cast(unsafe {
-                let bits = _mm256_set1_epi64x(bits.into());
-                [
-                    _mm256_and_si256(
-                        first,
-                        _mm256_cmpeq_epi64(_mm256_and_si256(bits, first_bits), first_bits),
-                    ),
-                    _mm256_and_si256(
-                        second,
-                        _mm256_cmpeq_epi64(_mm256_and_si256(bits, second_bits), second_bits),
-                    ),
-                ]
-            });
-        }
-        std::array::from_fn(|index| if bits >> index & 1 == 1 { line[index] } else { 0 })
+/// For each set of four bits, a word of ones for each bit that is set.
+static MASKS: [[u64; 4]; 16] = {
+    let mut masks = [[0; 4]; 16];
+    let mut index = 0;
+    while index < 16 * 4 {
+        let (bits, word) = (index / 4, index % 4);
+        masks[bits][word] = if bits >> word & 1 == 1 { u64::MAX } else { 0 };
+        index += 1;
     }
+    masks
+};
+
+/// The line with a zero for each word whose bit is not set.
+#[inline(always)]
+pub(crate) fn keep_words(line: &[u64; 8], bits: u32) -> [u64; 8] {
+    // Without the table the compiler makes a masked store of this, which is very slow on AMD's processors.
+    let masks = [&MASKS[bits as usize % 16], &MASKS[bits as usize / 16 % 16]];
+    std::array::from_fn(|index| line[index] & masks[index / 4][index % 4])
 }
 
 #[cfg(test)]
@@ -121,14 +116,13 @@ mod tests {
         let mut word = || [0, 1, 0x100, 0x1FF, 1 << 32, 1 << 63, u64::MAX][random.below(7)];
         for bits in 0..2000 {
             let (line, mask, other): ([u64; 8], u64, u64) = (std::array::from_fn(|_| word()), word(), word());
-            let answers = |vectors: Vectors| {
-                (
-                    vectors.equal(&line, mask, other & mask),
-                    vectors.below(&line, other),
-                    vectors.keep(&line, bits % 256),
-                )
-            };
+            let answers =
+                |vectors: Vectors| (vectors.equal(&line, mask, other & mask), vectors.below(&line, other));
             assert_eq!(with_vectors(answers), answers(Vectors::NONE));
+            assert_eq!(
+                keep_words(&line, bits),
+                std::array::from_fn(|index| line[index] * u64::from(bits >> index & 1))
+            );
         }
     }
 }

@@ -18,7 +18,7 @@ mod tools;
 pub(crate) use bits::{equal_bytes, with_bit_instructions, with_vectors};
 pub(crate) use core_waits::{CoreUse, CoreWaits};
 pub(crate) use files::{remove_unfinished_files, replace_file, replace_file_by, temporary_file};
-pub(crate) use lines::Vectors;
+pub(crate) use lines::{Vectors, keep_words};
 #[cfg(target_os = "linux")]
 use linux as system;
 #[cfg(not(target_os = "linux"))]

@@ -155,6 +155,7 @@ impl<'pool, L: Layout> Closed<'pool, L> {
             nodes,
             Self::GROUP_BYTES,
             |node| hash_of::<L>(&node.state),
+            |hash, group| Group::<_, L>::new(group, vectors).prefetch_record(hash),
             #[inline(always)]
             |node, hash, group, position| {
                 let next_group = group.as_ptr_range().end;

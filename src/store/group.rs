@@ -9,9 +9,9 @@
 
 use super::node::{Kept, Layout};
 use super::pool::{LINE, PAGE};
-use super::segments::{home_bits, home_group};
+use super::segments::{SMALL_GROUP_BYTES, home_bits, home_group};
 use super::state::{State, words_mut, words_of};
-use crate::machine::{Vectors, equal_bytes};
+use crate::machine::{Vectors, equal_bytes, keep_words, prefetch};
 use crate::random::mix;
 use bytemuck::{Pod, Zeroable};
 use std::hint::select_unpredictable;
@@ -186,6 +186,31 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
         bytemuck::cast_slice(&self.0.as_ref()[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
     }
 
+    /// Fetches the record that a look-up of `hash` is likely to need. The group's first line must be on its way already.
+    #[inline(always)]
+    pub fn prefetch_record(&self, hash: u64) {
+        let mut wanted = LINE..group_bytes::<L>();
+        if group_bytes::<L>() > SMALL_GROUP_BYTES {
+            let start =
+                Self::HEADER + self.first_candidate(self.slots_with_tag(hash)) * size_of::<RecordOf<L>>();
+            wanted = start / LINE * LINE..start + size_of::<RecordOf<L>>();
+        }
+        for offset in wanted.step_by(LINE) {
+            prefetch(self.0.as_ref().as_ptr().wrapping_add(offset));
+        }
+    }
+
+    #[inline(always)]
+    fn slots_with_tag(&self, hash: u64) -> u32 {
+        equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & self.used()
+    }
+
+    /// The first of `matches`, or else the first free slot, which is past the last one in a full group.
+    #[inline(always)]
+    fn first_candidate(&self, matches: u32) -> usize {
+        select_unpredictable(matches != 0, matches, !self.used()).trailing_zeros() as usize
+    }
+
     /// The slot of `state` and true, or else a free slot and false. It is `None` if there is neither.
     ///
     /// Whether a state is known is a coin toss. So this branches only on a full group and on another state with the same tag.
@@ -197,9 +222,9 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
             let first = candidates.trailing_zeros() as usize;
             return (candidates != 0).then_some((first % 8, first < 8));
         }
-        let mut matches = equal_bytes(bytemuck::from_bytes(&self.0.as_ref()[..16]), hash as u8) & self.used();
+        let mut matches = self.slots_with_tag(hash);
         loop {
-            let slot = select_unpredictable(matches != 0, matches, !self.used()).trailing_zeros() as usize;
+            let slot = self.first_candidate(matches);
             if slot >= Self::SLOTS {
                 return None;
             }
@@ -234,7 +259,7 @@ impl<L: Layout> Group<&mut [u8], L> {
         if !L::HAS_SHORT_KEY {
             return self.set_used(self.used() & slots);
         }
-        let line = self.1.keep(&self.line(), slots);
+        let line = keep_words(&self.line(), slots);
         self.0[..LINE].copy_from_slice(bytemuck::bytes_of(&line));
     }
 

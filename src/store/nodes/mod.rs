@@ -2,7 +2,11 @@
 //!
 //! The lists and the domains are compiled for each layout, and searches are compiled once. Both look at
 //! the same memory: a batch records the format of its nodes, and is cast after a check of that format.
-//! All the `unsafe` that this takes is in this file.
+//! All the `unsafe` that this takes is in this module.
+
+mod batch;
+
+pub(crate) use batch::Batch;
 
 use super::node::{Layout, Node};
 use super::state::Cost;
@@ -11,6 +15,9 @@ use std::mem::{MaybeUninit, offset_of};
 
 /// The padding of a node is uninitialised, so its words are only ever copied as this type.
 type Word = MaybeUninit<u64>;
+
+/// A state, g, h and `origin`.
+const MIN_NODE_WORDS: usize = 4;
 
 /// The unit of a batch's storage, aligned for every state.
 #[derive(Clone, Copy)]
@@ -35,6 +42,7 @@ impl Format {
         let state_bytes = size_of::<L::State>();
         assert!(size_of::<Node<L>>() <= u16::MAX as usize, "this state is too wide");
         assert!(align_of::<Node<L>>() <= align_of::<Chunk>() && size_of::<Node<L>>().is_multiple_of(8));
+        assert!(size_of::<Node<L>>() >= 8 * MIN_NODE_WORDS);
         assert!(offset_of!(Node<L>, state) == 0 && offset_of!(Node<L>, g) == state_bytes);
         assert!(offset_of!(Node<L>, h) == state_bytes + 8 && offset_of!(Node<L>, origin) == state_bytes + 16);
         Self {
@@ -42,6 +50,25 @@ impl Format {
             state_words: (state_bytes / 8) as u16,
             link_offset: offset_of!(Node<L>, link) as u16,
             link_bytes: size_of::<L::Link>() as u16,
+        }
+    }
+}
+
+/// Copies a node of so many words.
+///
+/// # Safety
+/// `source` and `target` must each be valid for that many words, which are those of some [`Format`], and must not overlap.
+#[inline(always)]
+unsafe fn copy_node(source: *const Word, target: *mut Word, words: usize) {
+    // SAFETY: every format has at least `MIN_NODE_WORDS`, so each copy stays within the node.
+    unsafe {
+        if words <= 2 * MIN_NODE_WORDS {
+            // Two copies of a known size cover most nodes, and need no call.
+            let last = words - MIN_NODE_WORDS;
+            target.copy_from_nonoverlapping(source, MIN_NODE_WORDS);
+            target.add(last).copy_from_nonoverlapping(source.add(last), MIN_NODE_WORDS);
+        } else {
+            target.copy_from_nonoverlapping(source, words);
         }
     }
 }
@@ -186,12 +213,7 @@ impl Nodes {
         // source is borrowed from another batch.
         unsafe {
             let target = self.storage.as_mut_ptr().cast::<Word>().add(self.len * words);
-            // Most nodes are four or five words, and a copy of a known size needs no call.
-            match words {
-                4 => target.copy_from_nonoverlapping(node.first_word, 4),
-                5 => target.copy_from_nonoverlapping(node.first_word, 5),
-                _ => target.copy_from_nonoverlapping(node.first_word, words),
-            }
+            copy_node(node.first_word, target, words);
         }
         self.len += 1;
     }
@@ -294,87 +316,6 @@ impl Nodes {
     fn words_mut(&mut self) -> &mut [Word] {
         // SAFETY: a chunk is two words.
         unsafe { std::slice::from_raw_parts_mut(self.storage.as_mut_ptr().cast(), 2 * self.storage.len()) }
-    }
-}
-
-/// A batch whose layout is known. Unlike a `Vec` it lends out room beyond its end, so a loop can write
-/// every candidate and keep some by advancing a count, without a branch.
-#[repr(transparent)]
-pub(crate) struct Batch<L: Layout> {
-    /// Always has the format of `L`.
-    nodes: Nodes,
-    layout: PhantomData<L>,
-}
-
-impl<L: Layout> Default for Batch<L> {
-    fn default() -> Self {
-        Self { nodes: Nodes { format: const { Format::of::<L>() }, ..Nodes::default() }, layout: PhantomData }
-    }
-}
-
-impl<L: Layout> Batch<L> {
-    /// `count` slots past the end, which [`Self::set_len`] then takes in.
-    #[inline(always)]
-    pub fn room(&mut self, count: usize) -> &mut [Node<L>] {
-        self.nodes.reserve(count);
-        // SAFETY: the storage now holds `len + count` nodes of this format, and zeros are a valid node.
-        unsafe {
-            let end = self.nodes.storage.as_mut_ptr().cast::<Node<L>>().add(self.nodes.len);
-            std::slice::from_raw_parts_mut(end, count)
-        }
-    }
-
-    #[inline(always)]
-    pub fn set_len(&mut self, len: usize) {
-        assert!(len <= self.nodes.capacity);
-        self.nodes.len = len;
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.nodes.len = 0;
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, node: Node<L>) {
-        self.room(1)[0] = node;
-        self.nodes.len += 1;
-    }
-
-    pub fn to_nodes(&self) -> Nodes {
-        self.nodes.clone()
-    }
-
-    /// Keeps the nodes that `keep` accepts, without a branch on its answer.
-    #[inline(always)]
-    pub fn retain(&mut self, mut keep: impl FnMut(usize, &Node<L>) -> bool) {
-        let slots = &mut self[..];
-        let mut kept = 0;
-        for index in 0..slots.len() {
-            let node = slots[index];
-            let stays = keep(index, &node);
-            slots[kept] = node;
-            kept += usize::from(stays);
-        }
-        self.nodes.len = kept;
-    }
-}
-
-impl<L: Layout> std::ops::Deref for Batch<L> {
-    type Target = [Node<L>];
-
-    #[inline(always)]
-    fn deref(&self) -> &[Node<L>] {
-        // SAFETY: the storage is aligned for any node, and holds at least `len` nodes of this format.
-        unsafe { std::slice::from_raw_parts(self.nodes.storage.as_ptr().cast(), self.nodes.len) }
-    }
-}
-
-impl<L: Layout> std::ops::DerefMut for Batch<L> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Node<L>] {
-        // SAFETY: as in `deref`. Writing a node leaves only its padding uninitialised, which `Word` allows.
-        unsafe { std::slice::from_raw_parts_mut(self.nodes.storage.as_mut_ptr().cast(), self.nodes.len) }
     }
 }
 
