@@ -3,6 +3,8 @@
 //! With a thousand receivers, a message holds two or three nodes. A block for each would be mostly empty, and never in the cache.
 //! So all nodes share one array of slots, and the slots of a message are linked into a chain. A batch's nodes are linked only at its
 //! end, so that the cache misses on their receivers overlap.
+//!
+//! Say that slots 1, 2 and 3 hold nodes for workers 7, 4 and 7. Then worker 7's chain ends at slot 3, which points back to slot 1.
 
 use super::cursor::MessageBlock;
 use crate::machine::{prefetch, prefetch_all};
@@ -124,6 +126,7 @@ impl Chains {
                 self.urgent.retain(|&to| to != header.to);
             } else if is_urgent {
                 self.urgent.push(header.to);
+                // This message is about to be sent. If it has no earlier slot, any other will do for a prefetch.
                 prefetch(self.slots.as_ptr().wrapping_add(self.start_of(earlier.max(1))));
             }
         }
@@ -144,6 +147,7 @@ impl Chains {
         self.link(send);
         // Chains jump about in the slots, and memory gives them much faster in order.
         prefetch_all(&self.slots[..]);
+        // A free slot still names its last receiver. That does no harm, since an empty message is not sent.
         for slot in 1..=self.slot_count() {
             self.send_chain(self.header(slot).to, send);
         }

@@ -86,7 +86,7 @@ fn settle<L: Layout>(
         old = large.get(node.state);
     }
     let new = decide(node, select_unpredictable(is_known, Some(old), None));
-    // Any value serves a node that does not stay. With its g, most rules need no choice here at all.
+    // The value of a node that does not stay is ignored. `decide` usually returns g, so with g here the compiler needs no branch.
     let (stays, value) = (new.is_some(), new.unwrap_or(node.g));
     let record = RecordOf::<L>::new(node.state, hash, value, node.link.kept());
     // One word is chosen without a branch. A longer record would be chosen through the stack, which stalls.

@@ -334,6 +334,7 @@ impl<L: Layout> InPlace<L> for IntoBucketsOrMail<'_, '_, '_> {
             if stays {
                 self.buckets.tops.push(bucket, Entry { state: node.state, link: node.link });
             } else {
+                // Leaving out `origin` spares the loop a register.
                 self.mail.post_slowly(Node::<L>::new(node.state, node.g, node.h, node.link), owner);
             }
         }

@@ -186,7 +186,8 @@ impl<B: AsRef<[u8]>, L: Layout> Group<B, L> {
         bytemuck::cast_slice(&self.0.as_ref()[Self::HEADER..][..Self::SLOTS * size_of::<RecordOf<L>>()])[slot]
     }
 
-    /// Fetches the record that a look-up of `hash` is likely to need. The group's first line must be on its way already.
+    /// Fetches what a look-up of `hash` needs beyond the group's first line. Of a small group that is all other lines. Of a large
+    /// one it is the record that the header points to.
     #[inline(always)]
     pub fn prefetch_record(&self, hash: u64) {
         let mut wanted = LINE..group_bytes::<L>();

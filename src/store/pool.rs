@@ -221,7 +221,7 @@ impl<T> Drop for Block<'_, T> {
 pub(super) struct AtomicBlock<'pool>(Block<'pool, u64>);
 
 impl<'pool> AtomicBlock<'pool> {
-    /// At least `count` words, each with this value.
+    /// As [`Pool::take`], and each word has this value.
     pub fn filled(pool: &'pool Pool, count: usize, value: u64) -> Self {
         let mut block = pool.take(count);
         block.fill(value);

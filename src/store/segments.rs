@@ -165,10 +165,10 @@ impl<'pool> Segments<'pool> {
         kept
     }
 
-    /// Gives the hash and the home group of each item, and starts to fetch that.
+    /// Gives the hash and the home group of each item, and prefetches the group's first line.
     ///
-    /// A prefetch waits until its address is translated, which is slow in a virtual machine. Only in a loop as short as this one
-    /// can several wait at once.
+    /// A prefetch that misses the TLB stalls the processor, and in a virtual machine most of them do. This loop is short enough
+    /// for several of those misses to overlap. The loop that does the look-ups is not.
     #[inline(always)]
     fn begin_round<'s, T>(
         &self,

@@ -9,7 +9,6 @@ use super::chains::Chains;
 use super::cursor::{MessageBlock, Writer};
 use super::node::{Layout, Node};
 use super::packing::{PackedNode, has_narrow_costs, pack};
-use super::pool::LINE;
 use super::state::Cost;
 
 /// With more receivers than this, messages are kept as chains.
@@ -57,7 +56,7 @@ pub(crate) struct SendBuffers {
     buffers: Vec<Buffer>,
     /// Turns a receiver into the position of its buffer, without a branch.
     buffer_mask: usize,
-    /// They are made for the first node.
+    /// They are made when the first node comes, since its size is not known before.
     chains: Option<Chains>,
     workers: usize,
     batch_size: usize,
@@ -69,6 +68,9 @@ pub(crate) struct SendBuffers {
     full: Vec<FullMessage>,
     /// Empty blocks, to take the place of the full ones.
     spare_blocks: Vec<MessageBlock>,
+    /// The most buffers that were in use at once, and the capacity of the largest block so far.
+    most_in_use: usize,
+    largest_block: usize,
 }
 
 /// Which nodes make their message leave at once.
@@ -99,6 +101,8 @@ impl SendBuffers {
             urgent: Vec::new(),
             full: Vec::new(),
             spare_blocks: Vec::new(),
+            most_in_use: 0,
+            largest_block: 0,
         }
     }
 
@@ -106,10 +110,10 @@ impl SendBuffers {
         self.workers
     }
 
-    /// The memory that it holds, if its messages are as small as they are where receivers are many.
+    /// The memory that it holds, if every block that it has used is as large as the largest.
     pub fn bytes(&self) -> usize {
-        let blocks = (self.buffers.len() + self.spare_blocks.len()) * (size_of::<Buffer>() + LINE);
-        blocks + self.chains.as_ref().map_or(0, Chains::bytes)
+        let blocks = (self.most_in_use + self.spare_blocks.len()) * self.largest_block;
+        size_of_val(&self.buffers[..]) + blocks + self.chains.as_ref().map_or(0, Chains::bytes)
     }
 
     #[inline(always)]
@@ -133,7 +137,9 @@ impl SendBuffers {
         buffer.extra_bytes += if has_narrow_costs(node) { 0 } else { size_of::<[Cost; 2]>() as u32 };
         if !std::mem::replace(&mut buffer.is_in_use, true) {
             self.in_use.push(to);
+            self.most_in_use = self.most_in_use.max(self.in_use.len());
         }
+        self.largest_block = self.largest_block.max(buffer.block.capacity());
         let nodes = buffer.nodes(node_bytes);
         if nodes as usize >= self.batch_size {
             let block = std::mem::replace(&mut buffer.block, self.spare_blocks.pop().unwrap_or_default());

@@ -17,7 +17,7 @@ use signals::{NblockPriority, Signals};
 use std::ops::DerefMut;
 
 /// What the lists of an nblock take before they hold a node, roughly.
-const BYTES_PER_LISTS: usize = 512;
+const BYTES_PER_LISTS: usize = 640;
 /// A worker stays in an nblock that is nearly the best for this fraction of its expansions so far. On a grid some other nblock is
 /// always a little better, so without this a worker would be forever switching.
 const EXPANSIONS_PER_STAY: u64 = 256;

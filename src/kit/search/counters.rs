@@ -84,7 +84,7 @@ impl ExpansionsByF {
         let ended = std::mem::replace(&mut self.current, (f, expansions));
         self.append(ended);
         if self.log.len() >= self.merge_at.max(MIN_BYTES_TO_MERGE) {
-            self.merge();
+            self.merge(budget);
         }
         budget.track(&mut self.charged, self.log.len());
     }
@@ -106,7 +106,12 @@ impl ExpansionsByF {
 
     /// Leaves one entry for each f. A search in bounded memory could otherwise fill it with this log.
     #[cold]
-    fn merge(&mut self) {
+    fn merge(&mut self, budget: &Budget) {
+        // Sorting needs the entries unpacked for a moment, and each has at least two bytes in the log.
+        if !budget.has_room(self.log.len() / 2 * size_of::<(Cost, u64)>()) {
+            self.merge_at = 2 * self.log.len();
+            return;
+        }
         let mut counts: Vec<_> = self.logged().collect();
         counts.sort_unstable();
         self.log.clear();

@@ -2,11 +2,7 @@
 //!
 //! The lists and the domains are compiled for each layout, and searches are compiled once. Both look at
 //! the same memory: a batch records the format of its nodes, and is cast after a check of that format.
-//! All the `unsafe` that this takes is in this module.
-
-mod batch;
-
-pub(crate) use batch::Batch;
+//! All the `unsafe` that this takes is in this file.
 
 use super::node::{Layout, Node};
 use super::state::Cost;
@@ -319,60 +315,86 @@ impl Nodes {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::random::Random;
-    use crate::store::{Shape, words_of};
+/// A batch whose layout is known. Unlike a `Vec` it lends out room beyond its end, so a loop can write
+/// every candidate and keep some by advancing a count, without a branch.
+#[repr(transparent)]
+pub(crate) struct Batch<L: Layout> {
+    /// Always has the format of `L`.
+    nodes: Nodes,
+    layout: PhantomData<L>,
+}
 
-    fn behaves_like_a_vector<L: Layout>(state: impl Fn(u64) -> L::State) {
-        let mut random = Random::new(0, "nodes");
-        let (mut nodes, mut oracle) = (Nodes::new(), Vec::<Node<L>>::new());
-        for number in 0..3000 {
-            let index = random.below(oracle.len());
-            match random.below(12) {
-                0 if !oracle.is_empty() => {
-                    nodes.remove(index);
-                    oracle.remove(index);
-                }
+impl<L: Layout> Default for Batch<L> {
+    fn default() -> Self {
+        Self { nodes: Nodes { format: const { Format::of::<L>() }, ..Nodes::default() }, layout: PhantomData }
+    }
+}
 
-                1 => {
-                    nodes.retain(|node| node.g() % 31 != number % 31);
-                    oracle.retain(|node| node.g % 31 != number % 31);
-                }
-                2 => {
-                    nodes.reverse();
-                    oracle.reverse();
-                }
-                kind => {
-                    let node = Node::<L>::new(state(number), number, !number, bytemuck::Zeroable::zeroed());
-                    oracle.push(node);
-                    match kind % 2 {
-                        0 => nodes.push(NodeSlice::of(&[node]).get(0)),
-                        _ => nodes.typed_mut().push(node),
-                    }
-                }
-            }
-            let expected = || oracle.iter().map(|node| (words_of(&node.state), node.g, node.h));
-            assert!(nodes.iter().map(|node| (node.state(), node.g(), node.h())).eq(expected()));
-            assert!(
-                nodes.typed::<L>().iter().map(|node| (words_of(&node.state), node.g, node.h)).eq(expected())
-            );
+impl<L: Layout> Batch<L> {
+    /// `count` slots past the end, which [`Self::set_len`] then takes in.
+    #[inline(always)]
+    pub fn room(&mut self, count: usize) -> &mut [Node<L>] {
+        self.nodes.reserve(count);
+        // SAFETY: the storage now holds `len + count` nodes of this format, and zeros are a valid node.
+        unsafe {
+            let end = self.nodes.storage.as_mut_ptr().cast::<Node<L>>().add(self.nodes.len);
+            std::slice::from_raw_parts_mut(end, count)
         }
     }
 
-    #[test]
-    fn a_batch_of_any_layout_behaves_like_a_vector() {
-        behaves_like_a_vector::<Shape<u64, u8, 0>>(|number| number);
-        behaves_like_a_vector::<Shape<u128, (), 3>>(|number| u128::from(number) << 60);
-        behaves_like_a_vector::<Shape<[u64; 3], [[u64; 3]; 1], 3>>(|number| [number; 3]);
+    #[inline(always)]
+    pub fn set_len(&mut self, len: usize) {
+        assert!(len <= self.nodes.capacity);
+        self.nodes.len = len;
     }
 
-    #[test]
-    #[should_panic(expected = "another problem")]
-    fn nodes_are_never_read_with_another_layout() {
-        let mut nodes = Nodes::new();
-        nodes.typed_mut::<Shape<u64, (), 0>>().push(Node::new(1, 2, 3, ()));
-        nodes.typed::<Shape<u64, u8, 0>>();
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.nodes.len = 0;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, node: Node<L>) {
+        self.room(1)[0] = node;
+        self.nodes.len += 1;
+    }
+
+    pub fn to_nodes(&self) -> Nodes {
+        self.nodes.clone()
+    }
+
+    /// Keeps the nodes that `keep` accepts, without a branch on its answer.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keep: impl FnMut(usize, &Node<L>) -> bool) {
+        let slots = &mut self[..];
+        let mut kept = 0;
+        for index in 0..slots.len() {
+            let node = slots[index];
+            let stays = keep(index, &node);
+            slots[kept] = node;
+            kept += usize::from(stays);
+        }
+        self.nodes.len = kept;
     }
 }
+
+impl<L: Layout> std::ops::Deref for Batch<L> {
+    type Target = [Node<L>];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Node<L>] {
+        // SAFETY: the storage is aligned for any node, and holds at least `len` nodes of this format.
+        unsafe { std::slice::from_raw_parts(self.nodes.storage.as_ptr().cast(), self.nodes.len) }
+    }
+}
+
+impl<L: Layout> std::ops::DerefMut for Batch<L> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Node<L>] {
+        // SAFETY: as in `deref`. Writing a node leaves only its padding uninitialised, which `Word` allows.
+        unsafe { std::slice::from_raw_parts_mut(self.nodes.storage.as_mut_ptr().cast(), self.nodes.len) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -15,7 +15,7 @@ use std::collections::BinaryHeap;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-/// An nblock's place in the graph. It counts from 1, so that `None` takes no extra room.
+/// An nblock's position in the graph. It counts from 1, so that `None` takes no extra room.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Position(NonZeroU32);
 
@@ -159,14 +159,14 @@ impl<'a, T> Graph<'a, T> {
         self.at_mut(position).scope = start..end;
     }
 
-    /// Where an nblock's scope lies in `scopes`. A loop over these places is free to change the graph.
-    fn scope_places(&self, position: Position) -> Range<usize> {
+    /// Where an nblock's scope lies in `scopes`. A loop over these indices is free to change the graph.
+    fn scope_indices(&self, position: Position) -> Range<usize> {
         let scope = &self.at(position).scope;
         scope.start as usize..scope.end as usize
     }
 
     fn scope(&self, position: Position) -> impl Iterator<Item = (Position, &Nblock<T>)> {
-        self.scopes[self.scope_places(position)].iter().map(|&member| (member, self.at(member)))
+        self.scopes[self.scope_indices(position)].iter().map(|&member| (member, self.at(member)))
     }
 
     fn set_priority(&mut self, position: Position, priority: NblockPriority) {
@@ -196,7 +196,8 @@ impl<'a, T> Graph<'a, T> {
         }
     }
 
-    /// An nblock that is parked already stays where it is, since that obstacle is still in its way.
+    /// An nblock that is parked already stays where it is, since that obstacle is still in its way. It can become hot
+    /// when that one is let go.
     fn park(&mut self, position: Position, obstacle: Position) {
         if !self.at(position).is_parked {
             let next = self.at_mut(obstacle).first_parked.replace(position);
@@ -258,8 +259,8 @@ impl<'a, T> Graph<'a, T> {
     }
 
     fn cool(&mut self, hot: Position) {
-        for place in self.scope_places(hot) {
-            let member = self.scopes[place];
+        for index in self.scope_indices(hot) {
+            let member = self.scopes[index];
             if self.at(member).reserver == Some(hot) {
                 self.at_mut(member).reserver = None;
                 self.unpark(member);
@@ -279,8 +280,8 @@ impl<'a, T> Graph<'a, T> {
         for (_, worse) in neighbours {
             self.cool(worse);
         }
-        for place in self.scope_places(position) {
-            self.at_mut(self.scopes[place]).reserver = Some(position);
+        for index in self.scope_indices(position) {
+            self.at_mut(self.scopes[index]).reserver = Some(position);
         }
         self.warn_blockers(position);
         true
@@ -290,16 +291,16 @@ impl<'a, T> Graph<'a, T> {
     pub fn release(&mut self, holding: &mut Holding<T>, bound: NblockPriority) -> bool {
         let Some(own) = holding.nblock.take() else { return false };
         let mut best_blocked = (NblockPriority::EMPTY, own);
-        for (place, member) in self.scope_places(own).zip(holding.members.drain(..)) {
-            let position = self.scopes[place];
+        for (index, member) in self.scope_indices(own).zip(holding.members.drain(..)) {
+            let position = self.scopes[index];
             let nblock = self.at_mut(position);
             nblock.lists = member.lists;
             nblock.holder = None;
             self.set_priority(position, member.priority);
             best_blocked = best_blocked.min((member.priority, position));
         }
-        for place in self.scope_places(own) {
-            best_blocked = best_blocked.min(self.unpark(self.scopes[place]));
+        for index in self.scope_indices(own) {
+            best_blocked = best_blocked.min(self.unpark(self.scopes[index]));
         }
         // Free nblocks as they were while the scope was held.
         let to_beat = self.at(own).priority.min(self.signals.best_free.get()).min(bound).layer();
@@ -319,8 +320,8 @@ impl<'a, T> Graph<'a, T> {
         self.free.pop();
         self.at_mut(own).is_listed = false;
         holding.nblock = Some(own);
-        for place in self.scope_places(own) {
-            let position = self.scopes[place];
+        for index in self.scope_indices(own) {
+            let position = self.scopes[index];
             if position == own {
                 holding.own = holding.members.len();
             }
