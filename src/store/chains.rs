@@ -16,6 +16,8 @@ use bytemuck::{Pod, Zeroable};
 struct Header {
     /// The slot before it in its message.
     earlier: u32,
+    /// The nodes of its message that are complete with this slot.
+    nodes: u32,
     to: u16,
     /// How many bytes follow.
     len: u16,
@@ -24,14 +26,6 @@ struct Header {
 const HEADER: usize = size_of::<Header>();
 /// Slots are numbered from 1.
 const NO_SLOT: u32 = 0;
-
-/// The message for one receiver.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Chain {
-    last_slot: u32,
-    nodes: u32,
-}
 
 /// A slot of the current batch.
 #[derive(Clone, Copy)]
@@ -42,7 +36,8 @@ struct Unlinked {
 }
 
 pub(super) struct Chains {
-    by_receiver: Vec<Chain>,
+    /// By receiver, the last slot of its message. All workers' tables together grow with the square of their number.
+    last_slots: Vec<u32>,
     batch_size: usize,
     slots: Vec<u8>,
     /// The bytes that a slot holds after its header.
@@ -59,7 +54,7 @@ impl Chains {
     pub fn new(receivers: usize, batch_size: usize, room: usize) -> Self {
         assert!(receivers <= 1 << 16 && room < 1 << 16);
         Self {
-            by_receiver: bytemuck::zeroed_vec(receivers),
+            last_slots: vec![NO_SLOT; receivers],
             batch_size,
             slots: Vec::new(),
             room,
@@ -71,7 +66,7 @@ impl Chains {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.by_receiver[..])
+        size_of_val(&self.last_slots[..])
             + self.slots.capacity()
             + self.free_slots.capacity() * size_of::<u32>()
     }
@@ -96,14 +91,17 @@ impl Chains {
     /// Adds a packed node to the message for `to`.
     #[inline(always)]
     pub fn add(&mut self, to: usize, node: &[u8], is_urgent: bool) {
-        prefetch(&self.by_receiver[to]);
+        prefetch(&self.last_slots[to]);
         let mut pieces = node.chunks(self.room).peekable();
         while let Some(piece) = pieces.next() {
             let slot = self.free_slots.pop().unwrap_or_else(|| {
                 self.slots.resize(self.slots.len() + HEADER + self.room, 0);
                 self.slot_count()
             });
-            self.set_header(slot, Header { earlier: NO_SLOT, to: to as u16, len: piece.len() as u16 });
+            self.set_header(
+                slot,
+                Header { earlier: NO_SLOT, nodes: 0, to: to as u16, len: piece.len() as u16 },
+            );
             let start = self.start_of(slot) + HEADER;
             self.slots[start..][..piece.len()].copy_from_slice(piece);
             self.unlinked.push(Unlinked { slot, ends_node: pieces.peek().is_none(), is_urgent });
@@ -112,22 +110,24 @@ impl Chains {
 
     /// Links the slots of the current batch, and sends the messages that they fill.
     fn link(&mut self, send: &mut impl FnMut(usize, u32, &mut MessageBlock)) {
+        for unlinked in &self.unlinked {
+            // For a receiver without a message, any slot will do.
+            let earlier = self.last_slots[usize::from(self.header(unlinked.slot).to)].max(1);
+            prefetch(self.slots.as_ptr().wrapping_add(self.start_of(earlier)));
+        }
         for index in 0..self.unlinked.len() {
             let Unlinked { slot, ends_node, is_urgent } = self.unlinked[index];
             let header = self.header(slot);
-            let chain = &mut self.by_receiver[usize::from(header.to)];
-            let earlier = std::mem::replace(&mut chain.last_slot, slot);
-            chain.nodes += u32::from(ends_node);
-            let is_full = chain.nodes as usize >= self.batch_size;
-            self.set_header(slot, Header { earlier, ..header });
-            if is_full {
+            let earlier = std::mem::replace(&mut self.last_slots[usize::from(header.to)], slot);
+            let nodes =
+                u32::from(ends_node) + if earlier == NO_SLOT { 0 } else { self.header(earlier).nodes };
+            self.set_header(slot, Header { earlier, nodes, ..header });
+            if nodes as usize >= self.batch_size {
                 self.send_chain(header.to, send);
                 // Its urgent nodes have left with it.
                 self.urgent.retain(|&to| to != header.to);
             } else if is_urgent {
                 self.urgent.push(header.to);
-                // This message is about to be sent. If it has no earlier slot, any other will do for a prefetch.
-                prefetch(self.slots.as_ptr().wrapping_add(self.start_of(earlier.max(1))));
             }
         }
         self.unlinked.clear();
@@ -158,9 +158,8 @@ impl Chains {
 
     /// Sends the message for `to`, if it holds any node.
     fn send_chain(&mut self, to: u16, send: &mut impl FnMut(usize, u32, &mut MessageBlock)) {
-        let Chain { last_slot, nodes } =
-            std::mem::replace(&mut self.by_receiver[usize::from(to)], Chain::zeroed());
-        if nodes == 0 {
+        let last_slot = std::mem::replace(&mut self.last_slots[usize::from(to)], NO_SLOT);
+        if last_slot == NO_SLOT {
             return;
         }
         let (first_freed, mut slot) = (self.free_slots.len(), last_slot);
@@ -172,6 +171,6 @@ impl Chains {
             let bytes = &self.slots[self.start_of(slot) + HEADER..][..usize::from(self.header(slot).len)];
             self.block.append(bytes);
         }
-        send(to.into(), nodes, &mut self.block);
+        send(to.into(), self.header(last_slot).nodes, &mut self.block);
     }
 }

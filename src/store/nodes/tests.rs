@@ -32,9 +32,7 @@ fn behaves_like_a_vector<L: Layout>(state: impl Fn(u64) -> L::State) {
         }
         let expected = || oracle.iter().map(|node| (words_of(&node.state), node.g, node.h));
         assert!(nodes.iter().map(|node| (node.state(), node.g(), node.h())).eq(expected()));
-        assert!(
-            nodes.typed::<L>().iter().map(|node| (words_of(&node.state), node.g, node.h)).eq(expected())
-        );
+        assert!(nodes.typed::<L>().iter().map(|node| (words_of(&node.state), node.g, node.h)).eq(expected()));
     }
 }
 
