@@ -19,7 +19,7 @@ impl Bench {
     pub fn large_grids(&mut self) {
         let board =
             generated("burns.grid", "grid --kind burns --size 5000x5000 --moves 4 --count 1 --seed 9");
-        let hda = "--algorithm hda --threads 2 --distribution abstraction --nblock-size 200";
+        let hda = "--algorithm hda --threads 2 --distribution abstraction";
         for (costs, pbnf_goal, hda_goal) in [("unit", 1.0, None), ("life", 1.5, Some(1.3))] {
             let contestants = ["--algorithm astar", "--algorithm pbnf --threads 2", hda]
                 .map(|search| format!("--move-cost {costs} {search}"));

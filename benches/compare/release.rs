@@ -23,10 +23,10 @@ impl Bench {
             }
         }
 
-        let pbnf = self.simulations("--algorithm pbnf --threads 64 --expansion-time 100ns");
+        let pbnf = self.simulations(&KORF, "--algorithm pbnf --threads 64 --expansion-time 100ns");
         let modelled = pbnf.ratio(0, 1, |own| own.virtual_seconds);
         self.target("PBNF on 64 workers: modelled speed over the release's", modelled, (">=", 1.7));
-        let hda = self.simulations("--algorithm hda --threads 1024");
+        let hda = self.simulations(&["25"], "--algorithm hda --threads 1024");
         self.target("1,024 workers: time to simulate over the release's", hda.speedup(0, 1), ("<=", 0.7));
     }
 
@@ -42,8 +42,14 @@ impl Bench {
         self.target(&format!("{domain}, {search}: memory over the release's"), memory, ("<=", 1.05));
     }
 
-    fn simulations(&self, search: &str) -> Contest {
+    fn simulations(&self, instances: &[&str], search: &str) -> Contest {
         let contestants = [format!("release --backend sim {search}"), format!("--backend sim {search}")];
-        Contest::hold("Simulating Korf's 25", "korf100", &["25"], &contestants, self.repeats)
+        Contest::hold(
+            &format!("Simulating Korf's {instances:?}"),
+            "korf100",
+            instances,
+            &contestants,
+            self.repeats,
+        )
     }
 }
