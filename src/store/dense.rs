@@ -40,9 +40,10 @@ impl DenseStates {
     #[inline(always)]
     pub(super) fn place(self, state: &impl State) -> (usize, usize) {
         let number = words_of(state)[0] as usize;
-        let (row, column) = (number >> self.row_bits, number & ((1 << self.row_bits) - 1));
-        let block = ((row / SIDE) << (self.row_bits - SIDE_BITS)) + column / SIDE;
-        (block, row % SIDE * SIDE + column % SIDE)
+        // The last four bits of the row and of the column give the slot. Their other bits give the block.
+        let column_mask = (1 << (self.row_bits - SIDE_BITS)) - 1;
+        let block = (number / STATES_PER_BLOCK) & !column_mask | (number / SIDE) & column_mask;
+        (block, (number >> self.row_bits) % SIDE * SIDE + number % SIDE)
     }
 }
 

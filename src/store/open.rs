@@ -50,13 +50,17 @@ impl<'pool, L: Layout> Open<'pool, L> {
         // f cannot overflow where g and h are below this.
         let safe = Weighting::MAX_F >> (2 + weighting.weight.numerator.ilog2());
         let mut rest = nodes.iter().copied();
-        while let Some(node) = self.buckets.push_while_they_fit(&mut rest, weighting, bound) {
+        let mut misfit = self.buckets.push_while_they_fit(&mut rest, weighting, bound);
+        while let Some(node) = misfit {
             let f = weighting.wrapping_f(node.g, node.h);
             if node.g | node.h < safe && (F_LIMIT..bound).contains(&f) {
                 self.heap.push(f, node.h, Entry { state: node.state, link: node.link });
                 self.heap_len += 1;
+                // One wide key is usually followed by another, so the buckets are not tried.
+                misfit = rest.next();
             } else {
                 self.push_checked(&node, bound)?;
+                misfit = self.buckets.push_while_they_fit(&mut rest, weighting, bound);
             }
         }
         self.heap.settle(&self.pool.budget);
