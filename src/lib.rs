@@ -37,7 +37,7 @@
 //! # Ok::<(), parsearch::Error>(())
 //! ```
 
-// The built-in searches name the kit as a plug-in does.
+// The built-in searches, and some domains, name the kit as a plug-in does.
 extern crate self as parsearch;
 
 // Each group of modules imports only those below it.

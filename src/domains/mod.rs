@@ -1,7 +1,9 @@
 //! The built-in domains. Each keeps its parser, its generator and its heuristics in its own folder.
 
 pub mod grid;
+mod hanoi;
 pub mod msa;
+mod pancake;
 pub mod planning;
 pub mod rotation;
 pub mod tiles;
@@ -10,5 +12,13 @@ use crate::kit::DomainEntry;
 
 /// The first is the default.
 pub(crate) fn entries() -> Vec<DomainEntry> {
-    vec![tiles::entry(), grid::entry(), msa::entry(), planning::entry(), rotation::entry()]
+    vec![
+        tiles::entry(),
+        grid::entry(),
+        msa::entry(),
+        planning::entry(),
+        rotation::entry(),
+        pancake::entry(),
+        hanoi::entry(),
+    ]
 }

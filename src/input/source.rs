@@ -94,6 +94,21 @@ impl Source {
         (1..).zip(self.text.lines())
     }
 
+    /// As [`Self::lines`], for a format with a line of numbers for each instance. It leaves out comments from `#` on, lines
+    /// without a letter or a digit, and headings above the first instance. A heading has more words than numbers.
+    pub fn data_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let is_heading = |line: &str| {
+            let words = line.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+            let (numbers, others): (Vec<_>, Vec<_>) =
+                words.partition(|word| word.starts_with(char::is_numeric));
+            others.len() > numbers.len()
+        };
+        self.lines()
+            .map(|(number, line)| (number, line.split('#').next().unwrap_or_default().trim()))
+            .filter(|(_, line)| line.contains(char::is_alphanumeric))
+            .skip_while(move |(_, line)| is_heading(line))
+    }
+
     /// `name:line`, for [`Error::at`] and [`Instance::new`](crate::Instance::new).
     pub fn place(&self, line: usize) -> String {
         if self.inline { self.name.clone() } else { format!("{}:{line}", self.name) }

@@ -121,6 +121,11 @@ impl DomainEntry {
         self.option_used(option, UsedBy::With(capability))
     }
 
+    /// Declares an option that only the runs with this [heuristic](Self::heuristic) use.
+    pub fn heuristic_option(self, heuristic: &'static str, option: OptionSpec) -> Self {
+        self.option_used(option, UsedBy::Heuristic(heuristic))
+    }
+
     pub(crate) fn option_used(mut self, option: OptionSpec, when: UsedBy) -> Self {
         self.options.push((option, when));
         self
@@ -199,7 +204,11 @@ impl DomainEntry {
 
     pub(crate) fn problem(&self, instance: &Instance, settings: &Settings) -> Result<Problem> {
         let build = |settings: &Settings| {
-            let of_domain = self.options.iter().filter(|(_, when)| !matches!(when, UsedBy::Heuristic(_)));
+            let is_of_plug_in = |name| self.plug_in_heuristics.iter().any(|entry| entry.name == name);
+            let of_domain = self
+                .options
+                .iter()
+                .filter(|(_, when)| !matches!(*when, UsedBy::Heuristic(name) if is_of_plug_in(name)));
             let settings = &settings.seen_by(of_domain.map(|(option, _)| option));
             (self.build)(instance, settings).map_err(|error| unless_option_at(error, &instance.place))
         };

@@ -101,6 +101,8 @@ fn every_built_in_part_has_shipped_constants() {
         ("msa --sequences 3 --length 8", "msa", "pairwise zero"),
         ("planning --kind blocks --size 3", "planning", "blind hmax lmcut pdb hadd ff zero"),
         ("", "rotation", "count exact zero"),
+        ("pancake --size 5", "pancake", "gap zero"),
+        ("hanoi --size 4", "hanoi", "pdb zero"),
     ];
     let list = run("list").exits(0).out;
     let names = |heading: &str| -> Vec<&str> {

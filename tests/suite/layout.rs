@@ -11,8 +11,12 @@ mod astar;
 mod blind;
 #[path = "../../src/algorithms/greedy/mod.rs"]
 mod greedy;
+#[path = "../../src/domains/hanoi/mod.rs"]
+mod hanoi;
 #[path = "../../src/algorithms/hda.rs"]
 mod hda;
+#[path = "../../src/domains/pancake/mod.rs"]
+mod pancake;
 #[path = "../../src/algorithms/pase/mod.rs"]
 mod pase;
 #[path = "../../src/algorithms/pbnf/mod.rs"]
@@ -23,6 +27,9 @@ mod pra;
 mod shared_queues;
 #[path = "../../src/algorithms/tds.rs"]
 mod tds;
+
+// The two domains only have to compile here. Their own tests run them.
+const _: [fn() -> parsearch::DomainEntry; 2] = [pancake::entry, hanoi::entry];
 
 /// Each group imports only from itself and from later groups. Modules of one group do not import each other,
 /// but for those of the last.

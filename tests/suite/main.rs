@@ -25,6 +25,7 @@ mod layout;
 mod limits;
 mod optimality;
 mod own_heuristics;
+mod pancakes_and_hanoi;
 mod pddl;
 mod planning;
 mod plug_in_names;

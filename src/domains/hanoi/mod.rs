@@ -1,0 +1,61 @@
+//! The Towers of Hanoi with four pegs. Short cycles abound, so nearly every successor is a duplicate.
+
+mod database;
+mod read;
+mod structure;
+mod towers;
+
+use database::{Databases, TableCache};
+use parsearch::{DomainEntry, Instance, OptionSpec, Problem, Random, Result, Settings};
+use std::sync::Arc;
+use towers::{MAX_DISKS, PEGS};
+
+pub fn entry() -> DomainEntry {
+    let disk_groups = OptionSpec::text(
+        "disk_groups",
+        "pdb: the disks in each table, from the largest, such as 10+2 [default: all but two, up to 12 a table]",
+    );
+    let generator_options = vec![
+        OptionSpec::integer("size", 1..=MAX_DISKS as u64, "the number of disks").default("12"),
+        OptionSpec::choice(
+            "kind",
+            &["random", "stack"],
+            "where the disks start: on random pegs, or all on peg 0",
+        ),
+    ];
+    let cache = Arc::new(TableCache::default());
+    let build = move |instance: &Instance, settings: &Settings| problem(instance, settings, cache.clone());
+    DomainEntry::new("hanoi", "the Towers of Hanoi with four pegs", read::instances, build)
+        .extensions(&["hanoi"])
+        .heuristic("pdb", "additive pattern databases of disjoint groups of disks")
+        .heuristic_option("pdb", disk_groups)
+        .example("(0) 2 1 (1) (2) (3)")
+        .generator(generator_options, generate)
+}
+
+fn problem(instance: &Instance, settings: &Settings, cache: Arc<TableCache>) -> Result<Problem> {
+    let towers = read::towers(instance.text())?;
+    let groups = database::groups(settings.text("disk_groups"), towers.disks)?;
+    Ok(Problem::builder(towers)
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_perfect_hash()
+        .with_nblocks()
+        .parentless(move || Ok(Databases::new(&towers, &groups, &cache))))
+}
+
+fn generate(settings: &Settings) -> Result<String> {
+    let mut random = Random::new(settings.get("seed")?, "generate hanoi");
+    let disks = settings.get("size")?;
+    let mut text = String::new();
+    for _ in 0..settings.get::<u64>("count")? {
+        let mut state = 0;
+        if settings.text("kind") == Some("random") {
+            for disk in 0..disks {
+                state |= (random.below(PEGS) as u64) << (2 * disk);
+            }
+        }
+        text += &(towers::text_of(state, disks) + "\n");
+    }
+    Ok(text)
+}

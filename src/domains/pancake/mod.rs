@@ -1,0 +1,68 @@
+//! The pancake puzzle: sort a stack by flipping its top few pancakes over.
+//!
+//! This folder is the template for a domain of your own. It uses only the public interface, so it compiles in any crate.
+//!
+//! - `stack.rs` has the states and the moves. With `gap.rs`, the heuristic, that is all that A* needs.
+//! - `structure.rs` has what HDA*'s distributions and PBNF need besides.
+//! - `read.rs` has the file format.
+//! - This file gives the domain its name, its options and its generator.
+
+mod gap;
+mod read;
+mod stack;
+mod structure;
+
+use gap::Gap;
+use parsearch::{DomainEntry, Instance, OptionSpec, Problem, Random, Result, Settings};
+use stack::Pancakes;
+
+const MAX_PANCAKES: usize = 64;
+
+pub fn entry() -> DomainEntry {
+    let ignored_pancakes = OptionSpec::integer(
+        "ignored_pancakes",
+        0..=MAX_PANCAKES as u64,
+        "gap: leave out the gaps beside so many of the smallest pancakes, which weakens it",
+    );
+    let size = OptionSpec::integer("size", 2..=MAX_PANCAKES as u64, "the pancakes in a stack");
+    DomainEntry::new("pancake", "sort a stack of pancakes by flipping its top", read::instances, problem)
+        .extensions(&["pancake"])
+        .heuristic("gap", "the neighbours whose sizes do not follow each other")
+        .heuristic_option("gap", ignored_pancakes.default("0"))
+        .example("3 1 2")
+        .generator(vec![size.default("14")], generate)
+}
+
+/// A state is a type of fixed size, so the search is compiled for a few widths.
+fn problem(instance: &Instance, settings: &Settings) -> Result<Problem> {
+    let sizes = read::sizes(instance.text(), MAX_PANCAKES)?;
+    let ignored_pancakes = settings.optional("ignored_pancakes")?.unwrap_or(0);
+    Ok(match sizes.len() {
+        ..=16 => problem_with_words::<2>(&sizes, ignored_pancakes),
+        17..=32 => problem_with_words::<4>(&sizes, ignored_pancakes),
+        _ => problem_with_words::<8>(&sizes, ignored_pancakes),
+    })
+}
+
+fn problem_with_words<const WORDS: usize>(sizes: &[u8], ignored_pancakes: u8) -> Problem {
+    let pancakes = Pancakes::<WORDS>::new(sizes);
+    let gap = Gap { pancakes, ignored_pancakes };
+    Problem::builder(pancakes)
+        .with_abstract_features()
+        .with_abstract_state()
+        .with_nblocks()
+        .parentless(move || Ok(gap))
+}
+
+/// Random stacks, one a line.
+fn generate(settings: &Settings) -> Result<String> {
+    let mut random = Random::new(settings.get("seed")?, "generate pancake");
+    let size: usize = settings.get("size")?;
+    let mut sizes: Vec<String> = (1..=size).map(|size| size.to_string()).collect();
+    let mut text = String::new();
+    for _ in 0..settings.get::<u64>("count")? {
+        random.shuffle(&mut sizes);
+        text += &(sizes.join(" ") + "\n");
+    }
+    Ok(text)
+}
