@@ -95,13 +95,13 @@ impl Source {
     }
 
     /// As [`Self::lines`], for a format with a line of numbers for each instance. It leaves out comments from `#` on, lines
-    /// without a letter or a digit, and headings above the first instance. A heading has more words than numbers.
+    /// without a letter or a digit, and headings above the first instance. A heading begins with a word, and never has two numbers
+    /// in a row.
     pub fn data_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let is_heading = |line: &str| {
             let words = line.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-            let (numbers, others): (Vec<_>, Vec<_>) =
-                words.partition(|word| word.starts_with(char::is_numeric));
-            others.len() > numbers.len()
+            let are_numbers: Vec<bool> = words.map(|word| word.starts_with(char::is_numeric)).collect();
+            are_numbers.first() == Some(&false) && !are_numbers.windows(2).any(|pair| pair == [true, true])
         };
         self.lines()
             .map(|(number, line)| (number, line.split('#').next().unwrap_or_default().trim()))

@@ -91,12 +91,17 @@ fn stacks_are_read_as_people_write_them() {
         "1 0 2\r\n\r\n0 2 1",
         "# two stacks\n7: 2 1 3\n8:\t1 3 2  # the harder one\n",
         "7 2 1 3\n8 1 3 2\n",
+        "1. 2 1 3\n2. 1 3 2\n",
+        "Instances: 2\nmy-first-and-easy-one: 2 1 3\nb: 1 3 2\n",
         "id,stack\n7,\"2 1 3\"\n8,\"1 3 2\"\n,\n",
         "The 2 stacks of our paper\n[2, 1, 3]\n[1, 3, 2]\n",
     ] {
         scratch.write("two.pancake", text);
         assert_eq!(numbers(&scratch, "two.pancake", "cost"), [1, 3], "{text}");
     }
+    // Lines with colons say nothing of the first number of another.
+    scratch.write("mixed.pancake", "a: 2 1 3\nb: 1 3 2\n4 1 2 3\n");
+    assert_eq!(numbers(&scratch, "mixed.pancake", "cost"), [1, 3, 2]);
     scratch.write("ids.pancake", "7 2 1 3\n8 1 3 2\n");
     assert_eq!(numbers(&scratch, "ids.pancake --select 8", "cost"), [3]);
 }
@@ -107,6 +112,7 @@ fn a_bad_stack_is_named_by_line_and_cause() {
     for (second, message) in [
         ("1 3 3", "a stack of 3 holds each size from 1 to 3 once, and this one has no 2"),
         ("1 x 2", "x is not a pancake's size"),
+        ("3 1 2 : 1 2 3", ": is not a pancake's size"),
         ("1 -2 3", "-2 is not a pancake's size"),
         (&words(1..=65), "a stack has 1 to 64 pancakes, and this one has 65"),
     ] {
@@ -181,7 +187,7 @@ fn whole_stacks_take_the_known_numbers_of_moves() {
         let line = format!("stacks.hanoi --select 9 --disk-groups {groups}");
         assert_eq!(numbers(&scratch, &line, "initial_h"), [sum]);
     }
-    scratch.run("solve stacks.hanoi --select 9 --disk-groups 6+2").refuses("8 disks, and the instance has 9");
+    scratch.run("solve stacks.hanoi --select 9 --disk-groups 6+2").refuses("8 disks, and instance 9 has 9");
     scratch.run("solve stacks.hanoi --select 9 --disk-groups 99").refuses("numbers from 1 to 14");
 }
 

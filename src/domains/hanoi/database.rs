@@ -15,7 +15,7 @@ const MAX_DEFAULT_GROUP: usize = 12;
 const UNSEEN: u8 = u8::MAX;
 
 /// The sizes of the groups, from the largest disks to the smallest.
-pub fn groups(option: Option<&str>, disks: usize) -> Result<Vec<usize>> {
+pub fn groups(option: Option<&str>, disks: usize, instance_id: &str) -> Result<Vec<usize>> {
     let Some(text) = option else { return Ok(default_groups(disks)) };
     let fail = |cause: String| Error::option("disk_groups", format!("disk_groups {text:.40}: {cause}"));
     let mut groups = Vec::new();
@@ -31,7 +31,7 @@ pub fn groups(option: Option<&str>, disks: usize) -> Result<Vec<usize>> {
     }
     let total: usize = groups.iter().sum();
     if total != disks {
-        return Err(fail(format!("that makes {total} disks, and the instance has {disks}")));
+        return Err(fail(format!("that makes {total} disks, and instance {instance_id} has {disks}")));
     }
     Ok(groups)
 }

@@ -20,7 +20,7 @@ pub fn entry() -> DomainEntry {
         OptionSpec::choice(
             "kind",
             &["random", "stack"],
-            "where the disks start: on random pegs, or all on peg 0",
+            "where the disks start: on random pegs, or all on one of the pegs 0 to 2",
         ),
     ];
     let cache = Arc::new(TableCache::default());
@@ -35,7 +35,7 @@ pub fn entry() -> DomainEntry {
 
 fn problem(instance: &Instance, settings: &Settings, cache: Arc<TableCache>) -> Result<Problem> {
     let towers = read::towers(instance.text())?;
-    let groups = database::groups(settings.text("disk_groups"), towers.disks)?;
+    let groups = database::groups(settings.text("disk_groups"), towers.disks, instance.id())?;
     Ok(Problem::builder(towers)
         .with_abstract_features()
         .with_abstract_state()
@@ -49,11 +49,12 @@ fn generate(settings: &Settings) -> Result<String> {
     let disks = settings.get("size")?;
     let mut text = String::new();
     for _ in 0..settings.get::<u64>("count")? {
+        // The last peg is the goal.
+        let stack_peg = (settings.text("kind") == Some("stack")).then(|| random.below(PEGS - 1));
         let mut state = 0;
-        if settings.text("kind") == Some("random") {
-            for disk in 0..disks {
-                state |= (random.below(PEGS) as u64) << (2 * disk);
-            }
+        for disk in 0..disks {
+            let peg = stack_peg.unwrap_or_else(|| random.below(PEGS));
+            state |= (peg as u64) << (2 * disk);
         }
         text += &(towers::text_of(state, disks) + "\n");
     }

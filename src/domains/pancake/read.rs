@@ -8,24 +8,40 @@ fn is_separator(letter: char) -> bool {
     letter.is_whitespace() || SEPARATORS.contains(&letter)
 }
 
-/// A line's first word, and the rest.
-fn split_first_word(line: &str) -> (&str, &str) {
-    line.trim_start_matches(is_separator).split_once(is_separator).unwrap_or((line, ""))
+/// The id that a line gives before a colon, and the rest. An id is one word.
+fn split_at_colon(line: &str) -> Option<(&str, &str)> {
+    let (id, rest) = line.split_once(':')?;
+    let id = id.trim_matches(is_separator);
+    (!id.is_empty() && !id.contains(is_separator)).then_some((id, rest))
+}
+
+/// The number that a line begins with, and the rest.
+fn split_after_number(line: &str) -> Option<(&str, &str)> {
+    let (word, rest) = line.trim_start_matches(is_separator).split_once(is_separator)?;
+    let id = word.trim_end_matches('.');
+    id.parse::<u64>().is_ok().then_some((id, rest))
+}
+
+/// An id without a colon looks like a size. First numbers are taken for ids if that makes stacks of more lines.
+fn has_ids_without_colons(source: &Source) -> bool {
+    let is_stack = |text: &str| sizes(text, u8::MAX.into()).is_ok();
+    let (mut without_id, mut with_id) = (0, 0);
+    for (_, line) in source.data_lines().filter(|(_, line)| !line.contains(':')) {
+        without_id += usize::from(is_stack(line));
+        with_id += usize::from(split_after_number(line).is_some_and(|(_, rest)| is_stack(rest)));
+    }
+    // A single line is more likely to be mistyped.
+    with_id > without_id.max(1)
 }
 
 /// Splits a file into instances. Their faults are found later, by [`sizes`], so that one bad line can be skipped.
 pub fn instances(source: &Source, _: &Settings) -> Result<Vec<Instance>> {
-    // An id without a colon looks like a size. It is an id if that makes a stack of more of the lines.
-    let is_stack = |text: &str| sizes(text, u8::MAX.into()).is_ok();
-    let whole = source.data_lines().filter(|(_, line)| is_stack(line)).count();
-    let after_id = source.data_lines().filter(|(_, line)| is_stack(split_first_word(line).1)).count();
-    let has_bare_ids = after_id > whole.max(1);
-
+    let begins_with_ids = has_ids_without_colons(source);
     let mut instances = Vec::new();
     for (number, line) in source.data_lines() {
         let place = source.place(number);
-        instances.push(match line.split_once(':').or(has_bare_ids.then(|| split_first_word(line))) {
-            Some((id, stack)) => Instance::new(stack.trim(), place).with_id(id.trim_matches(is_separator)),
+        instances.push(match split_at_colon(line).or(split_after_number(line).filter(|_| begins_with_ids)) {
+            Some((id, stack)) => Instance::new(stack.trim(), place).with_id(id),
             None => Instance::new(line, place),
         });
     }
