@@ -69,6 +69,7 @@ def render(chart: Chart, page: Page) -> Figure:
     figure, cells = draw_panels(chart, size, (lines, columns), {})
     if scales := common_scales(cells):
         figure, cells = draw_panels(chart, size, (lines, columns), scales)
+    share_ranges_between_forms(chart, cells)
     label_panels(chart, cells, columns, (panel_width, panel_height), page.has_titles)
 
     height = lines * panel_height + add_legend(figure, cells)
@@ -82,11 +83,13 @@ def render(chart: Chart, page: Page) -> Figure:
         height += LINE_HEIGHT * (1 + title.get_text().count("\n"))
     figure.set_figheight(page.height or min(height, 200))
     figure.draw_without_rendering()
-    for axes in cells:
-        untangle_ticks(axes.xaxis)
-        untangle_ticks(axes.yaxis)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    tangled = [axis for axes in cells for axis in [axes.xaxis, axes.yaxis] if is_tangled(axis)]
+    for axis in tangled:
+        untangle_ticks(axis)
+    if tangled:
+        figure.draw_without_rendering()
+    # With an engine, saving would lay the figure out again, which is slow and would move the panels under their labels.
+    figure.set_layout_engine(None)
     for axes in cells:
         place_labels(axes)
     return figure
@@ -130,6 +133,19 @@ def common_scales(cells: list[Axes]) -> dict[tuple[int, int], str]:
             scale = "symlog" if "symlog" in chosen else "log" if is_positive else "linear"
             scales |= {(position, side): scale for position in alike}
     return scales
+
+
+def share_ranges_between_forms(chart: Chart, cells: list[Axes]) -> None:
+    """Panels that differ only in their form are there to be compared, so they show their measure over one range."""
+    alike: dict[tuple[tuple[str, str], ...], list[Axis]] = {}
+    for axes, panel in zip(cells, chart.panels):
+        if "form" in panel.keys:
+            others = tuple((key, value) for key, value in panel.keys.items() if key != "form")
+            alike.setdefault(others, []).append(axes.xaxis if panel.rows else axes.yaxis)
+    for own in alike.values():
+        ends = [end for axis in own for end in axis.get_view_interval()]
+        for axis in own:
+            axis.axes.set(**{"xlim" if axis is axis.axes.xaxis else "ylim": (min(ends), max(ends))})
 
 
 def label_panels(chart: Chart, cells: list[Axes], columns: int, size: tuple[float, float], has_titles: bool) -> None:
@@ -193,11 +209,13 @@ def collide(labels: list[Text]) -> bool:
     return any(first.overlaps(second) for first, second in zip(boxes, boxes[1:]))
 
 
+def is_tangled(axis: Axis) -> bool:
+    return collide([label for _, label in visible_ticks(axis)])
+
+
 def untangle_ticks(axis: Axis) -> None:
-    """Where labels collide, names are turned upright, and of numbers only some stay."""
+    """Names are turned upright, and of numbers only some stay."""
     ticks = visible_ticks(axis)
-    if not collide([label for _, label in ticks]):
-        return
     if not all(label.get_text().lstrip("\N{MINUS SIGN}")[:1].isdigit() for _, label in ticks):
         axis.set_tick_params(labelrotation=90 if axis is axis.axes.xaxis else 0)
         return

@@ -93,7 +93,8 @@ class Group:
     def compared(self) -> str:
         counts = sorted(set(self.summary["compared"]))
         count = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-        return f"{count} of {self.summary['instances'].max()} instances"
+        total = self.summary["instances"].max()
+        return f"{count} of {total} {'instance' if total == 1 else 'instances'}"
 
 
 def workers_of(backend: str) -> str:

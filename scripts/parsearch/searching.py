@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,8 @@ def solve(
     if ending.was_interrupted:
         raise Interrupted(table)
     if ending.exit_code not in EXIT_CODES_OF_RESULTS or not rows:
-        raise Error(ending.error_message(), table if rows else None)
+        # The program names its flag as the place of a fault, where the caller knows a keyword.
+        raise Error(re.sub(r"^--board\b", "board", ending.error_message()), table if rows else None)
     return table
 
 

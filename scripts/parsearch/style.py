@@ -42,6 +42,8 @@ SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
     **dict.fromkeys(["xtick.major.pad", "ytick.major.pad"], 2),
     **dict.fromkeys(["figure.constrained_layout.w_pad", "figure.constrained_layout.h_pad"], 0.025),
+    # A user's matplotlibrc must not lay out again what `layout.render` has placed.
+    **dict.fromkeys(["figure.autolayout", "figure.constrained_layout.use"], False),
     "legend.borderpad": 0.1,
     "legend.borderaxespad": 0.2,
     "legend.labelspacing": 0.25,

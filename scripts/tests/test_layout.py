@@ -49,10 +49,11 @@ def test_two_panels_suit_a_column_and_their_remarks_are_in_the_caption(experimen
     drawing = (figures / "speedup-all-sets.svg").read_text()
     assert "<!-- hard -->" in drawing and "instances" not in drawing
     caption = (figures / "speedup-all-sets-caption.tex").read_text()
-    assert re.search("hard with.*1 of 1 instances.*; easy with", caption)
+    assert re.search("hard with.*1 of 1 instance\\b.*; easy with", caption)
     assert caption.endswith("The baseline is A$^*$.}\\label{fig:speedup-all-sets}\n")
 
-    assert plot(folder, "--height", "4cm", "--font", "sans", "--no-titles", "--format", "pdf,svg").returncode == 0
+    options = ["--height", "4cm", "--font", "sans", "--no-titles", "--format", "pdf,svg", "--figures", "speedup"]
+    assert plot(folder, *options).returncode == 0
     assert size_of(figures / "speedup-all-sets.pdf") == pytest.approx([6.3, 4 / 2.54], rel=1e-3)
     assert b"STIX" not in (figures / "speedup-all-sets.pdf").read_bytes()
     assert "<!-- hard -->" not in (figures / "speedup-all-sets.svg").read_text()
@@ -67,6 +68,17 @@ def test_panels_that_share_a_quantity_share_a_kind_of_axis(experiment):
         with matplotlib.rc_context(style.SETTINGS):
             first, second = layout.render(chart, layout.Page(3.3)).axes
         assert first.get_yscale() == second.get_yscale(), chart.name
+
+
+def test_the_two_forms_of_a_set_share_the_range_of_their_speedups(experiment):
+    results = parsearch.load(experiment('backend = "sim"\nform = ["tuned", "published"]\n' + SWEEP))
+    alone = [parsearch.draw(results, "speedup", Figure().subplots(), form=form) for form in ["tuned", "published"]]
+    assert alone[0].get_ylim() != alone[1].get_ylim()
+    [chart] = [chart for chart in catalogue.charts(results) if chart.name == "speedup"]
+    with matplotlib.rc_context(style.SETTINGS):
+        tuned, published = layout.render(chart, layout.Page(6.3)).axes
+    ends = [end for axes in alone for end in axes.get_ylim()]
+    assert tuned.get_ylim() == published.get_ylim() == (min(ends), max(ends))
 
 
 def test_a_label_crosses_no_line_and_is_nearest_its_own_point():
@@ -130,5 +142,5 @@ def test_a_plug_ins_counter_can_be_drawn_against_any_swept_option(experiment):
     assert list(axes.get_lines()[0].get_ydata()) == list(
         results.runs.query("threads == 4").sort_values("latency", ascending=False)["steals"]
     )
-    assert plot(folder, "--draw", "steals", "--x", "latency", "--format", "svg").returncode == 0
+    assert plot(folder, "--draw", "steals", "--x", "latency", "--format", "svg", "--figures", "column-steals").returncode == 0
     assert (folder / "figures" / "column-steals-by-latency.svg").exists()

@@ -88,7 +88,7 @@ def test_simulated_runs_get_figures_of_their_own_and_traces_three_more(experimen
         assert kind in axes.get_ylabel() + axes.get_xlabel()
     with pytest.raises(parsearch.BadResults, match="choose backend from"):
         drawn(folder, "speedup")
-    assert plot(folder, "--format", "pdf").returncode == 0
+    assert plot(folder, "--format", "pdf", "--figures", "speedup,timeline,load,traffic").returncode == 0
     kinds = [path.name.split("-")[0] for path in folder.glob("figures/*.pdf")]
     assert [kinds.count(kind) for kind in ["speedup", "timeline", "load", "traffic"]] == [2, 2, 2, 2]
 
@@ -169,7 +169,7 @@ def test_the_winner_map_shows_the_fastest_search_and_its_lead(experiment):
         assert lead == pytest.approx(max(speedups[cell], 1 / speedups[cell]), rel=0.03)
         assert (mark.get_marker() == lines(axes)["hda zobrist"].get_marker()) == (speedups[cell] > 1)
     assert len(axes.texts) == 4
-    assert plot(folder, "--x", "threads", "--y", "latency", "--format", "svg").returncode == 0
+    assert plot(folder, "--x", "threads", "--y", "latency", "--figures", "winners").returncode == 0
 
 
 def test_quality_figures_end_at_the_summarys_costs(experiment):

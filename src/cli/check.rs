@@ -71,8 +71,9 @@ fn check_domain(registry: &Registry, matches: &ArgMatches) -> Result<Exit> {
     let settings = registry.resolve_whole_domain(domain, &given)?;
     let spec = RunSpec::new(registry, &settings)?;
     let states = matches.get_one::<u32>("states").map_or(0, |&states| states as usize);
+    let has_others = instances.len() > 1;
     for instance in instances {
-        let problem = domain.problem(&instance, &settings)?;
+        let problem = spec.checked_problem(domain, &instance, has_others)?;
         let moves = problem.check_heuristic(states, spec.zero_heuristic, spec.limits.memory_per_process(1));
         let moves = print::count(moves.map_err(|error| error.at(&instance.place))? as f64);
         let untested = match spec.has_admissible_heuristic(&problem) {

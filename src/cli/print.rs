@@ -56,10 +56,6 @@ pub(super) fn count(value: f64) -> String {
     groups.join(",")
 }
 
-pub(super) fn time(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{:.2} ms", seconds * 1e3) } else { format!("{seconds:.2} s") }
-}
-
 /// Two decimals, with no sign on a zero.
 pub(super) fn ratio(value: f64) -> String {
     format!("{:.2}", if value.abs() < 0.005 { 0.0 } else { value })

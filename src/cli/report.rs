@@ -3,6 +3,7 @@
 use super::print;
 use crate::experiment::csv_writer;
 use crate::kit::Problem;
+use crate::options::units::rounded_time;
 use crate::run::{Outcome, Status};
 
 /// A solution's lines: state by state, or in the domain's own form, or as its moves.
@@ -63,7 +64,7 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
         text.extend(solution(problem, outcome, steps).lines().map(|line| format!("\n  {line}")));
     }
     for solution in &outcome.solutions {
-        let time = print::time(solution["time_s"].as_f64().unwrap_or_default());
+        let time = rounded_time(solution["time_s"].as_f64().unwrap_or_default());
         text += &format!("\n  cost {} after {time}", csv_writer::cell(solution.get("cost")));
         text.extend(
             solution
@@ -78,8 +79,8 @@ pub(super) fn report(id: &str, problem: &Problem, outcome: &Outcome, steps: bool
         &[
             ("expanded", "expanded", print::count),
             ("generated", "generated", print::count),
-            ("virtual_s", "modelled time", print::time),
-            ("search_s", "search", print::time),
+            ("virtual_s", "modelled time", rounded_time),
+            ("search_s", "search", rounded_time),
             ("peak_rss_bytes", "peak memory", memory),
         ],
         &[

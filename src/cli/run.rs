@@ -8,6 +8,7 @@ use crate::experiment::summary::Summary;
 use crate::experiment::{Config, Design, Folder, Plan, Run, Shard, runner};
 use crate::kit::search::Backend;
 use crate::machine;
+use crate::options::units::rounded_time;
 use crate::registry::Registry;
 use clap::ArgMatches;
 
@@ -104,9 +105,9 @@ pub(super) fn carry_out(
     let progress = print::progress_bar(pending.len());
     let mut finished = |run: &Run, report: ChildReport| {
         let time =
-            report.outcome.figure("search_s").map(|seconds| format!(" after {}", print::time(seconds)));
+            report.outcome.figure("search_s").map(|seconds| format!(" after {}", rounded_time(seconds)));
         let modelled =
-            report.outcome.figure("virtual_s").map(|seconds| format!(", modelled {}", print::time(seconds)));
+            report.outcome.figure("virtual_s").map(|seconds| format!(", modelled {}", rounded_time(seconds)));
         let result = format!(
             "{}{}{}",
             report.outcome.status.name(),

@@ -7,6 +7,7 @@ use crate::experiment::meta::Selection;
 use crate::experiment::summary::{CAVEATS, Summary};
 use crate::experiment::{csv_writer, merge};
 use crate::metrics::Figures;
+use crate::options::units::rounded_time;
 use clap::ArgMatches;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -71,7 +72,8 @@ fn heading(rows: &[&Figures]) -> String {
         _ => "measured",
     };
     let baseline = common_baseline(rows).unwrap_or("the baseline in each row".to_owned());
-    format!("{set}, {heuristic}, against {baseline}, {kind}: means over {compared} of {instances} instances")
+    let noun = if instances == "1" { "instance" } else { "instances" };
+    format!("{set}, {heuristic}, against {baseline}, {kind}: means over {compared} of {instances} {noun}")
 }
 
 /// A table for each group of searches that are compared with each other.
@@ -116,7 +118,7 @@ fn group_table(rows: &[&Figures]) -> String {
                 .map(|rate| print::count(rate.round()))
         }),
         ("cost ratio", &|row| ratio(row, "cost_ratio").filter(|_| has_costlier)),
-        ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(print::time)),
+        ("time", &|row| row["virtual_s"].as_f64().or(row["search_s"].as_f64()).map(rounded_time)),
         ("baseline", &|row| has_several_baselines.then(|| text(row, "baseline_search"))),
         ("speedup", &|row| ratio(row, "speedup")),
         ("95% interval", &|row| {

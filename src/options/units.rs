@@ -56,6 +56,11 @@ pub(crate) fn duration_text(duration: Duration) -> String {
     quantity_text(duration.as_nanos() as u64, &units)
 }
 
+/// A measured or modelled time, rounded for a reader.
+pub(crate) fn rounded_time(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{:.2} ms", seconds * 1e3) } else { format!("{seconds:.2} s") }
+}
+
 pub(crate) fn bytes(text: &str) -> Result<u64, String> {
     let units = [
         ("b", 1),

@@ -29,7 +29,7 @@ pub(crate) fn identifies_a_run(option: &str) -> bool {
         .any(|options| options.contains(&option))
 }
 
-const MAX_WORKERS: u64 = 4096;
+pub(super) const MAX_WORKERS: u64 = 4096;
 
 /// The options whose values are names in the registry.
 fn naming_options() -> [OptionSpec; 3] {

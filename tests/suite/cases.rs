@@ -111,11 +111,13 @@ fn parity_follows_the_width_the_shape_and_the_goal() {
 
 #[test]
 fn no_message_is_lost_in_a_puzzle_without_a_goal() {
-    let problem = meddled("0 1 2 3 4 5 6 7 8", false, |_| {});
+    let problem = meddled("0 1 2 3 / 4 5 6 7", false, |_| {});
+    // Half of the 8! boards can be reached.
+    let reachable = 20_160.0;
     for search in every_search() {
         let outcome = solve(&problem, &search);
         let stored = outcome.figure("stored").unwrap();
-        let as_expected = if search.contains("random") { stored >= 181_440.0 } else { stored == 181_440.0 };
+        let as_expected = if search.contains("random") { stored >= reachable } else { stored == reachable };
         assert!(outcome.status == Status::Unsolvable && as_expected, "{search}: {stored}");
         let total = |column| crate::support::worker_total(&outcome, column);
         if search.contains("hda") {

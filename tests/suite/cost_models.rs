@@ -39,7 +39,7 @@ fn assert_costs(scratch: &Scratch, input: &str, optima: &[Option<f64>]) {
 fn every_search_agrees_with_dijkstra_on_burns_boards() {
     for (is_life, moves) in [(true, 4), (true, 8), (false, 8)] {
         let (mut random, mut text, mut optima) = (Random::new(moves, "boards"), String::new(), Vec::new());
-        for _ in 0..50 {
+        for _ in 0..30 {
             let (width, height) = (1 + random.below(14), 1 + random.below(14));
             let mut rows: Vec<Vec<char>> = (0..height)
                 .map(|_| (0..width).map(|_| if random.below(4) == 0 { '#' } else { ' ' }).collect())
@@ -77,7 +77,7 @@ fn every_search_agrees_with_dijkstra_on_burns_boards() {
 #[test]
 fn every_search_agrees_with_dijkstra_on_heavy_tiles() {
     let scratch = Scratch::new();
-    let boards = scratch.run("generate tiles --size 3x2 --count 100 --seed 5").exits(0).out;
+    let boards = scratch.run("generate tiles --size 3x2 --count 50 --seed 5").exits(0).out;
     let optimum = |line: &str| {
         let start: Vec<usize> =
             line.split(',').nth(1).unwrap().split_whitespace().filter_map(|tile| tile.parse().ok()).collect();

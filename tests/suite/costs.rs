@@ -124,9 +124,10 @@ fn every_built_in_part_has_shipped_constants() {
             "" => "1 1 1 1 3 2 3 2 3 1 3 2 2 3 1 2 2 2 3 1 2 1 3 3".to_owned(),
             _ => run(&format!("generate {generate}")).exits(0).out,
         };
-        for (heuristic, search) in
-            heuristics.split(' ').flat_map(|name| searches.iter().map(move |search| (name, search)))
-        {
+        // A heuristic's constants are apart from a search's, so each needs only one partner.
+        let heuristics: Vec<&str> = heuristics.split(' ').collect();
+        let of_searches = searches.iter().map(|search| (heuristics[0], search));
+        for (heuristic, search) in of_searches.chain(heuristics.iter().map(|&name| (name, &searches[0]))) {
             let set =
                 format!("[[instances]]\ninput = 'input'\ndomain = '{domain}'\nheuristic = '{heuristic}'");
             let has_one_form =
@@ -140,7 +141,7 @@ fn every_built_in_part_has_shipped_constants() {
             planned += usize::from(reply.code == Some(0));
         }
     }
-    assert!(planned > 400, "{planned}");
+    assert!(planned > 150, "{planned}");
 }
 
 #[test]

@@ -203,15 +203,14 @@ fn every_shipped_config_is_valid() {
         // The IPC's tasks are the user's to supply, so such a config is checked as far as its first input.
         let needs_benchmarks = text.contains("../benchmarks/");
         let scratch = Scratch::new();
-        // The user trains the weights too. A dry run only hashes them.
-        let needs_weights = text.contains("../weights.npz");
+        // A dry run generates the instances, which takes seconds for a large grid.
+        let text = text.replace("5000x5000", "500x500").replace("2000x2000", "500x500");
+        // The user trains the weights. A dry run only hashes them.
         scratch
             .write("configs/copy.toml", text)
             .write("weights.npz", "")
             .write("examples/learned/network.py", include_str!("../../examples/learned/network.py"));
-        let config =
-            if needs_benchmarks || needs_weights { scratch.path("configs/copy.toml") } else { path.clone() };
-        let reply = scratch.run(&format!("run '{}' --dry-run", config.display()));
+        let reply = scratch.run("run configs/copy.toml --dry-run");
         if path.ends_with("mpi.toml") && !cfg!(feature = "mpi") {
             reply.refuses("build it with `--features mpi`");
         } else if needs_benchmarks {

@@ -97,7 +97,9 @@ fn random_maps_get_dijkstras_cost_from_every_search() {
         .chain(["--heuristic zero".to_owned()])
         .collect();
     for (diagonals, moves) in [4, 8].into_iter().enumerate() {
-        for (search, weight) in searches.iter().flat_map(|search| [(search, 1.0), (search, 1.5)]) {
+        for (turn, search) in searches.iter().enumerate() {
+            // Each run is optimal with one kind of moves, and weighted with the other.
+            let weight = if (turn + diagonals) % 2 == 0 { 1.0 } else { 1.5 };
             let results = scratch
                 .run(&format!("solve all.scen --format json --moves {moves} --weight {weight} {search}"))
                 .exits(3)

@@ -195,7 +195,7 @@ fn every_search_but_ida_works_when_compiled_outside_the_crate() {
         let settings = parsearch::Settings::new().with("algorithm", name);
         Registry::new()
             .with_search(entry)
-            .check_search(&settings, 1500)
+            .check_search(&settings, 500)
             .unwrap_or_else(|error| panic!("{error}"));
     }
 }

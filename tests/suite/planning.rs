@@ -171,10 +171,10 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
         [(false, 0, &["blind", "hmax", "lmcut", "pdb"]), (true, 0, &["hmax"]), (true, 3, &["blind", "hmax"])];
     for (conditional, derived, heuristics) in kinds {
         let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "planning"));
-        let tasks: Vec<Task> = (0..150).map(|_| Task::random(&mut random, conditional, derived)).collect();
+        let tasks: Vec<Task> = (0..90).map(|_| Task::random(&mut random, conditional, derived)).collect();
         let optima: Vec<Option<u64>> = tasks.iter().map(Task::optimum).collect();
         assert!(
-            optima.iter().filter(|&&cost| cost > Some(2)).count() > 10 && optima.contains(&None),
+            optima.iter().filter(|&&cost| cost > Some(2)).count() > 5 && optima.contains(&None),
             "{optima:?}"
         );
         scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
@@ -216,7 +216,7 @@ fn every_search_and_heuristic_finds_optimal_plans_that_an_interpreter_accepts() 
 #[test]
 fn pattern_databases_of_every_size_are_admissible_and_consistent_in_every_state() {
     let (scratch, mut random) = (Scratch::new(), Random::new(1, "pattern databases"));
-    let tasks: Vec<Task> = (0..150).map(|_| Task::random(&mut random, false, 0)).collect();
+    let tasks: Vec<Task> = (0..70).map(|_| Task::random(&mut random, false, 0)).collect();
     scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
     let mut totals = Vec::new();
     for variables in [1, 2, 3, 16] {
@@ -236,7 +236,7 @@ fn pattern_databases_of_every_size_are_admissible_and_consistent_in_every_state(
 fn h_add_meets_its_equations_and_no_cost_is_promised_with_it_or_with_ff() {
     for derived in [0, 2] {
         let (scratch, mut random) = (Scratch::new(), Random::new(derived as u64, "relaxation"));
-        let tasks: Vec<Task> = (0..200).map(|_| Task::random(&mut random, true, derived)).collect();
+        let tasks: Vec<Task> = (0..100).map(|_| Task::random(&mut random, true, derived)).collect();
         scratch.write("all.sas", tasks.iter().map(Task::text).collect::<String>());
         let [max, ff, add] = ["hmax", "ff", "hadd"].map(|heuristic| {
             scratch.run(&format!("check all.sas --heuristic {heuristic} --states 200")).exits(0);

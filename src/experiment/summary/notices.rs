@@ -1,5 +1,6 @@
 //! What a reader must know before trusting a summary: the rows of `notices.csv`.
 
+use super::series::Series;
 use crate::experiment::design::{Design, Run};
 use crate::experiment::provenance::Provenance;
 use crate::experiment::table::Table;
@@ -92,6 +93,29 @@ pub(super) fn of_runs<'a>(table: &Table, rows: impl Iterator<Item = Row<'a>>) ->
         Notice::error("missing", run, message)
     }));
     notices
+}
+
+/// For a group of searches with no instance behind its means: the search that is most in the way.
+pub(super) fn of_missing_means(group: &[&Series<'_>]) -> Option<Notice> {
+    let solved = |series: &Series<'_>| series.entries.iter().filter(|(_, entry)| entry.solved).count();
+    let weakest = group.iter().min_by_key(|series| solved(series))?;
+    let most = group.iter().map(|series| solved(series)).max()?;
+    // Where all solve as many, leaving one out would not help.
+    if solved(weakest) == most {
+        return None;
+    }
+    let remedy = match weakest.is_baseline() {
+        true => "it is the baseline, so raise its limits or choose easier instances",
+        false => "raise its limits, or name the other searches in `summarize --only`",
+    };
+    let message = format!(
+        "no instance of {} was solved by every search, so it has no means; {} solved {} of {}; {remedy}",
+        weakest.set.name,
+        weakest.variant.search,
+        solved(weakest),
+        weakest.entries.len()
+    );
+    Some(Notice::warning("no-means", message))
 }
 
 /// What the rows and the inputs of one tag give reason to say.

@@ -2,7 +2,7 @@
 
 use super::figures::{Entry, INSTANCE_METRICS};
 use super::gather::gather;
-use super::notices::Notice;
+use super::notices::{self, Notice};
 use super::reference::{Reference, contest, correct_p_values};
 use super::series::{self, Series};
 use super::statistics::{interval, ratio};
@@ -104,6 +104,11 @@ impl Summary {
                     && baseline
                         .is_some_and(|baseline| baseline.time.unwrap_or(0.0) >= min_baseline_s.unwrap_or(0.0))
             });
+        }
+
+        for (group, _) in compared.iter().filter(|(_, ids)| ids.is_empty()) {
+            let members = kept.iter().map(|&index| &all[index]).filter(|series| series.group() == *group);
+            notices.extend(notices::of_missing_means(&members.collect::<Vec<_>>()));
         }
 
         let costed = quality::instances_with_costs(kept.iter().map(|&index| &all[index]));

@@ -1,6 +1,7 @@
 //! Says in words how far the simulator agrees with real threads.
 
 use super::statistics::median;
+use crate::options::units::rounded_time;
 use std::collections::BTreeMap;
 
 /// Measured times within this factor of each other are a tie, which the model may break either way.
@@ -36,11 +37,11 @@ pub(super) fn verdict(all: &[Comparison]) -> String {
             all.len()
         ),
         format!(
-            "The worst factor is {:.2}, for {}: {:.3} s modelled, and {:.3} s measured.",
+            "The worst factor is {:.2}, for {}: {} modelled, and {} measured.",
             worst.factor(),
             name_of(worst),
-            worst.seconds[1],
-            worst.seconds[0]
+            rounded_time(worst.seconds[1]),
+            rounded_time(worst.seconds[0])
         ),
     ];
     lines.extend(on_speedups(all));
@@ -157,7 +158,7 @@ mod tests {
         ]);
         let expected = [
             "a factor of 1.20 at the median of 7 cases",
-            "The worst factor is 2.00, for hda with 8 threads on boards 7: 4.000 s modelled, and 2.000 s measured.",
+            "The worst factor is 2.00, for hda with 8 threads on boards 7: 4.00 s modelled, and 2.00 s measured.",
             "3.00 modelled, and 6.00 measured",
             "On 2 threads, the ranking agrees: hda, then pbnf.",
             "On 4 threads, the ranking agrees but for searches within 10%",

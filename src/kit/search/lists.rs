@@ -1,6 +1,7 @@
 //! An open list with its closed list, which is what most searches keep.
 
 use super::closed_list::ClosedList;
+use super::destination::Destination;
 use super::expander::Expander;
 use super::open_list::OpenList;
 use super::port::Port;
@@ -26,11 +27,7 @@ impl Lists<'_> {
         expander: &mut Expander<'_>,
         port: &mut Port<'_>,
     ) -> Result<()> {
-        self.closed.drop_duplicates(nodes, port)?;
-        expander.evaluate(nodes, port);
-        self.open.push(nodes, port)?;
-        nodes.clear();
-        Ok(())
+        Destination::new(self).insert(nodes, expander, port)
     }
 
     /// Moves nodes that come out of another OPEN list into this one, which leaves `nodes` empty.

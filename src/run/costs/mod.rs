@@ -11,10 +11,11 @@ pub(super) use options::{
 };
 pub(crate) use scope::Scope;
 
+use super::spec::backend_of;
 use crate::error::Result;
 use crate::input::Source;
 use crate::kit::DomainEntry;
-use crate::kit::search::Description;
+use crate::kit::search::{Backend, Description};
 use crate::options::Settings;
 use crate::registry::Registry;
 use std::collections::BTreeSet;
@@ -120,7 +121,7 @@ pub(crate) fn calibrated_constants(
     given: &Settings,
     settings: &Settings,
 ) -> Result<Settings> {
-    if settings.text("backend") != Some("sim") {
+    if backend_of(settings) != Backend::Simulator {
         return Ok(Settings::new());
     }
     constants_from_file(&Scope::of(domain.name, settings), given)
@@ -169,5 +170,5 @@ impl Registry {
 }
 
 fn models_events(settings: &Settings) -> bool {
-    settings.text("backend") == Some("sim") && settings.text("expansion_time").is_none()
+    backend_of(settings) == Backend::Simulator && settings.text("expansion_time").is_none()
 }

@@ -4,6 +4,7 @@ use crate::backend::sim::{AcceleratorModel, CostModel, EventCosts, Layout};
 use crate::error::{Error, Result};
 use crate::kit::search::{Description, Event};
 use crate::options::{Kind, OptionSpec, Settings, units};
+use crate::run::options::MAX_WORKERS;
 
 /// The option for each event that costs the same wherever it happens, with its value where nothing was fitted.
 #[rustfmt::skip]
@@ -71,7 +72,7 @@ pub(crate) fn options_of(search: Option<&Description>) -> Vec<OptionSpec> {
             .default("500ns"),
         OptionSpec::integer(
             "workers_per_cache",
-            1..=4096,
+            1..=MAX_WORKERS,
             "consecutive workers that share a cache [default: those of a NUMA node]",
         ),
         time(
@@ -81,14 +82,14 @@ pub(crate) fn options_of(search: Option<&Description>) -> Vec<OptionSpec> {
         .default("700ns"),
         OptionSpec::integer(
             "workers_per_node",
-            1..=4096,
+            1..=MAX_WORKERS,
             "consecutive workers that share a NUMA node [default: those of a machine]",
         ),
         time("cross_node_latency", "the latency between two NUMA nodes [900ns unless calibrated]")
             .default("900ns"),
         OptionSpec::integer(
             "workers_per_machine",
-            1..=4096,
+            1..=MAX_WORKERS,
             "consecutive workers that share a machine [default: all]",
         ),
         time("remote_latency", "the latency between machines [flat: 2us]").default("2us"),
@@ -106,7 +107,7 @@ pub(crate) fn options_of(search: Option<&Description>) -> Vec<OptionSpec> {
         ),
         OptionSpec::integer(
             "accelerators",
-            0..=4096,
+            0..=MAX_WORKERS,
             "devices that evaluate the heuristic in batches [default: 0]",
         ),
         time(
