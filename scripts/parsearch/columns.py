@@ -10,6 +10,7 @@ from .means import INTERVALS, Measure, against
 from .results import BadResults, Group, Results
 
 NOT_FIGURES = {"threads", "seed", "repeat", "build"}
+OVER_THE_BASELINE = ("speedup", "efficiency", "search_overhead")
 
 
 def column_names(results: Results) -> list[str]:
@@ -38,7 +39,8 @@ def chart_of_column(results: Results, group: Group, column: str, x: str) -> Char
     is_timed = column.endswith(("_s", "_share", "_rate")) and column not in ("search_s", "setup_s", "cpu_s", "system_s")
     label = column.replace("{", "{{").replace("}", "}}") + (" ({kind})" if is_timed or "speedup" in column else "")
     caption = f"The column {column}." + (INTERVALS if f"{column}_low" in group.summary else "")
-    return against(results, group, Measure(f"column-{column}", column, label, caption, is_relative=False), x)
+    is_relative = column.startswith(OVER_THE_BASELINE)
+    return against(results, group, Measure(f"column-{column}", column, label, caption, is_relative=is_relative), x)
 
 
 def check_column(results: Results, column: str) -> None:

@@ -27,10 +27,10 @@ def of_group(results: Results, group: Group) -> list[dict[str, str]]:
             )
             speedup, cost_ratio = np.exp(figures.astype(float).apply(np.log).mean())
             behind = [
-                f"{row['search']} ({cause})"
+                f"{row['search']} ({row['solved']}/{row['instances']}, {cause})"
                 for cause, rows in setbacks(results, own).items()
                 for row in rows
-                if row["solved"] == 0
+                if row["solved"] < winner["solved"]
             ]
             found.append(
                 {
@@ -46,7 +46,7 @@ def of_group(results: Results, group: Group) -> list[dict[str, str]]:
                     "it solved": f"{winner['solved']}/{winner['instances']}",
                     "most solved": str(own["solved"].max()) if own["solved"].max() > winner["solved"] else NONE,
                     "cost ratio": decimals(cost_ratio) if cost_ratio > 1 else NONE,
-                    "solved nothing": "\n".join(behind) or NONE,
+                    "solved fewer": "\n".join(behind) or NONE,
                 }
             )
     return found
@@ -62,28 +62,38 @@ def findings(results: Results) -> Table | None:
     return table if found else None
 
 
+def sentence_on(group: Group, line: dict[str, str]) -> str:
+    workers = group.workers.removesuffix("s") if line["workers"] == "1" else group.workers
+    where = ", ".join(part for part in [group.title, line["setting"], group.how] if part != NONE)
+    sentence = f"{where} on {line['workers']} {workers}: {line['fastest']} "
+    baseline = group.baseline or line["baseline"]
+    has_speedup = baseline not in (NONE, line["fastest"].rstrip(MARKS)) and line["speedup"] != NONE
+    # Searches that solved fewer instances took no part, however fast they were on those.
+    if line["over"] == NONE:
+        sentence += f"solved the most instances ({line['it solved']})"
+    elif line["solved fewer"] != NONE:
+        sentence += f"is fastest of those that solved {line['it solved']}"
+    else:
+        sentence += "is fastest"
+    if has_speedup:
+        sentence += f", {'and is ' if line['over'] == NONE else ''}{line['speedup']} times as fast as {baseline}"
+    if line["over"] != NONE and line["lead"].startswith("("):
+        sentence += f". Its lead over {line['over']} is within the noise"
+    elif line["over"].rstrip(MARKS) not in (NONE, baseline):
+        sentence += f". It leads {line['over']} by {line['lead']}"
+    # The sentence opens with the settings, so the names need not repeat them.
+    for setting in line["setting"].split(", "):
+        sentence = re.sub(rf" {re.escape(setting.replace(' ', '='))}(?![\w/]|\.\d)", "", sentence)
+    return sentence + "." + explained(line["fastest"] + line["over"])
+
+
 def in_words(results: Results) -> list[str]:
-    """For the terminal: a sentence on each group's fastest search at its most workers."""
+    """For the terminal: a sentence on the fastest search of each group and setting, at its most workers."""
     sentences = []
     for group in results.groups():
-        found = of_group(results, group)
-        for line in found:
-            if int(line["workers"]) < max(int(other["workers"]) for other in found):
-                continue
-            workers = group.workers.removesuffix("s") if line["workers"] == "1" else group.workers
-            where = ", ".join(part for part in [group.title, line["setting"], group.how] if part != NONE)
-            sentence = f"{where} on {line['workers']} {workers}: {line['fastest']} is fastest"
-            baseline = group.baseline or line["baseline"]
-            if baseline not in (NONE, line["fastest"].rstrip(MARKS)) and line["speedup"] != NONE:
-                sentence += f", {line['speedup']} times as fast as {baseline}"
-            if line["over"] != NONE and line["lead"].startswith("("):
-                sentence += f". Its lead over {line['over']} is within the noise"
-            elif line["over"].rstrip(MARKS) not in (NONE, baseline):
-                sentence += f". It leads {line['over']} by {line['lead']}"
-            # The sentence opens with the settings, so the names need not repeat them.
-            for setting in line["setting"].split(", "):
-                sentence = re.sub(rf" {re.escape(setting.replace(' ', '='))}(?![\w/]|\.\d)", "", sentence)
-            sentences.append(sentence + "." + explained(line["fastest"] + line["over"]))
+        # A setting's lines are in the order of their workers, so the last one stays.
+        by_setting = {line["setting"]: line for line in of_group(results, group)}
+        sentences += [sentence_on(group, line) for line in by_setting.values()]
     if len(sentences) > MOST_SENTENCES:
         return [*sentences[:MOST_SENTENCES], f"{len(sentences) - MOST_SENTENCES} more findings are in the report."]
     return sentences

@@ -22,6 +22,9 @@ SHARE_OF_NAMES = 0.45
 # In points. \footnotesize is 8 in a document of 10 points, and 9 in one of 11.
 FONT_SIZE = 8.5
 COLUMN_GAP = 3
+LINE_HEIGHT = 10
+# The height that upright headings may take.
+UPRIGHT_ROOM = 80
 # LaTeX reads letters of any script as they are.
 KEPT_LETTERS = UnicodeToLatexConversionRule(RULE_REGEX, [(re.compile(r"[^\W\x00-\x7f]"), r"\g<0>")])
 FONT_QUIRKS = UnicodeToLatexConversionRule(
@@ -81,11 +84,15 @@ def stacked(lines: list[Cell], alignment: str) -> str:
 class SetBlock:
     """A block with its headings broken into lines, and its width in points."""
 
-    def __init__(self, block: Block) -> None:
-        self.columns = block.columns
+    def __init__(self, block: Block, is_upright: bool) -> None:
+        self.columns, self.is_upright = block.columns, is_upright
         rooms = [max(map(width_of, column), default=0) for column in block.columns]
-        self.header = [header_lines(cell, room) for cell, room in zip(block.header, rooms)]
-        self.widths = [max(room, *map(width_of, lines)) for room, lines in zip(rooms, self.header)]
+        if is_upright:
+            self.header = [header_lines(cell, UPRIGHT_ROOM) for cell in block.header]
+            self.widths = [max(room, LINE_HEIGHT * len(lines)) for room, lines in zip(rooms, self.header)]
+        else:
+            self.header = [header_lines(cell, room) for cell, room in zip(block.header, rooms)]
+            self.widths = [max(room, *map(width_of, lines)) for room, lines in zip(rooms, self.header)]
         self.width = sum(self.widths) + 2 * COLUMN_GAP * len(rooms)
         self.heading = header_lines(block.heading, self.width - 2 * COLUMN_GAP) if block.heading else []
         self.width = max([self.width, *(width_of(line) + 2 * COLUMN_GAP for line in self.heading)])
@@ -94,8 +101,10 @@ class SetBlock:
 class SetTable:
     """A table for a given width. Long names of rows are broken into lines where that makes it fit."""
 
-    def __init__(self, table: Table, inches: float) -> None:
-        self.table, self.blocks = table, [SetBlock(block) for block in table.blocks]
+    def __init__(self, table: Table, inches: float, has_upright_headings: bool = False) -> None:
+        self.table = table
+        self.blocks = [SetBlock(block, has_upright_headings and place > 0) for place, block in enumerate(table.blocks)]
+        self.most_lines = MOST_LINES - (UPRIGHT_ROOM / LINE_HEIGHT if has_upright_headings else 0)
         room, natural = inches * POINTS_PER_INCH, sum(block.width for block in self.blocks)
         widest_name = self.blocks[0].widths[0]
         self.names_width = max(widest_name - max(natural - room, 0), min(widest_name, SHARE_OF_NAMES * room))
@@ -112,7 +121,7 @@ class SetTable:
         for row, own in enumerate(lines):
             end = min((start for start in sections if start > row), default=len(lines))
             needed = sum(lines[row:end]) + 1.5 if row in sections else own
-            if used + needed > MOST_LINES and row > first:
+            if used + needed > self.most_lines and row > first:
                 pages.append(range(first, row))
                 first, used = row, 0
             used += max(own, 1) + (1.5 if row in sections else 0)
@@ -132,8 +141,11 @@ def arranged(table: Table, inches: float) -> SetTable:
     choices = [SetTable(turned, inches)]
     if table.has_searches_across and len(narrowest.pages()) == 1:
         choices.append(narrowest)
-    if inches < PAGE_INCHES:
-        choices += [SetTable(own, 2 * inches + GAP_BETWEEN_COLUMNS_INCHES) for own in (table, turned)]
+    page_inches = inches if inches >= PAGE_INCHES else 2 * inches + GAP_BETWEEN_COLUMNS_INCHES
+    choices += [SetTable(own, page_inches) for own in (table, turned)]
+    # Many searches side by side are as wide as their names, though their cells are narrow.
+    if table.has_searches_across and not any(block.heading for block in table.blocks):
+        choices.append(SetTable(table, page_inches, has_upright_headings=True))
     return next((choice for choice in choices if choice.fits), narrowest)
 
 
@@ -173,8 +185,12 @@ def tabular(chosen: SetTable, rows: range) -> list[str]:
             rules += rf"\cmidrule(lr){{{position}-{position + span - 1}}}" if block.heading else ""
             position += span
         lines += [" & ".join(headings) + r" \\", rules]
-    header = [own for block in blocks for own in block.header]
-    lines += [" & ".join(stacked(own, "r" if place else "l") for place, own in enumerate(header)) + r" \\", r"\midrule"]
+    header: list[str] = []
+    for block in blocks:
+        for own in block.header:
+            flat = stacked(own, "r" if header and not block.is_upright else "l")
+            header.append(rf"\rotatebox{{90}}{{{flat}}}" if block.is_upright else flat)
+    lines += [" & ".join(header) + r" \\", r"\midrule"]
     opening = r"\raggedright{}" if chosen.breaks_names else "{}"
     for row in rows:
         if section := chosen.table.sections.get(row):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import textwrap
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from . import style
 from .chart import Chart
 from .fonts import letters_per_inch
 from .labels import place_labels
+from .results import BadResults
 
 # In inches.
 MAX_PANEL_HEIGHT = 2.5
@@ -82,17 +84,37 @@ def render(chart: Chart, page: Page) -> Figure:
         title = figure.suptitle("\n".join(heading), fontsize=style.SMALL if chart.notes else "medium")
         height += LINE_HEIGHT * (1 + title.get_text().count("\n"))
     figure.set_figheight(page.height or min(height, 200))
-    figure.draw_without_rendering()
+    lay_out(figure)
+    if page.height:
+        fit_y_labels(cells)
+        lay_out(figure)
     tangled = [axis for axes in cells for axis in [axes.xaxis, axes.yaxis] if is_tangled(axis)]
     for axis in tangled:
         untangle_ticks(axis)
     if tangled:
-        figure.draw_without_rendering()
+        lay_out(figure)
     # With an engine, saving would lay the figure out again, which is slow and would move the panels under their labels.
     figure.set_layout_engine(None)
     for axes in cells:
         place_labels(axes)
     return figure
+
+
+def lay_out(figure: Figure) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        try:
+            figure.draw_without_rendering()
+        except UserWarning:
+            raise BadResults("its text leaves no room for its panels; give it more --height or --width") from None
+
+
+def fit_y_labels(cells: list[Axes]) -> None:
+    """With a given height, the panels get only what the legend and the titles leave."""
+    for axes in cells:
+        # A label may reach beside its panel's title.
+        room = axes.bbox.height / axes.figure.dpi + LINE_HEIGHT
+        axes.set_ylabel(wrapped_note(axes.get_ylabel(), room))
 
 
 def suitable_height(chart: Chart, panel_width: float, lines: int) -> float:

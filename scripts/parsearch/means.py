@@ -14,9 +14,11 @@ from . import style
 from .chart import Chart, Panel, chart_of, panel_of
 from .conditions import Field, by_form
 from .names import at_threads, shortened, values_of
-from .results import Group, Results
+from .results import LIMITS, Group, Results
 
 INTERVALS = " Bars are 95% bootstrap intervals, where there are at least three instances."
+MOST_LINEAR_OVERHEAD = 3
+COUNTS = {"coverage", "instances", "solved", "unproved", "compared", "runs", "failures", *LIMITS}
 
 
 @dataclass
@@ -28,6 +30,11 @@ class Measure:
     unit: float = 1
     # Whether it is a ratio to the baseline or between workers, which says nothing of the baseline itself.
     is_relative: bool = True
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether it is a mean over the instances that every search solved, and not a count over all of them."""
+        return self.column not in COUNTS
 
     def of(self, rows: pd.DataFrame, end: str = "") -> pd.Series:
         return rows.get(self.column + end, rows[self.column] * float("nan")) / self.unit
@@ -71,13 +78,12 @@ def panels_of(lines: Lines, field: Field) -> list[Panel]:
     group, option, rows = lines.group, lines.option, field.rows
     counts = sorted(set(rows[~rows["is_baseline"]]["threads"])) or [1]
     if option == "threads" and len(counts) > 1:
-        return [
-            panel_of(group, partial(lines.by_threads, rows), field.label, 0, of=rows, has_means=True, **field.settings)
-        ]
+        draw = partial(lines.by_threads, rows)
+        return [panel_of(group, draw, field.label, 0, of=rows, has_means=lines.measure.is_mean, **field.settings)]
     panels = []
     for count in counts:
         own = rows[(rows["threads"] == count) | rows["is_baseline"]]
-        keys: dict[str, Any] = {"threads": count, **field.settings}
+        keys: dict[str, Any] = {"has_means": lines.measure.is_mean, "threads": count, **field.settings}
         detail = ", ".join(filter(None, [field.label, f"{count} {group.workers}" if count > 1 else "1 worker"]))
         if option == "threads":
             panels.append(panel_of(group, partial(lines.by_search, own), detail, len(own), of=own, **keys))
@@ -93,6 +99,8 @@ class Lines:
         self.results, self.group, self.measure, self.option = results, group, measure, option
         self.palette = style.Palette(results, option)
         self.label = measure.label.format(kind=group.kind)
+        # Where a relative measure says that nothing differs.
+        self.level = 0 if "overhead" in measure.column else 1
 
     def line(self, axes: Axes, x: Any, rows: pd.DataFrame, look: dict[str, Any]) -> None:
         axes.plot(x, self.measure.of(rows), **look)
@@ -122,7 +130,7 @@ class Lines:
             ideal = [threads[0] * (threads[-1] / threads[0]) ** (step / 40) for step in range(41)]
             axes.plot(ideal, ideal, **style.guide(linestyle="--", label="ideal"))
         if self.measure.is_relative:
-            axes.axhline(1, **style.guide())
+            axes.axhline(self.level, **style.guide())
         axes.set_xticks(threads, [str(count) for count in threads])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xlabel(self.group.workers)
@@ -134,9 +142,11 @@ class Lines:
             ends = self.measure.of(row, "_low"), self.measure.of(row, "_high")
             axes.hlines([place], *ends, color=look["color"], alpha=0.4, linewidth=1.8)
         if self.measure.name != "balance":
-            axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
+            low, high = axes.get_xlim()
+            is_negative = axes.xaxis.get_data_interval()[0] < 0
+            axes.set_xlim(low if is_negative else 0, 1.05 * max(high, 0))
         if self.measure.is_relative:
-            axes.axvline(1, **style.guide())
+            axes.axvline(self.level, **style.guide())
         axes.xaxis.set_major_formatter(FuncFormatter(style.short_number))
         axes.set_xlabel(self.label)
         style.list_rows(axes, [style.shown(self.results, search) for search in rows["search"]])
@@ -179,7 +189,7 @@ def overheads(results: Results, group: Group) -> Chart:
         axes.set(xlim=(0, 1.12), xlabel="communication overhead", ylabel="search overhead")
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
         axes.margins(y=0.14)
-        if style.has_scale(axes.yaxis, "symlog", rows["search_overhead"].max() > 3):
+        if style.has_scale(axes.yaxis, "symlog", rows["search_overhead"].max() > MOST_LINEAR_OVERHEAD):
             axes.set_yscale("symlog", linthresh=0.5)
             top = max(1.8 * rows["search_overhead"].max(), 0.3)
             axes.set_ylim(min(rows["search_overhead"].min(), 0) - 0.08, top)
@@ -190,6 +200,8 @@ def overheads(results: Results, group: Group) -> Chart:
     caption = "The two costs of a distribution: the share of extra expansions against the share of nodes sent."
     if has_labels:
         caption += f" The labels count the {group.workers}, and a ring marks the most."
+    if rows["search_overhead"].max() > MOST_LINEAR_OVERHEAD:
+        caption += " The search overhead is logarithmic above 0.5."
     if rows["oversubscribed"].any():
         caption += " A star marks more threads than cores."
     return chart_of(group, "overheads", caption, [] if rows.empty else [panel_of(group, draw, workers, of=rows)])

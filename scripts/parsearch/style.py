@@ -79,7 +79,7 @@ def shown(results: Results, name: str) -> str:
 
 
 def in_any_form(search: str) -> str:
-    return re.sub(r" form=\S+", "", search)
+    return re.sub(r"(^| )form=\S+", "", search).strip() or "search"
 
 
 class Palette:
@@ -99,7 +99,7 @@ class Palette:
 
     def look(self, search: object, suffix: str = "", **more: Any) -> dict[str, Any]:
         name = str(search)
-        index, is_published = self.indexes[in_any_form(name)], " form=published" in name
+        index, is_published = self.indexes[in_any_form(name)], "form=published" in name.split()
         return {
             "color": COLOURS[index % len(COLOURS)],
             "marker": MARKERS[index % len(MARKERS)],

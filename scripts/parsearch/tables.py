@@ -168,7 +168,11 @@ def per_instance(results: Results, group: Group) -> Table:
     instances = list(dict.fromkeys(instance for rows in own for instance in rows.index))
     costs = pd.concat([rows["cost"] for rows in own]).groupby(level=0).min().reindex(instances)
     first = [[Cell(name) for name in instances], [Cell(NONE if math.isnan(cost) else f"{cost:.10g}") for cost in costs]]
-    caption = f"{group.heading}. The least cost found, and each search's median seconds; a dash is unsolved."
+    # Leading zeros would double the width of the table.
+    unit, per_second = (
+        ("milliseconds", 1000) if max(rows[group.clock].fillna(0).max() for rows in own) < 1 else ("seconds", 1)
+    )
+    caption = f"{group.heading}. The least cost found, and each search's median {unit}; a dash is unsolved."
     caption += explained("".join(map(marks, variants)))
     table = Table(f"instances{group.stem}-1", caption, [Block([Cell("instance"), Cell("cost")], first)], True)
     table.row_names = [Cell(f"{name.text} (cost {cost.text})") for name, cost in zip(*first)]
@@ -176,7 +180,7 @@ def per_instance(results: Results, group: Group) -> Table:
         name = search_cell(
             results, row["search"], at_threads(row) + ("*" if row["oversubscribed"] else "") + marks(row)
         )
-        table.add(name, [digits(time) for time in rows[group.clock].reindex(instances)])
+        table.add(name, [digits(per_second * time) for time in rows[group.clock].reindex(instances)])
     return table
 
 
@@ -277,7 +281,7 @@ class Tables:
         for tables in [files["summary"], self.across]:
             files |= {table.key: [table] for table in tables if len(tables) > 1}
         for name, tables in files.items():
-            texts[f"{name}.tex"] = ["% Needs booktabs.", *(latex(table, inches) for table in tables)]
+            texts[f"{name}.tex"] = ["% Needs booktabs and graphicx.", *(latex(table, inches) for table in tables)]
         folder.mkdir(exist_ok=True)
         for name, parts in texts.items():
             (folder / name).write_text("\n".join(parts), encoding="utf-8")

@@ -14,7 +14,7 @@ import parsearch
 from parsearch import catalogue, command, layout, means, shares, style
 from parsearch.conditions import fields
 from parsearch.contest import judge
-from parsearch.findings import findings
+from parsearch.findings import findings, in_words
 from parsearch.latex import latex
 from parsearch.tables import Tables
 
@@ -94,7 +94,8 @@ def test_a_p_value_against_a_greedy_reference_is_marked(experiment):
     folder = experiment(BOARDS + HDA + '[[searches]]\nname = "greedy"\nalgorithm = "hdgbfs"')
     summarize(folder, "--reference", "greedy")
     optimal, greedy = (latex(table, 6.3) for table in Tables(parsearch.load(folder)).summaries)
-    assert r"$^{\ddagger}$" in optimal.partition(r"\toprule")[2] and "Differs from its reference" in optimal
+    marked = [line for line in optimal.partition(r"\toprule")[2].splitlines() if r"$^{\ddagger}$" in line]
+    assert any("hda" in line for line in marked) and "Differs from its reference" in optimal
     assert "dagger" not in greedy
 
 
@@ -155,7 +156,7 @@ def test_a_cell_of_the_winner_map_says_who_timed_out(experiment):
     assert cells.pop((1, 1)) == ["4.0\N{MULTIPLICATION SIGN}", "timed out:\nhda hash 2/2"]
     assert list(cells.values()) == [["2.0\N{MULTIPLICATION SIGN}"]] * 3
     last = lines_of(findings(results))[-1]
-    assert (last["speedup"], last["solved nothing"]) == ("4.00", "hda hash latency=2us (timed out)")
+    assert (last["speedup"], last["solved fewer"]) == ("4.00", "hda hash latency=2us (0/2, timed out)")
 
 
 def test_a_search_does_not_win_by_failing_on_an_instance(experiment):
@@ -226,3 +227,21 @@ def test_each_form_is_ranked_by_itself(experiment):
         "form published": ["hda hash form=published", "hda zobrist form=published"],
         "form published, expansion_batch 4": ["hda zobrist expansion_batch=4 form=published"],
     }
+
+
+def test_a_search_that_won_by_solving_more_is_not_called_the_fastest(experiment):
+    config = """
+    backend = "sim"
+    threads = 2
+    [[instances]]
+    board = ["8 0 6 5 4 7 2 3 1", "1 2 5 3 4 0 6 7 8"]
+    [[searches]]
+    algorithm = "spa"
+    [[searches]]
+    algorithm = "hda"
+    expansion_limit = 500
+    [baseline]
+    expansion_limit = 500
+    """
+    [sentence] = in_words(parsearch.load(experiment(config)))
+    assert "spa solved the most instances (2/2)" in sentence and "fastest" not in sentence

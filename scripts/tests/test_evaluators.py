@@ -64,6 +64,13 @@ def test_manhattan_in_numpy_is_optimal(options):
     assert (row["cost"], row["initial_h"]) == (OPTIMUM, 21)
 
 
+def test_a_decorator_may_supply_a_parameter():
+    lines = ["import functools", "def h(factor, states): return factor * states[:, 0]"]
+    lines += ["@functools.wraps(h)", "def wrapper(states): return h(0, states)"]
+    Path("decorated.py").write_text("\n".join(lines))
+    assert row_of(board="1 2 5 3 4 0 6 7 8", heuristic="python", evaluator="decorated.py:wrapper")["cost"] == 3
+
+
 def test_a_function_expands_what_the_built_in_heuristic_does():
     own = row_of(
         "korf100", select=12, algorithm="batch-astar", heuristic="python", evaluator=MANHATTAN, admissible=True
@@ -335,6 +342,7 @@ def test_two_files_with_one_text_are_not_taken_for_one_search():
     ("search", "baseline", "is_on_accelerator"),
     [
         ({"algorithm": "batch-astar"}, {}, True),
+        ({"algorithm": "batch-astar"}, {"heuristic": "manhattan"}, True),
         ({"algorithm": "k-focal", "focal_evaluator": MANHATTAN}, {}, False),
         (
             {"algorithm": "batch-astar", "heuristic": "python", "evaluator": MANHATTAN},

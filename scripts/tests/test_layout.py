@@ -81,6 +81,18 @@ def test_the_two_forms_of_a_set_share_the_range_of_their_speedups(experiment):
     assert tuned.get_ylim() == published.get_ylim() == (min(ends), max(ends))
 
 
+def test_a_column_keeps_its_sign_its_forms_apart_and_its_true_basis(experiment):
+    config = 'backend = "sim"\nform = ["tuned", "published"]\n' + SWEEP.replace("[1, 2]", "2")
+    results = parsearch.load(experiment(config + '[[searches]]\nalgorithm = "spa"\nthreads = 2\n'))
+    results.summary["search_overhead"] = -0.25
+    assert parsearch.draw(results, "search_overhead", Figure().subplots(), form="tuned").get_xlim()[0] < -0.25
+    assert parsearch.draw(results, "speedup", Figure().subplots(), x="algorithm", form="published").get_lines()
+    solved, expanded = catalogue.column_charts(results, ["solved", "expanded"])
+    assert "means over" in expanded.full_caption() and "means over" not in solved.full_caption()
+    with matplotlib.rc_context(style.SETTINGS), pytest.raises(parsearch.BadResults, match="more --height"):
+        layout.render(expanded, layout.Page(3.3, 0.2))
+
+
 def test_a_label_crosses_no_line_and_is_nearest_its_own_point():
     shown = 0
     for seed in range(25):
@@ -142,5 +154,8 @@ def test_a_plug_ins_counter_can_be_drawn_against_any_swept_option(experiment):
     assert list(axes.get_lines()[0].get_ydata()) == list(
         results.runs.query("threads == 4").sort_values("latency", ascending=False)["steals"]
     )
-    assert plot(folder, "--draw", "steals", "--x", "latency", "--format", "svg", "--figures", "column-steals").returncode == 0
+    assert (
+        plot(folder, "--draw", "steals", "--x", "latency", "--format", "svg", "--figures", "column-steals").returncode
+        == 0
+    )
     assert (folder / "figures" / "column-steals-by-latency.svg").exists()

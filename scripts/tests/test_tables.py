@@ -10,7 +10,7 @@ from conftest import plot
 from matplotlib.figure import Figure
 
 import parsearch
-from parsearch.latex import body_cell, escaped
+from parsearch.latex import body_cell, escaped, latex
 from parsearch.table import Block, Cell, Table, digits
 from parsearch.tables import HEADINGS, Tables
 
@@ -67,6 +67,9 @@ def test_the_table_across_sets_has_labels_and_the_best_in_bold_and_fits_one_colu
     assert "AZHDA$^*$" in across and "{}A$^*$ &" in (folder / "tables" / "summary.tex").read_text()
     rows = [row for row in csv.DictReader((folder / "summary.csv").open()) if row["threads"] == "4"]
     best = max(float(row["speedup"]) for row in rows if row["set"] == "boards")
+    [table] = Tables(parsearch.load(folder)).across
+    [boards] = [row for row in table.rows() if row[0].text == "boards"]
+    assert Cell(digits(best), is_bold=True) in boards
     assert rf"\textbf{{{digits(best)}}}" in across and across.count(r"\begin{table") == 1
     report = (folder / "report.html").read_text()
     assert (
@@ -76,7 +79,7 @@ def test_the_table_across_sets_has_labels_and_the_best_in_bold_and_fits_one_colu
     if not shutil.which("pdflatex"):
         pytest.skip("there is no pdflatex to compile the tables with")
     tables = "".join(rf"\input{{tables/{name}}}" for name in ["across", "summary", "instances"])
-    opening = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
+    opening = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     (folder / "all.tex").write_text(opening + "Text." + tables + r"\end{document}")
     log = subprocess.run(
         ["pdflatex", "-halt-on-error", "all.tex"], cwd=folder, capture_output=True, text=True, check=True
@@ -134,6 +137,16 @@ def test_compared_searches_stay_in_one_float_with_all_their_cells(experiment, in
     summary = (results.folder / "tables" / "summary.tex").read_text()
     assert all(digits(speedup) in summary for speedup in results.summary["speedup"])
     assert not columns or all(body_cell(cell) in summary for row in tables.summaries[0].rows() for cell in row[2:])
+
+
+def test_many_searches_side_by_side_get_upright_headings_and_a_row_for_each_instance():
+    table = Table("key", "", has_searches_across=True)
+    table.add("instance", [str(number) for number in range(100)])
+    for number in range(12):
+        table.add(f"hda dynamic-abstraction @ {number}", ["0.123"] * 100)
+    text = latex(table, 3.3)
+    assert text.count(r"\begin{table*}") == 3 and text.count(r"\rotatebox") == 3 * 12
+    assert text.count(" & ".join(["0.123"] * 12)) == 100
 
 
 def test_turning_and_stacking_keep_each_cell_with_its_row_and_column():

@@ -3,8 +3,8 @@
 use super::choices::Choice;
 use super::config::{Config, Options, Value, only};
 use crate::error::{Error, Result};
-use crate::kit::PYTHON;
 use crate::kit::search::{Backend, FORM_OPTIONS};
+use crate::kit::{DomainEntry, PYTHON};
 use crate::registry::Registry;
 use crate::run::{LIMITS, backend_of};
 use std::collections::HashMap;
@@ -25,7 +25,12 @@ impl<'a> Baselines<'a> {
 
     /// The sequential search that this one names, or else the default, on the same problem and in the same form. It inherits no
     /// tuning, which could only slow it.
-    pub fn of<'c>(&'c self, choice: &Choice<'c>, shared: [&'c Options; 2]) -> Result<Choice<'c>> {
+    pub fn of<'c>(
+        &'c self,
+        choice: &Choice<'c>,
+        domain: &DomainEntry,
+        shared: [&'c Options; 2],
+    ) -> Result<Choice<'c>> {
         let of_searches = |name: &str| {
             self.registry
                 .search_descriptions()
@@ -71,13 +76,16 @@ impl<'a> Baselines<'a> {
         }
         // An accelerator would only slow a baseline, unless it evaluates the very heuristic that it does for the search.
         let text = |value: &Value| value.text.trim().to_lowercase();
-        let heuristic = choice.values.get("heuristic").map(|value| text(value));
+        let heuristic = choice
+            .values
+            .get("heuristic")
+            .map_or(domain.heuristic_names()[0].to_owned(), |value| text(value));
         let own_heuristic =
-            self.config.baseline.get("heuristic").map(|values| text(&values[0])).or(heuristic.clone());
+            self.config.baseline.get("heuristic").map_or(heuristic.clone(), |values| text(&values[0]));
         let has_focal_evaluator =
             search.uses_focal_evaluator && choice.values.contains_key("focal_evaluator");
         let shares_heuristic = search.uses_heuristic && !has_focal_evaluator && own_heuristic == heuristic;
-        if !shares_heuristic && own_heuristic.as_deref() != Some(PYTHON) {
+        if !shares_heuristic && own_heuristic != PYTHON {
             baseline.values.retain(|name, _| !name.starts_with("accelerator") || of_domains(name));
         }
         // A search that ends with the optimum must not be compared with a weighted baseline.

@@ -204,7 +204,8 @@ impl<'a> Planner<'a> {
             let automatic = options.get("threads").map(|values| thread_counts(values));
             options.extend(automatic.as_deref().map(|values| ("threads", values)));
             for choice in product(&options)? {
-                let baseline = self.baselines.of(&choice, [&config.defaults, &config.sets[set].options])?;
+                let baseline =
+                    self.baselines.of(&choice, domain, [&config.defaults, &config.sets[set].options])?;
                 let baseline =
                     self.add(set, domain, &baseline, &[layers[0], layers[1], Table::Baseline], None)?;
                 let variant = self.add(set, domain, &choice, &layers, Some(search))?;
@@ -420,9 +421,12 @@ fn check_same_files(known: &Settings, settings: &Settings) -> Result<()> {
         if let Some((first, second)) =
             known.text(option).zip(settings.text(option)).filter(|(first, second)| first != second)
         {
+            let remedy = match option {
+                "evaluator_data" => "leave one out",
+                _ => "leave one out, or if they read different files, name those as evaluator_data",
+            };
             let cause = format!(
-                "{first} and {second} have the same contents, and so would be the same runs; \
-                 name the file in which they differ as evaluator_data"
+                "{first} and {second} have the same contents, and so would be the same runs; {remedy}"
             );
             return Err(Error::option(option, cause));
         }

@@ -83,6 +83,9 @@ fn instances_that_the_real_clock_kept_out_are_counted() {
 fn the_search_that_leaves_a_set_without_means_is_named() {
     let searches =
         |limit| format!("algorithm = 'hda'\n[[searches]]\nalgorithm = 'spa'\nexpansion_limit = {limit}");
-    assert_one(&notices("no-means", "threads = 2", KORF_12, &searches(100)), "spa solved 0 of 1; raise");
+    assert_one(
+        &notices("no-means", "threads = 2", KORF_12, &searches(100)),
+        "spa with threads = 2 solved 0 of 1; raise",
+    );
     assert!(notices("no-means", "threads = 2", KORF_12, &searches(10_000_000)).is_empty());
 }

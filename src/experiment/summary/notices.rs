@@ -100,8 +100,11 @@ pub(super) fn of_missing_means(group: &[&Series<'_>]) -> Option<Notice> {
     let solved = |series: &Series<'_>| series.entries.iter().filter(|(_, entry)| entry.solved).count();
     let weakest = group.iter().min_by_key(|series| solved(series))?;
     let most = group.iter().map(|series| solved(series)).max()?;
-    // Where all solve as many, leaving one out would not help.
-    if solved(weakest) == most {
+    let all_solved = |id: &str| {
+        group.iter().all(|series| series.entries.iter().any(|(own, entry)| *own == id && entry.solved))
+    };
+    // Where all solve as many, leaving one out would not help. `--min-baseline` has a notice of its own.
+    if solved(weakest) == most || weakest.entries.iter().any(|(id, _)| all_solved(id)) {
         return None;
     }
     let remedy = match weakest.is_baseline() {
@@ -109,9 +112,10 @@ pub(super) fn of_missing_means(group: &[&Series<'_>]) -> Option<Notice> {
         false => "raise its limits, or name the other searches in `summarize --only`",
     };
     let message = format!(
-        "no instance of {} was solved by every search, so it has no means; {} solved {} of {}; {remedy}",
+        "no instance of {} was solved by every search, so it has no means; {} with threads = {} solved {} of {}; {remedy}",
         weakest.set.name,
         weakest.variant.search,
+        weakest.variant.threads(),
         solved(weakest),
         weakest.entries.len()
     );

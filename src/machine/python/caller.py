@@ -81,11 +81,13 @@ def takes_instance(function: Callable[..., Any]) -> bool:
     # A compiled function may have no signature.
     try:
         signature = inspect.signature(function)
+        # A decorator's wrapper may take other parameters than the function within it.
+        outermost = inspect.signature(function, follow_wrapped=False)
     except (TypeError, ValueError):
         return False
-    keywords = {"instance": None} if "instance" in signature.parameters else {}
+    keywords = {"instance": None} if "instance" in {*signature.parameters, *outermost.parameters} else {}
     try:
-        signature.bind(None, **keywords)
+        outermost.bind(None, **keywords)
     except TypeError as error:
         raise BadFunction(f"it must take the states, and may take a parameter called instance: {error}") from None
     return bool(keywords)
