@@ -18,3 +18,6 @@ pub(crate) use limits::Limits;
 pub(crate) use timing::Timing;
 pub(crate) use traffic::Traffic;
 pub(crate) use watch::Watchdog;
+
+/// The most workers of one run.
+pub(crate) const MAX_WORKERS: u64 = 4096;

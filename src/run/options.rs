@@ -1,6 +1,7 @@
 //! Every option there is, and what each belongs to.
 
 use super::costs;
+use crate::backend::MAX_WORKERS;
 use crate::kit::input_options;
 use crate::options::OptionSpec;
 use crate::registry::Registry;
@@ -28,8 +29,6 @@ pub(crate) fn identifies_a_run(option: &str) -> bool {
         .iter()
         .any(|options| options.contains(&option))
 }
-
-pub(super) const MAX_WORKERS: u64 = 4096;
 
 /// The options whose values are names in the registry.
 fn naming_options() -> [OptionSpec; 3] {

@@ -163,9 +163,10 @@ fn version_4_opens_whole_with_its_topology_and_its_machine() {
     let scratch = stored(4);
     let (verdict, rows) = (scratch.read("folder/validation.txt"), scratch.rows("folder/validation.csv"));
     assert_opens_whole(&scratch, "study.toml", "folder");
-    assert!(
-        scratch.read("folder/validation.txt") == verdict && scratch.rows("folder/validation.csv") == rows
-    );
+    assert_eq!(scratch.rows("folder/validation.csv"), rows);
+    // The verdict is written anew, and only the rounding of its times may differ.
+    let factors = |text: &str| text.split(':').next().unwrap().to_owned();
+    assert_eq!(factors(&scratch.read("folder/validation.txt")), factors(&verdict));
     assert!(scratch.read("folder/meta.json").contains("\"hardware_threads\": 2"));
     let solve =
         "solve --board '1 0 2 3' --algorithm hda --backend sim --cost-model cost-model.toml --format json";

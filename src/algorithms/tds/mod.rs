@@ -101,6 +101,10 @@ impl Worker for Tds<'_> {
         }
         while self.nodes.receive(port) {
             self.push(port);
+            // A faster sender could keep this worker here until memory ends, and it would never see that the search circles.
+            if self.has_swollen_stack() {
+                break;
+            }
         }
         self.stack.pop(self.batch_size, &mut self.parents, port);
         // No solution costs less than the bound, so the first one ends the search.
@@ -144,9 +148,12 @@ impl Tds<'_> {
         }
         let repeats_itself = is_too_long(self.fruitless_expansions, self.expanded_at_discovery);
         // Moves of zero cost let the stack and the paths grow without the bound stopping them.
-        let is_swelling =
-            self.stack.bytes() > self.max_stack_bytes || self.parents.path_bytes_per_node() > MAX_PATH_BYTES;
+        let is_swelling = self.has_swollen_stack() || self.parents.path_bytes_per_node() > MAX_PATH_BYTES;
         self.table.has_forgotten() && (repeats_itself || is_swelling && self.has_made_free_move)
+    }
+
+    fn has_swollen_stack(&self) -> bool {
+        self.stack.bytes() > self.max_stack_bytes
     }
 
     fn push(&mut self, port: &mut Port<'_>) {

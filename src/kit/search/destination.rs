@@ -3,7 +3,7 @@
 use super::closed_list::ClosedList;
 use super::events::{Activity, Event};
 use super::expander::Expander;
-use super::lists::Lists;
+use super::lists::{Lists, insert_into};
 use super::messages::Message;
 use super::open_list::OpenList;
 use super::outbox::Outbox;
@@ -61,13 +61,7 @@ impl<'d, 'a> Destination<'d, 'a> {
         expander: &mut Expander<'_>,
         port: &mut Port<'_>,
     ) -> Result<()> {
-        self.closed.drop_duplicates(nodes, port)?;
-        if self.evaluates {
-            expander.evaluate(nodes, port);
-        }
-        self.open.push(nodes, port)?;
-        nodes.clear();
-        Ok(())
+        insert_into(self.open, self.closed, nodes, self.evaluates.then_some(expander), port)
     }
 
     /// As [`Port::receive`], but nodes without a tag go into the lists.

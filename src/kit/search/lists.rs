@@ -1,7 +1,6 @@
 //! An open list with its closed list, which is what most searches keep.
 
 use super::closed_list::ClosedList;
-use super::destination::Destination;
 use super::expander::Expander;
 use super::open_list::OpenList;
 use super::port::Port;
@@ -27,7 +26,7 @@ impl Lists<'_> {
         expander: &mut Expander<'_>,
         port: &mut Port<'_>,
     ) -> Result<()> {
-        Destination::new(self).insert(nodes, expander, port)
+        insert_into(&mut self.open, &mut self.closed, nodes, Some(expander), port)
     }
 
     /// Moves nodes that come out of another OPEN list into this one, which leaves `nodes` empty.
@@ -64,4 +63,22 @@ impl Lists<'_> {
         }
         has_nodes
     }
+}
+
+/// [`Lists::insert`] for any two lists. Without an `evaluator`, the nodes keep the h that they have.
+#[inline(always)]
+pub(super) fn insert_into(
+    open: &mut OpenList<'_>,
+    closed: &mut ClosedList<'_>,
+    nodes: &mut Nodes,
+    evaluator: Option<&mut Expander<'_>>,
+    port: &mut Port<'_>,
+) -> Result<()> {
+    closed.drop_duplicates(nodes, port)?;
+    if let Some(evaluator) = evaluator {
+        evaluator.evaluate(nodes, port);
+    }
+    open.push(nodes, port)?;
+    nodes.clear();
+    Ok(())
 }

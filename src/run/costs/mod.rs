@@ -11,11 +11,10 @@ pub(super) use options::{
 };
 pub(crate) use scope::Scope;
 
-use super::spec::backend_of;
 use crate::error::Result;
 use crate::input::Source;
 use crate::kit::DomainEntry;
-use crate::kit::search::{Backend, Description};
+use crate::kit::search::Description;
 use crate::options::Settings;
 use crate::registry::Registry;
 use std::collections::BTreeSet;
@@ -121,7 +120,7 @@ pub(crate) fn calibrated_constants(
     given: &Settings,
     settings: &Settings,
 ) -> Result<Settings> {
-    if backend_of(settings) != Backend::Simulator {
+    if !is_simulated(settings) {
         return Ok(Settings::new());
     }
     constants_from_file(&Scope::of(domain.name, settings), given)
@@ -156,6 +155,9 @@ impl Registry {
         given: &Settings,
         settings: &Settings,
     ) -> Option<String> {
+        if !models_events(settings) || given.text("cost_model").is_some() {
+            return None;
+        }
         let run = Scope::of(domain.name, settings);
         let other = stand_in(&run, &self.search(settings.text("algorithm")).ok()?.description);
         let (own, other) = if other.of_heuristic() == run.of_heuristic() {
@@ -163,12 +165,16 @@ impl Registry {
         } else {
             (run.of_heuristic(), other.of_heuristic())
         };
-        (models_events(settings) && given.text("cost_model").is_none() && own != other).then(|| {
+        (own != other).then(|| {
             format!("the simulator has no constants for {own}, and uses those of {other}; fit them with `calibrate`, and give its file as cost_model")
         })
     }
 }
 
+fn is_simulated(settings: &Settings) -> bool {
+    settings.text("backend") == Some("sim")
+}
+
 fn models_events(settings: &Settings) -> bool {
-    backend_of(settings) == Backend::Simulator && settings.text("expansion_time").is_none()
+    is_simulated(settings) && settings.text("expansion_time").is_none()
 }

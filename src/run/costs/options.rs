@@ -1,10 +1,10 @@
 //! The simulator's constants as options.
 
+use crate::backend::MAX_WORKERS;
 use crate::backend::sim::{AcceleratorModel, CostModel, EventCosts, Layout};
 use crate::error::{Error, Result};
 use crate::kit::search::{Description, Event};
 use crate::options::{Kind, OptionSpec, Settings, units};
-use crate::run::options::MAX_WORKERS;
 
 /// The option for each event that costs the same wherever it happens, with its value where nothing was fitted.
 #[rustfmt::skip]
