@@ -313,6 +313,7 @@ fn main() {
         ("costs", Bench::costs),
         ("large-grids", Bench::large_grids),
         ("greedy", Bench::greedy),
+        ("python", Bench::python),
         ("simulator", Bench::simulator),
         ("model", Bench::model),
         ("runner", Bench::runner),

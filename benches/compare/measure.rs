@@ -14,6 +14,8 @@ pub struct Totals {
     pub virtual_seconds: f64,
     pub expanded: f64,
     pub evaluated: f64,
+    pub evaluator_calls: f64,
+    pub evaluator_seconds: f64,
     pub peak_bytes: f64,
     cost: f64,
 }
@@ -25,6 +27,8 @@ impl Totals {
             virtual_seconds: self.virtual_seconds + other.virtual_seconds,
             expanded: self.expanded + other.expanded,
             evaluated: self.evaluated + other.evaluated,
+            evaluator_calls: self.evaluator_calls + other.evaluator_calls,
+            evaluator_seconds: self.evaluator_seconds + other.evaluator_seconds,
             peak_bytes: self.peak_bytes + other.peak_bytes,
             cost: self.cost + other.cost,
         }
@@ -81,10 +85,17 @@ fn measure(contestant: &str, input: &str, select: &str, seed: usize) -> Totals {
     }
     output(&mut command).lines().fold(Totals::default(), |sum, line| {
         let row: serde_json::Value = serde_json::from_str(line).expect("the contestant prints JSON");
-        let [seconds, virtual_seconds, expanded, evaluated, peak_bytes, cost] =
-            ["search_s", "virtual_s", "expanded", "evaluated", "peak_rss_bytes", "cost"]
-                .map(|column| row[column].as_f64().unwrap_or(f64::NAN));
-        sum.plus(Totals { seconds, virtual_seconds, expanded, evaluated, peak_bytes, cost })
+        let figure = |column: &str| row[column].as_f64().unwrap_or(f64::NAN);
+        sum.plus(Totals {
+            seconds: figure("search_s"),
+            virtual_seconds: figure("virtual_s"),
+            expanded: figure("expanded"),
+            evaluated: figure("evaluated"),
+            evaluator_calls: figure("evaluator_calls"),
+            evaluator_seconds: figure("evaluator_s"),
+            peak_bytes: figure("peak_rss_bytes"),
+            cost: figure("cost"),
+        })
     })
 }
 

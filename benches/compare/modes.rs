@@ -1,7 +1,7 @@
-//! The suites for weights, other costs of moves, and greedy search.
+//! The suites for weights, other costs of moves, greedy search, and a heuristic in Python.
 
 use crate::measure::{Contest, Totals};
-use crate::{Bench, generated};
+use crate::{Bench, KORF, generated};
 
 impl Bench {
     pub fn costs(&mut self) {
@@ -48,6 +48,24 @@ impl Bench {
         for (index, name) in [(1, "kpgbfs"), (2, "hdgbfs")] {
             let ratio = contest.ratio(index, 0, |own| own.evaluated / own.seconds);
             self.target(&format!("{name}: evaluation rate on 2 threads over gbfs's"), ratio, (">=", 1.7));
+        }
+    }
+
+    /// It needs NumPy, in `python3` or in the Python that `PARSEARCH_PYTHON` names.
+    pub fn python(&mut self) {
+        let function = "--heuristic python --evaluator examples/learned/manhattan.py:manhattan --admissible";
+        let cases = [("batch-astar --round-size 2000", &KORF[..2]), ("astar", &["12"][..])];
+        for (search, instances) in cases {
+            let contestants = [format!("--algorithm {search} {function}")];
+            let title = format!("The Manhattan distance in NumPy, on Korf's {instances:?}");
+            let contest = Contest::hold(&title, "korf100", instances, &contestants, self.repeats);
+            println!(
+                "{:.0} states and {:.1} us a call; {:.2} million states a second; {:.0} ns a state outside the calls",
+                contest.figure(0, |own| own.evaluated / own.evaluator_calls),
+                contest.figure(0, |own| 1e6 * own.seconds / own.evaluator_calls),
+                contest.figure(0, |own| 1e-6 * own.evaluated / own.seconds),
+                contest.figure(0, |own| 1e9 * (own.seconds - own.evaluator_seconds) / own.evaluated),
+            );
         }
     }
 }
