@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -107,13 +108,14 @@ class Lines:
         ends = self.measure.of(rows, "_low"), self.measure.of(rows, "_high")
         axes.vlines(x, *ends, color=look["color"], alpha=0.4, linewidth=1.8)
 
-    def fit_y(self, axes: Axes, prefers_logarithmic: bool = False) -> None:
+    def fit_y(self, axes: Axes, linear_span: float = 16) -> None:
+        """The axis is logarithmic if the largest value is over `linear_span` times the least."""
         low, high = axes.yaxis.get_data_interval()
         axes.set_ylabel(self.label)
         if self.measure.name == "coverage":
             axes.set_ylim(0, 1.05)
         else:
-            style.logarithmic(axes, axes.yaxis, is_suited=0 < (3 if prefers_logarithmic else 16) * low < high)
+            style.logarithmic(axes, axes.yaxis, is_suited=low > 0 and high / low > linear_span)
         # The lines to compare with come later, and must not stretch the axis.
         axes.set_ylim(axes.get_ylim())
 
@@ -124,8 +126,11 @@ class Lines:
         is_wide = style.has_scale(axes.xaxis, "log", threads[-1] > 8 * threads[0])
         if is_wide:
             axes.set_xscale("log")
-        # On two logarithmic axes, the ideal is a straight line.
-        self.fit_y(axes, prefers_logarithmic=is_wide and self.measure is SPEEDUP)
+        if self.measure is SPEEDUP:
+            # On two axes of one kind, the ideal is a straight line.
+            self.fit_y(axes, linear_span=3 if is_wide else math.inf)
+        else:
+            self.fit_y(axes)
         if self.measure is SPEEDUP and threads[0] < axes.get_ylim()[1]:
             ideal = [threads[0] * (threads[-1] / threads[0]) ** (step / 40) for step in range(41)]
             axes.plot(ideal, ideal, **style.guide(linestyle="--", label="ideal"))
